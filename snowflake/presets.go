@@ -1,0 +1,65 @@
+package snowflake
+
+import (
+	"fmt"
+	"strings"
+)
+
+// The presets. Fields are listed from the highest bits to the lowest.
+var (
+	// Snowflake is the default fallback of a sequence: 4,096 IDs a millisecond, until 2089.
+	Snowflake = mustDefine("snowflake", "epoch=1585286065061,tick=1ms,version:1,time:41,worker:10,sequence:12")
+	// Snowflake53 lies in [2^52, 2^53), so JavaScript numbers hold it exactly: 4,096 IDs a second, until 2054.
+	Snowflake53 = mustDefine("snowflake53", "epoch=1585286065000,tick=1s,fixed:1=1,time:30,worker:10,sequence:12")
+
+	// Vesta generates type 0, "max peak". For type 1, "min granularity", use Vesta.With(Type, 1). It decodes both.
+	Vesta = mustDefineByType("vesta",
+		"epoch=1420041600000,tick=1s,version:1,type:1=0,method:2,time:30,sequence:20,worker:10",
+		"epoch=1420041600000,tick=1ms,version:1,type:1=1,method:2,time:40,sequence:10,worker:10")
+	// VestaLegacy is vesta before April 2017, with the worker above the time.
+	VestaLegacy = mustDefineByType("vesta-legacy",
+		"epoch=1420041600000,tick=1s,version:1,type:1=0,method:2,worker:10,time:30,sequence:20",
+		"epoch=1420041600000,tick=1ms,version:1,type:1=1,method:2,worker:10,time:40,sequence:10")
+
+	// Twitter is the original snowflake, with its datacenter and worker read as one field.
+	Twitter = mustDefine("twitter", "epoch=1288834974657,tick=1ms,time:41,worker:10,sequence:12")
+	// Leaf is Twitter under the name of Meituan's service.
+	Leaf = mustDefine("leaf", Twitter.String())
+	// Discord has its worker and process read as one field.
+	Discord = mustDefine("discord", "epoch=1420070400000,tick=1ms,time:42,worker:10,sequence:12")
+	// Sonyflake is sonyflake v1 with its default start time.
+	Sonyflake = mustDefine("sonyflake", "epoch=1409529600000,tick=10ms,time:39,sequence:8,worker:16")
+	// Baidu is uid-generator with its defaults. It ran out in November 2024, so it only decodes and makes old IDs.
+	Baidu = mustDefine("baidu", "epoch=1463673600000,tick=1s,time:28,worker:22,sequence:13")
+)
+
+// Presets returns the layouts that [ParseLayout] knows by name.
+func Presets() []*Layout {
+	return []*Layout{Snowflake, Snowflake53, Vesta, VestaLegacy, Twitter, Leaf, Discord, Sonyflake, Baidu}
+}
+
+func preset(name string) (*Layout, error) {
+	var names []string
+	for _, l := range Presets() {
+		if strings.EqualFold(l.name, strings.ReplaceAll(strings.TrimSpace(name), "_", "-")) {
+			return l, nil
+		}
+		names = append(names, l.name)
+	}
+	return nil, fmt.Errorf("unknown layout %q: use one of %s, or a definition such as %s",
+		name, strings.Join(names, ", "), exampleDefinition)
+}
+
+func mustDefine(name, definition string) *Layout {
+	l, err := parseDefinition(name, definition)
+	if err != nil {
+		panic(err)
+	}
+	return l
+}
+
+func mustDefineByType(name, type0, type1 string) *Layout {
+	pair := &[2]*Layout{mustDefine(name, type0), mustDefine(name, type1)}
+	pair[0].byType, pair[1].byType = pair, pair
+	return pair[0]
+}
