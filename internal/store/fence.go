@@ -1,0 +1,77 @@
+package store
+
+import "math"
+
+const (
+	fallbackGap       = 100_000_000_000
+	segmentsPerGap    = 1000
+	minSegmentsPerGap = 100
+	// workerGap, in seconds, covers a few lost takes of one worker.
+	workerGap = 60 * 60
+)
+
+// A Fence moves every counter past what a server may have forgotten. The zero
+// Fence applies only on another server than the one last written to.
+type Fence struct {
+	// Manual makes it apply in any case.
+	Manual bool
+	// Skip, if positive, stands in for each sequence's gap.
+	Skip int64
+	// Rewound, if its ID is set, is a lease as its holder was granted it. The
+	// fence then also applies if that worker's row is behind it.
+	Rewound Worker
+}
+
+// Applies reports whether the fence's cause holds, given id_server and all
+// workers, read under lock.
+func (f Fence) Applies(server Server, workers []Worker) bool {
+	if f.Manual || server.Foreign() {
+		return true
+	}
+	for _, worker := range workers {
+		if worker.ID == f.Rewound.ID && worker.Until < f.Rewound.Until {
+			return server.FenceEnabled
+		}
+	}
+	return false
+}
+
+// MoveRow returns the row after the fence. chance, from 0 to 1, stretches the
+// gap up to twofold, so that a fence which is itself lost and then repeated is
+// unlikely to land where it did before.
+func (f Fence) MoveRow(row Row, chance float64) Row {
+	gap := row.Gap()
+	if f.Skip > 0 {
+		gap = f.Skip
+	}
+	if row.Cycle || gap == 0 || row.Validate() != nil {
+		return row
+	}
+	gap = min(gap, math.MaxInt64/4)
+	_, row = row.Take(gap + int64(float64(gap)*chance))
+	return row
+}
+
+// MoveWorker returns the worker after the fence, at Unix second now.
+func (f Fence) MoveWorker(worker Worker, now int64) Worker {
+	until := max(max(worker.Until, f.Rewound.Until)+workerGap, now+LeaseSpan) + LeaseMargin
+	return Worker{ID: worker.ID, Until: until, Holder: worker.Holder}
+}
+
+// Gap returns the least number of IDs that a fence skips.
+func (r Row) Gap() int64 {
+	switch {
+	case r.Cycle:
+		return 0
+	case r.FailoverGap.Valid:
+		return r.FailoverGap.Int64
+	case r.FallsBack():
+		return fallbackGap
+	}
+	return min(segmentsPerGap*r.LargestSegment(), r.Left()/100)
+}
+
+// GapIsSmall reports whether a failover could well lose more than the gap.
+func (r Row) GapIsSmall() bool {
+	return !r.Cycle && r.Left() > 0 && r.Gap() < minSegmentsPerGap*r.LargestSegment()
+}

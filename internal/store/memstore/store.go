@@ -1,0 +1,256 @@
+// Package memstore is the store in memory, for the test double and for tests
+// that need a server to lose writes or to tell another time.
+package memstore
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/idalloc/idalloc/internal/store"
+)
+
+// State is all that the store holds.
+type State struct {
+	Rows    map[string]store.Row // by folded name
+	Workers []store.Worker       // worker n is at n-1
+	Server  store.Server
+	// ClockSkew is how far the store's clock is ahead of the process's.
+	ClockSkew time.Duration
+	// Failure, while set, is the answer to every call.
+	Failure error
+}
+
+// Clone returns a copy that shares nothing, as a replica or a dump would.
+func (s State) Clone() State {
+	s.Rows, s.Workers = maps.Clone(s.Rows), slices.Clone(s.Workers)
+	return s
+}
+
+// Now returns the store's time.
+func (s State) Now() time.Time { return time.Now().Add(s.ClockSkew).Round(0) }
+
+// A Store implements [store.Store].
+type Store struct {
+	mu     sync.Mutex
+	state  State
+	chance *rand.Rand
+}
+
+var _ store.Store = (*Store)(nil)
+
+// New returns a store with no sequences, whose random choices follow from seed.
+func New(seed uint64) *Store {
+	state := State{
+		Rows:    map[string]store.Row{},
+		Workers: make([]store.Worker, store.MaxWorker),
+		Server:  store.Server{Installation: store.NewToken(), LastWritten: "memory", Answering: "memory", FenceEnabled: true},
+	}
+	for i := range state.Workers {
+		state.Workers[i].ID = int64(i + 1)
+	}
+	return &Store{state: state, chance: rand.New(rand.NewPCG(seed, 0))}
+}
+
+// Edit reads or changes the state, as an admin or a fault would.
+func (s *Store) Edit(edit func(*State)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	edit(&s.state)
+}
+
+// Put adds or replaces a row.
+func (s *Store) Put(row store.Row) {
+	s.Edit(func(state *State) { state.Rows[store.FoldName(row.Name)] = row })
+}
+
+// read runs work unless a read would fail.
+func (s *Store) read(work func() error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.state.Failure != nil {
+		return s.state.Failure
+	}
+	if s.state.Server.Foreign() {
+		return store.ErrOtherServer
+	}
+	return work()
+}
+
+// write runs work unless a write would fail or match nothing.
+func (s *Store) write(work func() (matched bool)) (bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state.Failure == nil && !s.state.Server.Foreign() && work(), s.state.Failure
+}
+
+// Check implements [store.Store].
+func (s *Store) Check(context.Context) (status store.Status, err error) {
+	err = s.read(func() error {
+		status.Installation = s.state.Server.Installation
+		return nil
+	})
+	return status, err
+}
+
+// Get implements [store.Store].
+func (s *Store) Get(ctx context.Context, name string) (store.Row, error) {
+	rows, err := s.GetMany(ctx, []string{name})
+	if err != nil {
+		return store.Row{}, err
+	}
+	if len(rows) == 0 {
+		return store.Row{}, store.NotFound(name)
+	}
+	return rows[0], nil
+}
+
+// GetMany implements [store.Store].
+func (s *Store) GetMany(_ context.Context, names []string) (rows []store.Row, err error) {
+	err = s.read(func() error {
+		for _, name := range names {
+			if row, ok := s.state.Rows[store.FoldName(name)]; ok {
+				rows = append(rows, row)
+			}
+		}
+		return nil
+	})
+	return rows, err
+}
+
+// Names implements [store.Store].
+func (s *Store) Names(_ context.Context, prefix string) (names []string, err error) {
+	err = s.read(func() error {
+		for folded, row := range s.state.Rows {
+			if strings.HasPrefix(folded, store.FoldName(prefix)) {
+				names = append(names, row.Name)
+			}
+		}
+		return nil
+	})
+	slices.Sort(names)
+	return names, err
+}
+
+// Create implements [store.Store].
+func (s *Store) Create(_ context.Context, name string) error {
+	return s.read(func() error {
+		if _, exists := s.state.Rows[store.FoldName(name)]; !exists {
+			row := store.NewRow(name)
+			row.HadFallback = true
+			s.state.Rows[store.FoldName(name)] = row
+		}
+		return nil
+	})
+}
+
+// changeRow applies change to the row if it has known's definition and generation.
+func (s *Store) changeRow(known store.Row, change func(*store.Row) bool) (bool, error) {
+	return s.write(func() bool {
+		key := store.FoldName(known.Name)
+		row, ok := s.state.Rows[key]
+		if !ok || row.Definition != known.Definition || row.Generation != known.Generation || !change(&row) {
+			return false
+		}
+		s.state.Rows[key] = row
+		return true
+	})
+}
+
+// Advance implements [store.Store].
+func (s *Store) Advance(_ context.Context, advance store.Advance) (maxID int64, matched bool, err error) {
+	matched, err = s.changeRow(advance.Row, func(row *store.Row) bool {
+		if row.MaxID < advance.Lowest || row.MaxID > advance.Highest {
+			return false
+		}
+		maxID = row.MaxID + advance.Count*row.IncrementBy
+		row.MaxID, row.HighWater = maxID, store.Int(maxID-row.IncrementBy)
+		return true
+	})
+	return maxID, matched, err
+}
+
+// Swap implements [store.Store].
+func (s *Store) Swap(_ context.Context, old, next store.Row) (bool, error) {
+	return s.changeRow(old, func(row *store.Row) bool {
+		if row.MaxID != old.MaxID || row.HighWater != old.HighWater {
+			return false
+		}
+		row.MaxID, row.HighWater, row.Generation, row.HadFallback = next.MaxID, next.HighWater, next.Generation, next.HadFallback
+		return true
+	})
+}
+
+// Worker implements [store.Store].
+func (s *Store) Worker(_ context.Context, id int64) (worker store.Worker, now time.Time, err error) {
+	err = s.read(func() error {
+		if id < 1 || id > int64(len(s.state.Workers)) {
+			return fmt.Errorf("there is no worker %d", id)
+		}
+		worker, now = s.state.Workers[id-1], s.state.Now()
+		return nil
+	})
+	return worker, now, err
+}
+
+// OldestWorker implements [store.Store].
+func (s *Store) OldestWorker(context.Context) (oldest store.Worker, now time.Time, err error) {
+	err = s.read(func() error {
+		workers := s.state.Workers
+		start := s.chance.IntN(len(workers))
+		oldest, now = workers[start], s.state.Now()
+		for i := range workers {
+			if worker := workers[(start+i)%len(workers)]; worker.Until < oldest.Until {
+				oldest = worker
+			}
+		}
+		return nil
+	})
+	return oldest, now, err
+}
+
+// SwapWorker implements [store.Store].
+func (s *Store) SwapWorker(_ context.Context, old, next store.Worker) (bool, error) {
+	return s.write(func() bool {
+		if old.ID < 1 || old.ID > int64(len(s.state.Workers)) {
+			return false
+		}
+		row := &s.state.Workers[old.ID-1]
+		if row.Until != old.Until || row.Token != old.Token {
+			return false
+		}
+		row.Until, row.Token, row.Holder = next.Until, next.Token, next.Holder
+		return true
+	})
+}
+
+// Fence implements [store.Store].
+func (s *Store) Fence(_ context.Context, fence store.Fence) (bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	state := &s.state
+	if state.Failure != nil || !fence.Applies(state.Server, state.Workers) {
+		return false, state.Failure
+	}
+	for _, key := range slices.Sorted(maps.Keys(state.Rows)) {
+		state.Rows[key] = fence.MoveRow(state.Rows[key], s.chance.Float64())
+	}
+	now := state.Now().Unix()
+	for i, worker := range state.Workers {
+		state.Workers[i] = fence.MoveWorker(worker, now)
+	}
+	state.Server.LastWritten, state.Server.FencedAt = state.Server.Answering, now
+	state.Server.Fences++
+	return true, nil
+}
+
+// Address implements [store.Store].
+func (s *Store) Address() string { return "memory" }
+
+// Close does nothing, so that the state outlives an allocator.
+func (s *Store) Close() error { return nil }

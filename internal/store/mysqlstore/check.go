@@ -1,0 +1,44 @@
+package mysqlstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/idalloc/idalloc/internal/store"
+)
+
+func checkServer(ctx context.Context, db *sqlx.DB, server store.Server) error {
+	var version string
+	var logsStatements bool
+	err := db.QueryRowContext(ctx, "SELECT VERSION(), @@global.log_bin AND @@session.binlog_format = 'STATEMENT'").
+		Scan(&version, &logsStatements)
+	if err != nil {
+		return err
+	}
+	if logsStatements && server.FenceEnabled {
+		return &store.SetupError{Err: errors.New(
+			"binlog_format is STATEMENT, under which replicas would skip every reservation: set it to ROW or MIXED")}
+	}
+	return checkVersion(version)
+}
+
+// checkVersion refuses servers that lack CHECK constraints or SKIP LOCKED.
+func checkVersion(version string) error {
+	product, oldest := "MySQL", []int{8, 0, 16}
+	if strings.Contains(version, "MariaDB") {
+		product, oldest = "MariaDB", []int{10, 11, 0}
+	}
+	found := make([]int, 3)
+	// What does not parse stays 0 and is refused.
+	_, _ = fmt.Sscanf(strings.TrimPrefix(version, "5.5.5-"), "%d.%d.%d", &found[0], &found[1], &found[2])
+	if slices.Compare(found, oldest) < 0 {
+		return &store.SetupError{Err: fmt.Errorf(
+			"%s %s is too old: use MySQL 8.0.16 or later, or MariaDB 10.11 or later", product, version)}
+	}
+	return nil
+}

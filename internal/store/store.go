@@ -1,0 +1,87 @@
+// Package store says what the allocator needs of a database, and what the rows
+// in it mean. The packages below it hold all SQL.
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// A Store keeps sequences and workers.
+//
+// Every write is one atomic step that takes effect only on the server that
+// id_server names; elsewhere it matches nothing. A write that returns an error
+// may have taken effect, or may still. Reads see the latest write, and answer
+// [ErrOtherServer] where writes would not match.
+type Store interface {
+	// Check reports whether the store is set up and would take writes.
+	Check(ctx context.Context) (Status, error)
+
+	// Get returns one sequence's row, or [ErrNotFound].
+	Get(ctx context.Context, name string) (Row, error)
+	// GetMany returns the rows of up to [MaxBatch] names, in any order. It
+	// leaves out those that are missing or locked.
+	GetMany(ctx context.Context, names []string) ([]Row, error)
+	// Names lists the sequences whose names start with prefix. It may lag.
+	Names(ctx context.Context, prefix string) ([]string, error)
+	// Create adds a sequence with the default definition unless it exists.
+	Create(ctx context.Context, name string) error
+	// Advance reserves in one step and returns the new max_id, or 0 if the
+	// server does not tell it.
+	Advance(ctx context.Context, advance Advance) (maxID int64, matched bool, err error)
+	// Swap writes next's MaxID, HighWater, Generation and HadFallback if the
+	// row still has old's definition, generation and counter.
+	Swap(ctx context.Context, old, next Row) (matched bool, err error)
+
+	// Worker returns a worker's row and the database's time.
+	Worker(ctx context.Context, id int64) (Worker, time.Time, error)
+	// OldestWorker is Worker for one of the rows with the smallest Until.
+	OldestWorker(ctx context.Context) (Worker, time.Time, error)
+	// SwapWorker writes next if the row still has old's Until and Token.
+	SwapWorker(ctx context.Context, old, next Worker) (matched bool, err error)
+
+	// Fence applies the fence to all rows at once, if its cause still holds.
+	Fence(ctx context.Context, fence Fence) (applied bool, err error)
+
+	// Address names the database, without credentials.
+	Address() string
+	Close() error
+}
+
+// MaxBatch is the most names that GetMany takes.
+const MaxBatch = 500
+
+// Status is the answer to a check.
+type Status struct {
+	// Installation is drawn when the tables are made. It tells them from
+	// later ones at the same address.
+	Installation int64
+}
+
+// An Advance adds Count increments to the max_id of an ascending row, provided
+// that the row has Row's definition and generation, and a max_id from Lowest
+// (at least 1) to Highest. The caller sees to it that the sum fits.
+type Advance struct {
+	Row             Row
+	Count           int64
+	Lowest, Highest int64
+}
+
+var (
+	// ErrNotFound is a definite answer, which no retry changes.
+	ErrNotFound = errors.New("no such sequence")
+	// ErrExists is the answer to inserting a name that is taken.
+	ErrExists = errors.New("the sequence exists already")
+	// ErrInvalid marks a name or row that breaks the rules. It is definite.
+	ErrInvalid = errors.New("invalid sequence")
+	// ErrOtherServer asks for a fence, after which the call can be repeated.
+	ErrOtherServer = errors.New("this server is not the one last written to")
+)
+
+// A SetupError is a failure that waiting will not mend, such as a wrong
+// password or a missing table. Its text gives the remedy.
+type SetupError struct{ Err error }
+
+func (e *SetupError) Error() string { return e.Err.Error() }
+func (e *SetupError) Unwrap() error { return e.Err }

@@ -1,0 +1,207 @@
+package segment
+
+import (
+	"container/list"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// A Buffer serves one sequence's numbers from memory, to any number of
+// goroutines. It has no goroutine of its own except while it calls its source.
+//
+// A number is in exactly one place: the queue, the current run, or a caller's
+// hands. It leaves the queue under mu and the run by one atomic add.
+type Buffer struct {
+	current atomic.Pointer[run]
+	// floor rises whenever numbers are withdrawn, which voids cursors' blocks.
+	floor  atomic.Int64
+	source Source
+	worker sync.WaitGroup
+
+	mu       sync.Mutex
+	queue    []Segment
+	released int64 // numbers that have left the queue
+	lowWater int64 // reserve ahead once the queue is down to this; -1 for never
+	waiters  list.List
+	arrivals int64 // waiters so far
+	meter    meter
+	closed   error
+	working  bool // a call to the source is in flight
+	due      bool // a reservation is wanted though nobody waits
+	doubted  bool // a recheck is wanted
+	parked   bool // callers wait for that recheck
+}
+
+// NewBuffer returns an empty buffer. It first calls source when a number is
+// asked for.
+func NewBuffer(source Source) *Buffer {
+	b := &Buffer{source: source, lowWater: -1}
+	b.current.Store(noRun)
+	return b
+}
+
+// Next returns the next number. It waits only when the buffer is empty, and
+// giving up through ctx does not cancel the reservation.
+func (b *Buffer) Next(ctx context.Context) (int64, error) {
+	r := b.current.Load()
+	if index := r.taken.Add(1) - 1; index < r.Count {
+		return r.at(index), nil
+	}
+	return b.nextSlowly(ctx)
+}
+
+func (b *Buffer) nextSlowly(ctx context.Context) (int64, error) {
+	taken, err := b.takeSlowly(ctx, 1)
+	return taken.First, err
+}
+
+// Fill sets every element of ids. After an error, none of them may be used.
+func (b *Buffer) Fill(ctx context.Context, ids []int64) error {
+	for len(ids) > 0 {
+		taken, err := b.take(ctx, int64(len(ids)))
+		if err != nil {
+			return err
+		}
+		taken.fill(ids)
+		ids = ids[taken.Count:]
+	}
+	return nil
+}
+
+// take returns from 1 to n IDs.
+func (b *Buffer) take(ctx context.Context, n int64) (Segment, error) {
+	if taken := b.current.Load().take(n); taken.Count > 0 {
+		return taken, nil
+	}
+	return b.takeSlowly(ctx, n)
+}
+
+func (b *Buffer) takeSlowly(ctx context.Context, n int64) (Segment, error) {
+	taken, w, err := b.takeOrJoin(n)
+	if w != nil {
+		taken, err = b.await(ctx, w)
+	}
+	if err == nil {
+		return taken, nil
+	}
+	id, err := b.source.Substitute(ctx, err)
+	if err != nil {
+		return Segment{}, err
+	}
+	return Segment{First: id, Count: 1}, nil
+}
+
+// takeOrJoin returns numbers, or a place in the line for them, or the reason
+// not to wait.
+func (b *Buffer) takeOrJoin(n int64) (Segment, *waiter, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.closed != nil {
+		return Segment{}, nil, b.closed
+	}
+	if taken := b.current.Load().take(n); taken.Count > 0 {
+		return taken, nil, nil
+	}
+	unavailable := b.source.Unavailable()
+	if len(b.queue) > 0 && (!b.parked || unavailable != nil) {
+		b.parked = false
+		taken := b.release(n)
+		b.publish()
+		return taken, nil, nil
+	}
+	if unavailable != nil {
+		return Segment{}, nil, unavailable
+	}
+	return Segment{}, b.join(n), nil
+}
+
+// release takes up to n numbers off the front of the queue.
+func (b *Buffer) release(n int64) Segment {
+	front := b.queue[0]
+	taken := front.slice(0, n)
+	if b.queue[0] = front.slice(taken.Count, front.Count); b.queue[0].Count == 0 {
+		b.queue = slices.Delete(b.queue, 0, 1)
+	}
+	b.released += taken.Count
+	return taken
+}
+
+// publish replaces a used-up run. The new one ends at the low-water mark, so
+// that Next needs no second comparison to notice when to reserve ahead.
+func (b *Buffer) publish() {
+	if b.parked || b.current.Load().left() > 0 {
+		return
+	}
+	n := b.queued()
+	if n > b.lowWater {
+		n -= max(b.lowWater, 0)
+	} else {
+		b.lowWater, b.due = -1, true
+		b.startWork()
+	}
+	if n > 0 {
+		b.current.Store(&run{Segment: b.release(n)})
+	}
+}
+
+// withdraw moves what is left of the run back to the queue, and voids what
+// cursors hold. A cursor that sees the new floor finds the old run closed.
+func (b *Buffer) withdraw() {
+	r := b.current.Swap(noRun)
+	if rest := r.take(r.Count); rest.Count > 0 {
+		b.queue = slices.Insert(b.queue, 0, rest)
+		b.released -= rest.Count
+	}
+	b.floor.Add(maxBlock)
+}
+
+func (b *Buffer) queued() (n int64) {
+	for _, s := range b.queue {
+		n += s.Count
+	}
+	return n
+}
+
+func (b *Buffer) issued() int64 { return b.released - b.current.Load().left() }
+
+// Trim replaces each buffered segment by the part that keep returns, which may
+// be empty. Cursors lose the numbers that they hold.
+func (b *Buffer) Trim(keep func(Segment) Segment) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.withdraw()
+	for i, s := range b.queue {
+		b.queue[i] = keep(s)
+	}
+	b.queue = slices.DeleteFunc(b.queue, func(s Segment) bool { return s.Count == 0 })
+}
+
+// Status is a snapshot of a [Buffer].
+type Status struct {
+	Issued   int64   // numbers handed out, cursors' blocks included
+	Buffered int64   // numbers in memory
+	Rate     float64 // numbers a second since the reservation before last
+}
+
+// Status works its figures out from the buffer's position, so Next counts nothing.
+func (b *Buffer) Status() Status {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	issued := b.issued()
+	return Status{Issued: issued, Buffered: b.queued() + b.released - issued, Rate: b.meter.rate(issued, time.Now())}
+}
+
+// Close drops the buffered numbers, makes cause the reason for every present
+// and later caller, and waits for a call to the source to return.
+func (b *Buffer) Close(cause error) {
+	b.mu.Lock()
+	b.closed = cause
+	b.withdraw()
+	b.queue = nil
+	b.failWaiters(cause)
+	b.mu.Unlock()
+	b.worker.Wait()
+}

@@ -1,0 +1,22 @@
+package segment
+
+import "sync/atomic"
+
+const cacheLine = 64
+
+// A run is the part of a segment that callers draw from without a lock. The
+// counter has a cache line to itself, so that reading the bounds does not
+// fetch the contended line a second time.
+type run struct {
+	taken atomic.Int64 // overshoots Count once the run is used up
+	_     [cacheLine - 8]byte
+	Segment
+	_ [cacheLine - 24]byte
+}
+
+// noRun stands in where a buffer has nothing to draw from.
+var noRun = new(run)
+
+func (r *run) take(n int64) Segment { return r.slice(r.taken.Add(n)-n, n) }
+
+func (r *run) left() int64 { return max(0, r.Count-r.taken.Load()) }

@@ -1,0 +1,32 @@
+package segment
+
+import "context"
+
+// A Source supplies a [Buffer]. The buffer calls Reserve and Recheck one at a
+// time and on no caller's behalf, so they must bound their own time. Both may
+// call [Buffer.Trim].
+type Source interface {
+	// Reserve returns at least one number that nobody else has, or an error.
+	Reserve(Usage) (Segment, Buffering, error)
+	// Recheck trims away buffered numbers that no longer hold.
+	Recheck()
+	// Unavailable returns an error while callers should not wait for the
+	// source. It must not block or call the buffer.
+	Unavailable() error
+	// Substitute answers a caller that the buffer could not serve, with an ID
+	// from elsewhere or the error to return.
+	Substitute(ctx context.Context, cause error) (int64, error)
+}
+
+// Buffering says how a buffer treats a segment.
+type Buffering int
+
+const (
+	// Double reserves the next segment once a tenth of this one is used.
+	Double Buffering = iota
+	// Single reserves the next segment when a caller finds none.
+	Single
+	// Unbuffered serves only callers that asked before the reservation began,
+	// which keeps numbers in order across processes.
+	Unbuffered
+)
