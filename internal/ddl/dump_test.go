@@ -1,0 +1,176 @@
+package ddl
+
+import (
+	"io"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// postgres.sql and mariadb.sql are the output of pg_dump 15 and mariadb-dump 10.11.
+// The other two are typed after the form of Oracle's tools. All hide decoys in data and routines.
+var dumps = map[string]string{
+	"postgres.sql": `CREATE SEQUENCE "billing"."Invoice No" START 1000 INCREMENT 10 NOMINVALUE NOMAXVALUE CACHE 50;
+CREATE SEQUENCE "public"."countdown" START -1 INCREMENT -1 MINVALUE -500 NOMAXVALUE CACHE 1;
+CREATE SEQUENCE "public"."events_id_seq" START 1 INCREMENT 1 NOMINVALUE NOMAXVALUE CACHE 1;
+CREATE SEQUENCE "public"."orders_id_seq" START 1 INCREMENT 1 NOMINVALUE NOMAXVALUE CACHE 1 /* -2147483648..2147483647 */ AS INT;
+CREATE SEQUENCE "public"."slot" START 1 INCREMENT 1 NOMINVALUE MAXVALUE 8 CACHE 1 CYCLE /* -32768..32767 */ AS INT;
+SELECT SETVAL("billing"."Invoice No", 1490, true);
+SELECT SETVAL("public"."countdown", -1, false);
+SELECT SETVAL("public"."events_id_seq", 2, true);
+SELECT SETVAL("public"."orders_id_seq", 4, true);
+SELECT SETVAL("public"."slot", 8, true)`,
+	"mariadb.sql": `CREATE SEQUENCE "shop"."down_seq" START -1 INCREMENT -1 MINVALUE -9223372036854775807 MAXVALUE -1 CACHE 10 NOCYCLE;
+SELECT SETVAL("shop"."down_seq", -11, false);
+CREATE SEQUENCE "shop"."odd one" START 1 INCREMENT 2 MINVALUE 1 MAXVALUE 9223372036854775806 CACHE 0 NOCYCLE;
+SELECT SETVAL("shop"."odd one", 5, false);
+CREATE SEQUENCE "shop"."order_seq" START 1 INCREMENT 1 MINVALUE 1 MAXVALUE 9223372036854775806 CACHE 1000 NOCYCLE;
+SELECT SETVAL("shop"."order_seq", 1001, false);
+CREATE SEQUENCE "shop"."slot" START 1 INCREMENT 1 MINVALUE 1 MAXVALUE 4 CACHE 2 CYCLE;
+SELECT SETVAL("shop"."slot", 5, false);
+CREATE SEQUENCE "shop"."spent" START 1 INCREMENT 1 MINVALUE 1 MAXVALUE 2 CACHE 0 NOCYCLE;
+SELECT SETVAL("shop"."spent", 3, false)`,
+	"oracle.sql": `CREATE SEQUENCE "HR"."EMP_SEQ" START 207 INCREMENT 1 MINVALUE 1 MAXVALUE 1E30 CACHE 20 NOCYCLE NOORDER;
+CREATE SEQUENCE "HR"."DEPT_SEQ" START 280 INCREMENT 10 MINVALUE 1 MAXVALUE 9990 CACHE 0 NOCYCLE NOORDER;
+CREATE SEQUENCE "HR"."TICKET_SEQ" START 5001 INCREMENT 1 MINVALUE 1 MAXVALUE 1E30 CACHE 20 NOCYCLE ORDER;
+CREATE SEQUENCE "HR"."REFUND_SEQ" START -41 INCREMENT -1 MINVALUE -1E30 MAXVALUE -1 CACHE 20 NOCYCLE NOORDER`,
+	"sqlplus.lst": `CREATE SEQUENCE "HR"."EMPLOYEES_SEQ" START 207 INCREMENT 1 MINVALUE 1 MAXVALUE 1E30 CACHE 0 NOCYCLE NOORDER;
+CREATE SEQUENCE "HR"."LOCATIONS_SEQ" START 3300 INCREMENT 100 MINVALUE 1 MAXVALUE 9900 CACHE 0 NOCYCLE NOORDER`,
+}
+
+func readDump(r io.Reader) (string, error) {
+	var script []Statement
+	for statement, err := range Dump(r) {
+		if err != nil {
+			return "", err
+		}
+		script = append(script, statement)
+	}
+	return render(script...), nil
+}
+
+func sample(t testing.TB, name string) string {
+	t.Helper()
+	data, err := os.ReadFile("testdata/" + name)
+	require.NoError(t, err)
+	return string(data)
+}
+
+func TestDumpFindsTheSequencesHoweverTheFileWasSaved(t *testing.T) {
+	for name, want := range dumps {
+		text := sample(t, name)
+		utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+		require.NoError(t, err)
+		for variant, saved := range map[string]string{
+			"as written":      text,
+			"BOM and CRLF":    "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
+			"CR":              strings.ReplaceAll(text, "\n", "\r"),
+			"UTF-16":          utf16,
+			"padded lines":    strings.ReplaceAll(text, "\n", "    \n"),
+			"a title":         "Ann's export, 1 May\n\n" + text,
+			"no last newline": strings.TrimSpace(text),
+		} {
+			t.Run(name+"/"+variant, func(t *testing.T) {
+				got, err := readDump(iotest.OneByteReader(strings.NewReader(saved)))
+				require.NoError(t, err)
+				require.Equal(t, want, got)
+			})
+		}
+	}
+}
+
+func TestDumpKnowsEachDialectsQuotes(t *testing.T) {
+	for _, before := range []string{
+		`INSERT INTO t VALUES ('a\');`,
+		`INSERT INTO t VALUES (E'a\';');`,
+		"INSERT INTO `t` VALUES ('a\\';', \"b\\\";\");",
+		"SET standard_conforming_strings = off;\nINSERT INTO t VALUES ('a\\';');",
+		"DO $$ BEGIN RAISE 'x'; -- it's\nEND $$;",
+		"ALTER TABLE t ADD c INT GENERATED ALWAYS AS IDENTITY (START WITH 5);",
+		"ALTER SEQUENCE s OWNER TO ann; ALTER SEQUENCE s OWNED BY NONE; DROP SEQUENCE s;",
+		"CREATE TABLE unterminated (a INT)",
+	} {
+		got, err := readDump(strings.NewReader(before + "\ncreate sequence s; alter sequence s restart with 7; select setval('s', 9);"))
+		require.NoError(t, err, before)
+		require.Equal(t, "CREATE SEQUENCE \"s\";\nALTER SEQUENCE \"s\" RESTART WITH 7;\nSELECT SETVAL(\"s\", 9, true)", got, before)
+	}
+}
+
+func TestDumpRefusesWhatWouldStartASequenceTooLow(t *testing.T) {
+	for text, want := range map[string]string{
+		"CREATE SEQUENCE  \"HR\".\"A\"  MINVALUE 1 MAXVALUE 9999999\n\n1 row selected.": "SET LONG 100000",
+		`CREATE SEQUENCE "HR"."A" MINVALUE 1 START WITH 20`:                             "SET LONG 100000",
+		"create sequence a\n\nstrat with 5;":                                            `line 3, column 1: expected an option`,
+		"create sequence a start with 5\n00;":                                           `line 2, column 1: expected an option`,
+		"select setval('a', (select max(id) from t));":                                  "line 1, column 20: expected a whole number",
+		"select setval('a', 5), setval('b', 6);":                                        `line 1, column 22: expected ";"`,
+		"create sequence a;\nCOPY t (a) FROM stdin;\n1\n":                               "line 2, column 1: expected \\. to end the rows",
+		"create sequence a;\ninsert into t values ('cut":                                "line 2, column 23: expected ' to close",
+		"PGDMP\x01\x0e\x00":                                                             "pg_restore",
+	} {
+		_, err := readDump(strings.NewReader(text))
+		require.ErrorContains(t, err, want, text)
+	}
+}
+
+// bulk is what makes dumps large: one endless statement, string, comment or line, or very many.
+var bulk = map[string]struct{ open, fill, close string }{
+	"statements": {"", "INSERT INTO `t` VALUES (1,'Ann','2024-01-01',NULL),(2,'it\\'s',3.5,NULL);\n", ""},
+	"statement":  {"INSERT INTO t VALUES ", "(12345,'some text',NULL),", "(0);"},
+	"string":     {"INSERT INTO t VALUES ('", "0123456789abcdef", "');"},
+	"comment":    {"/*", "0123456789abcdef", "*/"},
+	"rows":       {"COPY t FROM stdin;\n", "1\tAnn\t2024-01-01\t\\N\n", "\\.\n"},
+	"line":       {"", "0123456789abcdef", "\n"},
+}
+
+func bulkyDump(name string, size int64) io.Reader {
+	b := bulk[name]
+	return io.MultiReader(strings.NewReader(b.open), &repeater{text: strings.Repeat(b.fill, 256), left: size},
+		strings.NewReader(b.close+"CREATE SEQUENCE last;"))
+}
+
+func TestDumpKeepsNothingOfWhatItSkips(t *testing.T) {
+	const size = 2 << 20
+	for name := range bulk {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		got, err := readDump(bulkyDump(name, size))
+		runtime.ReadMemStats(&after)
+		require.NoError(t, err, name)
+		require.Equal(t, `CREATE SEQUENCE "last"`, got, name)
+		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(size/2), name)
+	}
+}
+
+func BenchmarkDump(b *testing.B) {
+	const size = 8 << 20
+	for name := range bulk {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(size)
+			for b.Loop() {
+				_, err := readDump(bulkyDump(name, size))
+				require.NoError(b, err)
+			}
+		})
+	}
+}
+
+func FuzzDump(f *testing.F) {
+	for name := range dumps {
+		f.Add(sample(f, name))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		whole, err := readDump(strings.NewReader(text))
+		if err != nil {
+			requirePlaceIn(t, text, err)
+		}
+		trickled, trickledErr := readDump(iotest.OneByteReader(strings.NewReader(text)))
+		require.Equal(t, whole, trickled)
+		require.Equal(t, err, trickledErr)
+	})
+}
