@@ -62,9 +62,7 @@ func Main(m *testing.M) {
 			code = 1
 		}
 	}
-	for reason, tests := range suite.skipped {
-		fmt.Printf("skipped %d tests: %s\n", tests, reason)
-	}
+	reportSkips()
 	os.Exit(code)
 }
 
@@ -78,34 +76,6 @@ func needMain(t testing.TB) {
 	t.Helper()
 	if !suite.inMain {
 		t.Fatal("this package needs: func TestMain(m *testing.M) { rig.Main(m) }")
-	}
-}
-
-// Missing skips a test for want of something on this machine. Under make test, it fails the test.
-func Missing(t testing.TB, reason string) {
-	t.Helper()
-	if os.Getenv(envRequire) != "" {
-		t.Fatalf("%s (%s forbids a skip)", reason, envRequire)
-	}
-	Skip(t, reason)
-}
-
-// Skip skips a test and counts it in the summary that [Main] prints.
-func Skip(t testing.TB, reason string) {
-	t.Helper()
-	suite.Lock()
-	if suite.inMain {
-		suite.skipped[reason]++
-	}
-	suite.Unlock()
-	t.Skip(reason)
-}
-
-// Slow skips the test except under make test-all.
-func Slow(t testing.TB) {
-	t.Helper()
-	if os.Getenv(envSlow) == "" {
-		t.Skipf("slow: run make test-all, or set %s=1", envSlow)
 	}
 }
 
@@ -126,7 +96,7 @@ func Shared(t testing.TB) *Server {
 	t.Helper()
 	needMain(t)
 	server, err := sharedMySQL()
-	checkLaunch(t, err)
+	checkLaunch(t, Options{}, err)
 	return server
 }
 
@@ -135,7 +105,7 @@ func MariaDB(t testing.TB) *Server {
 	t.Helper()
 	needMain(t)
 	server, err := sharedMariaDB()
-	checkLaunch(t, err)
+	checkLaunch(t, Options{MariaDB: true}, err)
 	return server
 }
 
@@ -143,7 +113,7 @@ func MariaDB(t testing.TB) *Server {
 func Start(t testing.TB, options Options) *Server {
 	t.Helper()
 	server, err := Launch(t.Context(), options)
-	checkLaunch(t, err)
+	checkLaunch(t, options, err)
 	t.Cleanup(func() {
 		if err := server.Close(); err != nil {
 			t.Error(err)
@@ -152,9 +122,12 @@ func Start(t testing.TB, options Options) *Server {
 	return server
 }
 
-func checkLaunch(t testing.TB, err error) {
+func checkLaunch(t testing.TB, options Options, err error) {
 	t.Helper()
 	if errors.Is(err, ErrNoServer) {
+		if options.Local || options.MariaDB {
+			MissingExtra(t, err.Error())
+		}
 		Missing(t, err.Error())
 	}
 	must(t, err)

@@ -38,7 +38,8 @@ var smallArgs = []string{
 type Options struct {
 	// Args go to mysqld after the rig's own, which they override.
 	Args []string
-	// Local rules out a container, for a server that must reach other servers or the test's files.
+	// Local asks for MySQL from local programs, never a container or MariaDB in its stead,
+	// for a server that must reach other servers or the test's files.
 	Local bool
 	// MariaDB asks for MariaDB, which is always local.
 	MariaDB bool
@@ -94,12 +95,20 @@ func newHost(ctx context.Context, options Options, port int) (host, error) {
 		args = append(args, smallArgs...)
 	}
 	args = slices.Concat(args, options.Args)
-	if !options.Local && !options.MariaDB && os.Getenv(envMysqld) == "" && dockerAnswers() {
-		return newContainerHost(ctx, port, args)
+	if !options.Local && !options.MariaDB && os.Getenv(envMysqld) == "" {
+		if dockerAnswers() {
+			return newContainerHost(ctx, port, args)
+		}
+		if os.Getenv(envRequire) == "containers" {
+			return nil, fmt.Errorf("%w: no Docker engine answers", ErrNoServer)
+		}
 	}
 	installation, err := findInstallation(ctx, options.MariaDB)
 	if err != nil {
 		return nil, err
+	}
+	if options.Local && !options.MariaDB && installation.isMariaDB() {
+		return nil, fmt.Errorf("%w: MySQL itself is not installed; make test installs it with micromamba", ErrNoServer)
 	}
 	return newProcessHost(ctx, installation, port, args)
 }

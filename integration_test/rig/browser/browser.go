@@ -44,7 +44,6 @@ func New(t testing.TB) context.Context {
 	return ctx
 }
 
-// find skips even under make test, which installs no browser, unless IDALLOC_TEST_BROWSER is set.
 func find(t testing.TB) string {
 	t.Helper()
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
@@ -52,9 +51,6 @@ func find(t testing.TB) string {
 			return path
 		}
 	}
-	if os.Getenv("IDALLOC_TEST_BROWSER") != "" {
-		t.Fatal("no chromium on PATH (IDALLOC_TEST_BROWSER forbids a skip)")
-	}
-	rig.Skip(t, "no browser: put chromium on PATH")
+	rig.MissingExtra(t, "no browser: put chromium on PATH")
 	return ""
 }

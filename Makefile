@@ -1,0 +1,42 @@
+# docs/testing.md describes these targets.
+
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/idalloc
+LINTER_VERSION := 2.15.0
+LINTER := $(CACHE)/bin/golangci-lint
+OTHER_MYSQL_VERSIONS := 8.0 9
+
+PACKAGES ?= ./...
+IDALLOC_TEST_REQUIRE ?= server
+GO_TEST = go test -race -count=1 -timeout 30m $(TESTFLAGS)
+
+.PHONY: test test-all lint bench compare server
+
+test: server
+	@scripts/install-server mariadb || echo "The MariaDB cases will be skipped." >&2
+	IDALLOC_TEST_REQUIRE=$(IDALLOC_TEST_REQUIRE) $(GO_TEST) $(PACKAGES)
+
+test-all:
+	@for version in 8.4 $(OTHER_MYSQL_VERSIONS); do scripts/install-server mysql $$version || exit; done
+	IDALLOC_TEST_SLOW=1 $(MAKE) test IDALLOC_TEST_REQUIRE=all
+	@for version in $(OTHER_MYSQL_VERSIONS); do \
+		echo "MySQL $$version"; \
+		IDALLOC_TEST_MYSQLD="$(CACHE)/mysql-$$version/bin/mysqld" IDALLOC_TEST_REQUIRE=all \
+			$(GO_TEST) $(if $(filter ./...,$(PACKAGES)),./integration_test/...,$(PACKAGES)) || exit; \
+	done
+
+lint:
+	@unformatted=$$(gofmt -l .) && [ -z "$$unformatted" ] || { echo "Run gofmt -w on: $$unformatted" >&2; exit 1; }
+	go vet ./...
+	@"$(LINTER)" version 2>/dev/null | grep -qF " $(LINTER_VERSION) " || \
+		GOBIN="$(CACHE)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINTER_VERSION)
+	"$(LINTER)" run
+
+bench: server
+	IDALLOC_TEST_REQUIRE=server go test -p 1 -timeout 60m -run '^$$' -bench . -cpu 1,2,8 $(PACKAGES)
+
+compare: server
+	go run ./integration_test/cmd/with-mysql go run ./cmd/idalloc compare $(ARGS)
+
+# With a Docker engine, only the cases that wire several servers together need a local one.
+server:
+	@scripts/install-server any || { docker info >/dev/null 2>&1 && echo "Using Docker alone." >&2; }
