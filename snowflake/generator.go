@@ -28,6 +28,11 @@ type Generator struct {
 	writeAhead func(time.Time) (time.Time, error)
 	writing    chan struct{} // held during writeAhead; a channel, so that waiting for it can be cancelled
 	ceiling    atomic.Int64  // a Duration since the epoch
+
+	// Set only in a standalone generator.
+	wallClock  func() time.Time
+	neverAhead bool
+	state      *stateFile
 }
 
 // window is one tick's run of sequence values. Only its counter ever changes.
@@ -75,11 +80,18 @@ func (g *Generator) advance(ctx context.Context, w *window, elapsed time.Duratio
 	if w.stopped {
 		return 0, false, ErrLeaseEnded
 	}
+	if g.wallClock != nil {
+		g.catchUp()
+	}
 	l, lease, length := g.layout, g.terms.Load(), g.layout.Tick()
-	tick := max(w.tick+1, int64(lease.clock(elapsed)/length))
+	clock := lease.clock(elapsed)
+	tick := max(w.tick+1, int64(clock/length))
 	end := time.Duration(tick+1) * length
 	paidAt := max(w.paidAt, elapsed) + length
 	wait := paidAt - elapsed - max(burst, 2*length)
+	if g.neverAhead {
+		wait = end - length - clock
+	}
 
 	switch {
 	case tick > l.slots[Time].max:

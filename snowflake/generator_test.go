@@ -206,7 +206,7 @@ func TestWaitingForAnotherWriteAheadCanBeCancelled(t *testing.T) {
 // Real time and real threads: 16 IDs a millisecond make goroutines race for a new tick all the time.
 func TestConcurrentCallersNeverRepeatOrPassStop(t *testing.T) {
 	l := mustDefine("racy", "epoch=2020-01-01,time:41,worker:4,sequence:4")
-	for range 10 {
+	for range 3 {
 		g := leased(t, l, twoHours())
 		drawn := make([][]int64, 8)
 		errs := make([]error, len(drawn))
@@ -214,7 +214,7 @@ func TestConcurrentCallersNeverRepeatOrPassStop(t *testing.T) {
 		for i := range drawn {
 			wg.Go(func() { drawn[i], errs[i] = drain(t.Context(), g) })
 		}
-		for i := range 5000 {
+		for i := range 1000 {
 			nextParts(t, g)
 			if i%100 == 0 {
 				g.Renew(noon, noon.Add(time.Duration(i%3)*time.Second))

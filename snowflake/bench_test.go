@@ -1,0 +1,196 @@
+package snowflake
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	bwmarrin "github.com/bwmarrin/snowflake"
+	"github.com/google/uuid"
+	"github.com/stretchr/testify/require"
+)
+
+// Run with -cpu 1,2,8. Every ns/op is wall time over the calls of all goroutines together.
+
+// share splits n calls among GOMAXPROCS goroutines.
+func share(n int, loop func(n int)) {
+	procs := runtime.GOMAXPROCS(0)
+	var wg sync.WaitGroup
+	for i := range procs {
+		wg.Go(func() { loop((n + i) / procs) })
+	}
+	wg.Wait()
+}
+
+var baseline struct {
+	_       [cacheLine]byte
+	counter atomic.Int64
+	_       [cacheLine]byte
+}
+
+func atomicAdds(n int) {
+	for range n {
+		baseline.counter.Add(1)
+	}
+}
+
+func clockReadsAndAdds(n int) {
+	started := time.Now()
+	for range n {
+		baseline.counter.Add(int64(time.Since(started)))
+	}
+}
+
+func nexts(b *testing.B, g *Generator) func(int) {
+	return func(n int) {
+		ctx := context.Background()
+		for range n {
+			if _, err := g.Next(ctx); err != nil {
+				b.Error(err)
+				return
+			}
+		}
+	}
+}
+
+func timed(n int, loop func(int)) time.Duration {
+	began := time.Now()
+	share(n, loop)
+	return time.Since(began)
+}
+
+// against times b.N calls in short rounds, each followed by as many of the baseline, so that both meet the same
+// noise, and reports their ratio.
+func against(b *testing.B, unit string, base func(int), round int, prepare func() func(int)) {
+	b.ReportAllocs()
+	var subject, reference time.Duration
+	for left := b.N; left > 0; left -= round {
+		n := min(left, round)
+		subject += timed(n, prepare())
+		reference += timed(n, base)
+	}
+	b.ReportMetric(float64(subject)/float64(b.N), "ns/op")
+	b.ReportMetric(float64(subject)/float64(reference), unit)
+}
+
+func BenchmarkBaseline(b *testing.B) {
+	b.Run("atomic add", func(b *testing.B) { share(b.N, atomicAdds) })
+	b.Run("clock read and atomic add", func(b *testing.B) { share(b.N, clockReadsAndAdds) })
+}
+
+func endless(b *testing.B, l *Layout) *Generator {
+	return leased(b, l, Lease{Worker: 7, Now: noon, Until: l.End()})
+}
+
+func perSecond(l *Layout) float64 { return float64(l.slots[Sequence].max+1) / l.Tick().Seconds() }
+
+type namedLayout struct {
+	name   string
+	layout *Layout
+}
+
+func benchLayouts(b *testing.B) []namedLayout {
+	return []namedLayout{
+		{"snowflake", Snowflake}, {"snowflake53", Snowflake53},
+		{"vesta max peak", Vesta}, {"vesta min granularity", with(b, Vesta, Type, 1)},
+		{"vesta-legacy", VestaLegacy}, {"twitter", Twitter}, {"sonyflake", Sonyflake},
+	}
+}
+
+func BenchmarkNextInBurst(b *testing.B) {
+	for _, c := range benchLayouts(b) {
+		b.Run(c.name, func(b *testing.B) {
+			// Each round has a new generator, and stays within its burst.
+			round := min(int(perSecond(c.layout)*(burst-time.Second).Seconds()), 200_000)
+			against(b, "x-clock+add", clockReadsAndAdds, round, func() func(int) { return nexts(b, endless(b, c.layout)) })
+		})
+	}
+}
+
+// BenchmarkNextSustained spends the burst, then draws two seconds' worth of IDs an iteration.
+func BenchmarkNextSustained(b *testing.B) {
+	for _, c := range benchLayouts(b)[:4] {
+		b.Run(c.name, func(b *testing.B) {
+			g := endless(b, c.layout)
+			for ctx := cancelled(); ; {
+				if _, err := g.Next(ctx); err != nil {
+					require.ErrorIs(b, err, context.Canceled)
+					break
+				}
+			}
+			// Start the timing at the same point of a tick as it will end.
+			share(int(c.layout.slots[Sequence].max+1), nexts(b, g))
+			n := int(2 * perSecond(c.layout))
+			for b.Loop() {
+				share(n, nexts(b, g))
+			}
+			rate := float64(b.N*n) / b.Elapsed().Seconds()
+			b.ReportMetric(1e9/rate, "ns/op")
+			b.ReportMetric(rate, "IDs/s")
+			b.ReportMetric(rate/perSecond(c.layout), "x-cap")
+		})
+	}
+}
+
+func BenchmarkPeers(b *testing.B) {
+	node, err := bwmarrin.NewNode(7)
+	require.NoError(b, err)
+	for _, peer := range []struct {
+		name string
+		next func()
+	}{
+		{"bwmarrin snowflake", func() { node.Generate() }},
+		{"google uuid4", func() { uuid.New() }},
+		{"google uuid7", func() { uuid.Must(uuid.NewV7()) }},
+	} {
+		b.Run(peer.name, func(b *testing.B) {
+			against(b, "x-clock+add", clockReadsAndAdds, 200_000, func() func(int) {
+				return func(n int) {
+					for range n {
+						peer.next()
+					}
+				}
+			})
+		})
+	}
+}
+
+// BenchmarkDecode is best read at -cpu 1: decoding shares nothing, while the baseline is contended.
+func BenchmarkDecode(b *testing.B) {
+	for _, l := range []*Layout{Snowflake, Vesta} {
+		b.Run(l.Name(), func(b *testing.B) {
+			against(b, "x-add", atomicAdds, 200_000, func() func(int) {
+				return func(n int) {
+					var sum int64
+					for i := range int64(n) {
+						p, err := l.Decode(893096233280383658 + i<<22)
+						if err != nil {
+							b.Error(err)
+						}
+						sum += p.Time.Unix() + p.Worker + p.Sequence
+					}
+					baseline.counter.Add(sum)
+				}
+			})
+		})
+	}
+}
+
+func TestHotPathsDoNotAllocate(t *testing.T) {
+	atNoon(t, func(t *testing.T) {
+		g := leased(t, Vesta, twoHours())
+		ctx := t.Context()
+		require.Zero(t, testing.AllocsPerRun(100, func() {
+			id, err := g.Next(ctx)
+			if err == nil {
+				_, err = Vesta.Decode(id)
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		}))
+	})
+}
