@@ -41,7 +41,7 @@ func anyLayout(t *rapid.T) *Layout {
 	}
 	l, err := NewLayout("random",
 		time.UnixMilli(rapid.Int64Range(1e12, 2e12).Draw(t, "epoch")),
-		rapid.SampledFrom([]time.Duration{1, 7, 10, 1000}).Draw(t, "tick")*time.Millisecond,
+		time.Duration(rapid.SampledFrom([]int{1, 7, 10, 1000}).Draw(t, "tick"))*time.Millisecond,
 		rapid.Permutation(fields).Draw(t, "order")...)
 	require.NoError(t, err)
 	return l
@@ -130,7 +130,7 @@ func TestIDsIncreaseInsideTheLeaseWhateverTheClockDoes(t *testing.T) {
 func TestSlowCallersSpreadOverShards(t *testing.T) {
 	const draws = 6400
 	for _, l := range []*Layout{Snowflake, Snowflake53, Twitter, VestaLegacy} {
-		for _, ticks := range []time.Duration{1, 10, 1024} {
+		for _, ticks := range []int{1, 10, 1024} {
 			t.Run(fmt.Sprintf("%s every %d ticks", l.Name(), ticks), func(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {
 					g := leased(t, l, Lease{Worker: 7, Now: noon, Until: l.End()})
@@ -139,7 +139,7 @@ func TestSlowCallersSpreadOverShards(t *testing.T) {
 						var err error
 						ids[i], err = g.Next(t.Context())
 						require.NoError(t, err)
-						time.Sleep(ticks * l.Tick())
+						time.Sleep(time.Duration(ticks) * l.Tick())
 					}
 					for _, n := range []int64{2, 3, 4, 7, 8, 10, 16, 32} {
 						counts := make([]int, n)
