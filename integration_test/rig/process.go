@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"syscall"
+	"testing"
 )
 
 // processHost runs mysqld as a child process.
@@ -99,4 +101,17 @@ func (h *processHost) log(context.Context) string {
 
 func (h *processHost) remove(ctx context.Context) error {
 	return errors.Join(h.kill(ctx), h.watchdog.fire())
+}
+
+// Client returns a command that runs mysql, mysqldump or the like as root against a Local server.
+func (s *Server) Client(t testing.TB, program string, args ...string) *exec.Cmd {
+	t.Helper()
+	local, ok := s.host.(*processHost)
+	if !ok {
+		t.Fatal("Client needs a server started with Options.Local")
+	}
+	args = append([]string{"--no-defaults", "--protocol=TCP", "--host=127.0.0.1", "--port=" + strconv.Itoa(s.port.Number), "--user=root"}, args...)
+	command := local.installation.command(t.Context(), filepath.Join(local.installation.base, "bin", program), args...)
+	command.Env = append(command.Env, "MYSQL_PWD="+rootPassword)
+	return command
 }

@@ -88,11 +88,17 @@ func (p *Proxy) Redirect(addr string) {
 	must(p.t, p.proxy.Update(&toxiproxy.Proxy{Listen: p.Addr, Upstream: addr, Enabled: true}))
 }
 
+// Reopen undoes Cut alone.
+func (p *Proxy) Reopen() {
+	p.t.Helper()
+	p.Redirect(p.proxy.Upstream) // with the address unchanged, this closes nothing
+}
+
 // Heal ends every fault.
 func (p *Proxy) Heal() {
 	p.t.Helper()
 	p.clearFaults()
-	p.Redirect(p.proxy.Upstream) // with the address unchanged, this only undoes Cut
+	p.Reopen()
 }
 
 func (p *Proxy) change(edit func(*faults)) {
