@@ -1,5 +1,7 @@
 package store
 
+import "time"
+
 // MaxWorker is the highest worker. Worker 0 is never leased.
 const MaxWorker = 1023
 
@@ -19,6 +21,9 @@ type Worker struct {
 	Token  int64  `db:"token"` // 0 when nobody may renew or release it
 	Holder string `db:"holder"`
 }
+
+// Free reports whether a lease on the worker could start now.
+func (w Worker) Free(now time.Time) bool { return w.Until+LeaseMargin <= now.Unix() }
 
 // Server is the row of id_server, with what the server says of itself.
 type Server struct {

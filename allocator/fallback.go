@@ -1,0 +1,96 @@
+package allocator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/snowflake"
+)
+
+// An outageError is a failure for which the fallback may stand in.
+type outageError struct{ error }
+
+var errForced = errors.New("the fallback is forced")
+
+// Unavailable implements [segment.Source].
+func (s *source) Unavailable() error {
+	s.mu.Lock()
+	cause, forced := s.trouble, s.allocator.settings.ForcedFallback && s.fallback != store.FallbackNone
+	s.mu.Unlock()
+	if forced {
+		return outageError{errForced}
+	}
+	if down := s.allocator.link.Down(); down != nil {
+		cause = down
+	}
+	if cause == nil {
+		return nil
+	}
+	return outageError{cause}
+}
+
+// Substitute implements [segment.Source].
+func (s *source) Substitute(ctx context.Context, err error) (int64, error) {
+	outage, ok := errors.AsType[outageError](err)
+	if !ok {
+		return 0, err
+	}
+	a := s.allocator
+	fallback := s.fallbackInForce()
+	if fallback == store.FallbackNone {
+		return 0, a.unavailable(ctx, fmt.Errorf("sequence %q has no fallback, and: %w", s.sequence.name, outage.error))
+	}
+	layout := snowflake.Snowflake
+	if fallback == store.FallbackSnowflake53 {
+		layout = snowflake.Snowflake53
+	}
+	id, err := a.lease.Next(ctx, layout)
+	if err == nil && !inFallbackRange(id, fallback) {
+		err = errors.New("the database's clock is too far back for fallback IDs to stay clear of numbers")
+	}
+	if err != nil {
+		return 0, a.unavailable(ctx, fmt.Errorf("%w; and no fallback: %w", outage.error, err))
+	}
+	if !errors.Is(outage.error, errForced) && !a.outages.note(id) {
+		// The outage ended meanwhile, and its record with it.
+		return s.sequence.Next(ctx)
+	}
+	s.mu.Lock()
+	s.fallbackIDs++
+	s.mu.Unlock()
+	return id, nil
+}
+
+func (s *source) fallbackInForce() store.Fallback {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.fallback
+}
+
+// inFallbackRange is false for a snowflake from the 25 days after its epoch.
+func inFallbackRange(id int64, fallback store.Fallback) bool {
+	return fallback == store.FallbackSnowflake53 || id >= 2*store.FallbackFloor
+}
+
+// setTrouble starts or ends an outage of this sequence alone.
+func (s *source) setTrouble(cause error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch a := s.allocator; {
+	case cause != nil && s.trouble == nil:
+		a.log.Warn("sequence unavailable", "sequence", s.sequence.name, "cause", cause)
+		a.outages.begin(fmt.Errorf("sequence %q: %w", s.sequence.name, cause))
+	case cause == nil && s.trouble != nil:
+		a.log.Info("sequence available", "sequence", s.sequence.name)
+		a.outages.end()
+	}
+	s.trouble = cause
+}
+
+func (s *source) troubled() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.trouble != nil
+}

@@ -1,0 +1,65 @@
+package allocator
+
+import (
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/idalloc/idalloc/internal/settings"
+)
+
+const defaultTimeout = 2 * time.Second
+
+// An Option adjusts an allocator as it opens.
+type Option func(*settings.Settings)
+
+// WithLogger sends changes of state to logger instead of [slog.Default].
+func WithLogger(logger *slog.Logger) Option {
+	return func(s *settings.Settings) { s.Logger = logger }
+}
+
+// WithTimeout sets how long a statement may be out, connecting included, before
+// callers stop waiting and fall back. The default is 2 s.
+func WithTimeout(timeout time.Duration) Option {
+	return func(s *settings.Settings) { s.Timeout = timeout }
+}
+
+// WithMigrate creates or upgrades the tables first. That needs a database that
+// is up, and the rights to change its schema.
+func WithMigrate() Option {
+	return func(s *settings.Settings) { s.Migrate = true }
+}
+
+// WithStateDir keeps the snowflake lease and the sequences' names in dir, so
+// that a process which starts during an outage can serve fallback IDs.
+// Processes on one host may share it. Never restore it from a backup.
+func WithStateDir(dir string) Option {
+	return func(s *settings.Settings) { s.StateDir = dir }
+}
+
+// WithDeferredConnect lets the allocator open while the database is down, and
+// connect once it can; see [Allocator.Wait]. What waiting cannot mend, such as a
+// wrong password, is still an error.
+func WithDeferredConnect() Option {
+	return func(s *settings.Settings) { s.DeferredConnect = true }
+}
+
+// WithForcedFallback makes every sequence that has a fallback serve it at all
+// times. It is for staging, to see that the rest of a system copes with such IDs.
+func WithForcedFallback() Option {
+	return func(s *settings.Settings) { s.ForcedFallback = true }
+}
+
+func applyOptions(options []Option) (settings.Settings, error) {
+	s := settings.Settings{Timeout: defaultTimeout}
+	for _, option := range options {
+		option(&s)
+	}
+	if s.Logger == nil {
+		s.Logger = slog.Default()
+	}
+	if s.Timeout < time.Millisecond {
+		return s, fmt.Errorf("the timeout is %s: give WithTimeout a millisecond or more, such as 2*time.Second", s.Timeout)
+	}
+	return s, nil
+}

@@ -1,0 +1,103 @@
+package allocator
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/idalloc/idalloc/internal/store"
+)
+
+// spareSpellings bounds the names that are remembered beyond two for each
+// sequence. MySQL equates more spellings than those that differ in ASCII case.
+const spareSpellings = 1000
+
+// A registry holds the open sequences: one for each name that the database
+// returns, however callers spell it.
+type registry struct {
+	mu      sync.RWMutex
+	byName  map[string]*Sequence // by folded name
+	all     []*Sequence          // only ever appended to
+	opening map[string]*opening
+	closed  bool
+}
+
+type opening struct {
+	done     chan struct{}
+	sequence *Sequence
+	err      error
+}
+
+func newRegistry() *registry {
+	return &registry{byName: map[string]*Sequence{}, opening: map[string]*opening{}}
+}
+
+func (r *registry) find(name string) *Sequence {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.byName[store.FoldName(name)]
+}
+
+// add returns sequence, or the one that was there first.
+func (r *registry) add(askedAs string, sequence *Sequence) (*Sequence, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed {
+		return nil, ErrClosed
+	}
+	key := store.FoldName(sequence.name)
+	if first := r.byName[key]; first != nil {
+		sequence = first
+	} else {
+		r.byName[key], r.all = sequence, append(r.all, sequence)
+	}
+	if len(r.byName) < 2*len(r.all)+spareSpellings {
+		r.byName[store.FoldName(askedAs)] = sequence
+	}
+	return sequence, nil
+}
+
+// openOnce lets callers that ask for one name at one time share a read.
+func (r *registry) openOnce(ctx context.Context, name string, open func() (*Sequence, error)) (*Sequence, error) {
+	for {
+		r.mu.Lock()
+		flight, shared := r.opening[name]
+		if !shared {
+			flight = &opening{done: make(chan struct{})}
+			r.opening[name] = flight
+		}
+		r.mu.Unlock()
+
+		if !shared {
+			flight.sequence, flight.err = open()
+			r.mu.Lock()
+			delete(r.opening, name)
+			r.mu.Unlock()
+			close(flight.done)
+			return flight.sequence, flight.err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-flight.done:
+		}
+		// The first caller's giving up is no answer for the others.
+		if !errors.Is(flight.err, context.Canceled) && !errors.Is(flight.err, context.DeadlineExceeded) {
+			return flight.sequence, flight.err
+		}
+	}
+}
+
+func (r *registry) list() []*Sequence {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return slices.Clip(r.all)
+}
+
+func (r *registry) close() []*Sequence {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	return r.all
+}

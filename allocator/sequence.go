@@ -1,0 +1,41 @@
+package allocator
+
+import (
+	"context"
+
+	"github.com/idalloc/idalloc/internal/account"
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/segment"
+)
+
+// A Sequence hands out the IDs of one row of id_alloc. It is safe for
+// concurrent use.
+type Sequence struct {
+	buffer *segment.Buffer
+	name   string
+	source source
+}
+
+func (a *Allocator) newSequence(row store.Row) *Sequence {
+	s := &Sequence{name: row.Name}
+	s.source = source{allocator: a, sequence: s, account: account.Account{Row: row}}
+	s.source.fallback, _ = row.EffectiveFallback()
+	s.buffer = segment.NewBuffer(&s.source)
+	return s
+}
+
+// Name returns the name as the database spells it.
+func (s *Sequence) Name() string { return s.name }
+
+// Next returns a new ID. It consults ctx only when it has to wait, which is
+// when the buffer is empty and the database is not known to be down.
+//
+// Its errors are those of this package, ctx's, and one for a row that is invalid.
+func (s *Sequence) Next(ctx context.Context) (int64, error) { return s.buffer.Next(ctx) }
+
+// Fill sets every element of ids to a new ID, far faster than as many calls of
+// Next. They need not be consecutive. After an error, use none of them.
+func (s *Sequence) Fill(ctx context.Context, ids []int64) error { return s.buffer.Fill(ctx, ids) }
+
+// Cursor returns a faster way to draw IDs, for one goroutine to keep.
+func (s *Sequence) Cursor() *segment.Cursor { return s.buffer.Cursor() }

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"regexp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/database"
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+const dsnVariable = "IDALLOC_DSN"
+
+func addDatabaseFlags(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.String("dsn", "", "the database: user:password@tcp(host:3306)/db, a mysql:// URL or sqlite:PATH (default $"+
+		dsnVariable+", else a SQLite file in your data directory)")
+	flags.String("password-file", "", "read the MySQL password from this `file`")
+	flags.String("tls-ca", "", "require TLS to MySQL, and trust the CA in this PEM `file`")
+}
+
+func givenDSN(cmd *cobra.Command) (dsn string, given bool) {
+	if flag := cmd.Flag("dsn"); flag.Changed {
+		return flag.Value.String(), true
+	}
+	return os.LookupEnv(dsnVariable)
+}
+
+// targetOf returns the database that the flags name. With no DSN that is the
+// default file, which it says on stderr.
+func targetOf(cmd *cobra.Command) (database.Target, error) {
+	target := database.Default()
+	dsn, given := givenDSN(cmd)
+	var err error
+	if given {
+		if target, err = database.Parse(dsn); err != nil {
+			return target, usageError{err}
+		}
+	}
+	passwordFile, ca := cmd.Flag("password-file"), cmd.Flag("tls-ca")
+	if target.MySQL == nil && (passwordFile.Changed || ca.Changed) {
+		return target, usagef("--password-file and --tls-ca are for MySQL: give its DSN with --dsn")
+	}
+	if passwordFile.Changed {
+		err = target.UsePasswordFile(passwordFile.Value.String())
+	}
+	if err == nil && ca.Changed {
+		err = target.UseCA(ca.Value.String())
+	}
+	if !given {
+		fmt.Fprintf(cmd.ErrOrStderr(), "idalloc: no --dsn, so using sqlite:%s\n", target.SQLitePath)
+	}
+	return target, err
+}
+
+// withStore runs work on the store that the flags name.
+func withStore(cmd *cobra.Command, work func(*sqlstore.Store) error) error {
+	target, err := targetOf(cmd)
+	if err != nil {
+		return err
+	}
+	db, err := target.Store()
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(db), db.Close())
+}
+
+// migrateIfNeeded leaves tables that work alone, so that it takes no more
+// rights than using them.
+func migrateIfNeeded(cmd *cobra.Command, target database.Target) error {
+	db, err := target.Store()
+	if err == nil {
+		_, err = db.Check(cmd.Context())
+		err = errors.Join(err, db.Close())
+	}
+	if _, notSetUp := errors.AsType[*store.SetupError](err); notSetUp {
+		_, err = target.Migrate(cmd.Context())
+		return err
+	}
+	// Any other failure is met again, and judged, by what comes next.
+	return nil
+}
+
+// logTo has an allocator log to stderr from the given level up.
+func logTo(cmd *cobra.Command, level slog.Level) allocator.Option {
+	return allocator.WithLogger(slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level})))
+}
+
+var (
+	dsnShape    = regexp.MustCompile(`:.*@(tcp\(|unix\(|/)|(?i:mysql|mariadb)://`)
+	credentials = regexp.MustCompile(`[^\s"'=]*:\S*@`)
+)
+
+func looksLikeDSN(text string) bool { return dsnShape.MatchString(text) }
+
+// hideCredentials is for errors that quote a command line, where a DSN may
+// stand in the wrong place.
+func hideCredentials(text string) string {
+	if !looksLikeDSN(text) {
+		return text
+	}
+	return credentials.ReplaceAllString(text, "***@")
+}

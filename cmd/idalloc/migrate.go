@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+func newMigrateCommand() *cobra.Command {
+	var printOnly bool
+	cmd := &cobra.Command{
+		Use:     "migrate",
+		Short:   "Create or upgrade idalloc's tables",
+		Example: "  idalloc migrate --dsn 'admin:secret@tcp(db:3306)/shop'\n  idalloc migrate --print > idalloc.sql",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if printOnly {
+				return printSchema(cmd)
+			}
+			return migrate(cmd)
+		},
+	}
+	cmd.Flags().BoolVar(&printOnly, "print", false, "print the SQL and change nothing; MySQL's unless the DSN is SQLite's")
+	return cmd
+}
+
+func printSchema(cmd *cobra.Command) error {
+	dialect := "mysql"
+	if _, given := givenDSN(cmd); given {
+		target, err := targetOf(cmd)
+		if err != nil {
+			return err
+		}
+		dialect = target.Dialect()
+	}
+	script, err := sqlstore.Script(dialect)
+	if err == nil {
+		_, err = fmt.Fprint(cmd.OutOrStdout(), script)
+	}
+	return err
+}
+
+func migrate(cmd *cobra.Command) error {
+	target, err := targetOf(cmd)
+	if err != nil {
+		return err
+	}
+	applied, err := target.Migrate(cmd.Context())
+	if err != nil {
+		return err
+	}
+	if wantsJSON(cmd) {
+		return printJSON(cmd, struct {
+			Applied int `json:"applied"`
+		}{applied})
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "The tables are up to date (migrations applied: %d).\n", applied)
+	return nil
+}

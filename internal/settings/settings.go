@@ -1,0 +1,44 @@
+// Package settings holds what the allocator's options set, and what only this
+// module's own packages may set.
+package settings
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/idalloc/idalloc/internal/lease"
+)
+
+// Settings configure an allocator.
+type Settings struct {
+	Logger          *slog.Logger
+	Timeout         time.Duration
+	Migrate         bool
+	StateDir        string
+	DeferredConnect bool
+	ForcedFallback  bool
+
+	// SingleBuffer reserves only once the buffer is empty.
+	SingleBuffer bool
+	// Exactly, if positive, makes each sequence reserve this many numbers in
+	// all, whatever its step, and further ones singly.
+	Exactly int64
+	// NoLease does without a lease, and so without fallback IDs.
+	NoLease bool
+	// LeaseDisk stands in for the state directory's lease file.
+	LeaseDisk lease.Disk
+	// Expose is handed the allocator's controls while it opens.
+	Expose func(Controls)
+}
+
+// Controls make happen at once what otherwise takes a fault or a minute.
+type Controls interface {
+	// MarkDown starts an outage, which lasts until a probe succeeds.
+	MarkDown(cause error)
+	// DropBuffers discards all buffered numbers, cursors' too.
+	DropBuffers()
+	// Maintain probes a database that is down, renews the lease and rereads the
+	// sequences in use.
+	Maintain(ctx context.Context) error
+}
