@@ -1,0 +1,111 @@
+// Package contender holds the ways of making IDs that are compared, one to a file.
+// To add one, write its file and list it in All: the experiments that suit it take it from there.
+package contender
+
+import (
+	"context"
+	"errors"
+
+	"github.com/idalloc/idalloc/internal/compare/ledger"
+	"github.com/idalloc/idalloc/internal/compare/link"
+	"github.com/idalloc/idalloc/internal/compare/scratch"
+)
+
+// All lists the contenders in the order in which reports show them.
+func All() []Contender {
+	return []Contender{
+		AutoIncrement, Ticket, NoCache, Cache10, Leaf, OneBuffer, Segments, Adaptive,
+		Snowflake, VestaPeak, VestaGranular, UUID4Text, UUID4Binary, UUID7,
+	}
+}
+
+// Source hands out one process's IDs. It is safe for concurrent use.
+type Source func(ctx context.Context) (ledger.ID, error)
+
+// join gives a process its Source.
+type join func(ctx context.Context, process *scratch.Process) (Source, error)
+
+// Contender is one way of making IDs.
+type Contender struct {
+	// Name identifies it in JSON and CSV; Title is for people.
+	Name, Title string
+	// Key is the column type that holds its IDs.
+	Key scratch.KeyType
+	// Counter is whether its numbers come from a table of their own in the database.
+	Counter bool
+	// Stepped is whether At may choose its Step.
+	Stepped bool
+	// Step is how many IDs one visit to that table yields, where that is fixed.
+	Step int64
+
+	// prepare sets up what the processes of one run share.
+	prepare func(ctx context.Context, db *scratch.DB, step int64) (join, error)
+}
+
+// At returns the contender at a step, if it takes one.
+func (c Contender) At(step int64) Contender {
+	if c.Stepped {
+		c.Step = step
+	}
+	return c
+}
+
+// Fleet is a number of simulated processes that draw from one fresh counter.
+type Fleet struct {
+	Processes []*scratch.Process
+	// Sources has one entry for each process. AutoIncrement's yield placeholders.
+	Sources []Source
+
+	db   *scratch.DB
+	link *link.Link
+	join join
+}
+
+// Start starts n processes that reach the database through l.
+func (c Contender) Start(ctx context.Context, db *scratch.DB, l *link.Link, n int) (*Fleet, error) {
+	join, err := c.prepare(ctx, db, c.Step)
+	if err != nil {
+		return nil, err
+	}
+	fleet := &Fleet{db: db, link: l, join: join}
+	for range n {
+		if err := fleet.Grow(ctx); err != nil {
+			return nil, errors.Join(err, fleet.Close())
+		}
+	}
+	return fleet, nil
+}
+
+// Grow starts one more process.
+func (f *Fleet) Grow(ctx context.Context) error {
+	process := f.db.NewProcess(f.link)
+	source, err := f.join(ctx, process)
+	if err != nil {
+		return errors.Join(err, process.Close())
+	}
+	f.Processes, f.Sources = append(f.Processes, process), append(f.Sources, source)
+	return nil
+}
+
+// Settle waits for the processes' background reservations to end.
+func (f *Fleet) Settle(ctx context.Context) error { return scratch.Settle(ctx, f.Processes...) }
+
+// Close stops the processes. The counter stays, for Grow.
+func (f *Fleet) Close() error {
+	var errs []error
+	for _, process := range f.Processes {
+		errs = append(errs, process.Close())
+	}
+	f.Processes, f.Sources = nil, nil
+	return errors.Join(errs...)
+}
+
+// unshared is the prepare of a contender whose processes share nothing.
+func unshared(j join) func(context.Context, *scratch.DB, int64) (join, error) {
+	return func(context.Context, *scratch.DB, int64) (join, error) { return j, nil }
+}
+
+// local is the prepare of a contender that needs nothing but its own code.
+func local(source Source) func(context.Context, *scratch.DB, int64) (join, error) {
+	return unshared(func(context.Context, *scratch.Process) (Source, error) { return source, nil })
+}

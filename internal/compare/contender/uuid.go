@@ -1,0 +1,26 @@
+package contender
+
+import (
+	"context"
+	"encoding/binary"
+
+	"github.com/google/uuid"
+
+	"github.com/idalloc/idalloc/internal/compare/ledger"
+	"github.com/idalloc/idalloc/internal/compare/scratch"
+)
+
+// The UUIDs come from google/uuid. It keeps UUIDv7 increasing within a program, so the simulated
+// processes are in better order within a millisecond than real ones would be.
+var (
+	UUID4Text   = Contender{Name: "uuid4_char36", Title: "UUIDv4, CHAR(36)", Key: scratch.Char36, prepare: local(uuids(uuid.NewRandom))}
+	UUID4Binary = Contender{Name: "uuid4_binary16", Title: "UUIDv4, BINARY(16)", Key: scratch.Binary16, prepare: local(uuids(uuid.NewRandom))}
+	UUID7       = Contender{Name: "uuid7_binary16", Title: "UUIDv7, BINARY(16)", Key: scratch.Binary16, prepare: local(uuids(uuid.NewV7))}
+)
+
+func uuids(generate func() (uuid.UUID, error)) Source {
+	return func(context.Context) (ledger.ID, error) {
+		id, err := generate()
+		return ledger.ID{High: binary.BigEndian.Uint64(id[:8]), Low: binary.BigEndian.Uint64(id[8:])}, err
+	}
+}

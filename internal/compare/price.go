@@ -1,0 +1,146 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/compare/contender"
+	"github.com/idalloc/idalloc/internal/compare/ledger"
+	"github.com/idalloc/idalloc/internal/compare/link"
+	"github.com/idalloc/idalloc/internal/compare/scratch"
+)
+
+// price measures what a step costs in gaps and order, and what it buys in an outage.
+func (b *bench) price() stage {
+	s := stage{title: "the price of a step", into: &b.result.Price, repeats: 1, weight: time.Second}
+	for _, step := range Steps {
+		c := contender.Segments.At(step)
+		s.trials = append(s.trials, trial{c, b.Processes, func(ctx context.Context) ([]sample, error) { return b.priceOf(ctx, c) }})
+	}
+	return s
+}
+
+// priceOf stops and cuts off a process at points spread over a segment, since what it holds depends on the point.
+func (b *bench) priceOf(ctx context.Context, c contender.Contender) ([]sample, error) {
+	order, err := b.disorder(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	samples := []sample{order}
+	for _, percent := range []int64{5, 15, 60} {
+		drawn := c.Step + max(1, c.Step*percent/100)
+		restart, err := b.restart(ctx, c, drawn)
+		if err != nil {
+			return nil, err
+		}
+		rideOut, err := b.rideOut(ctx, c, drawn)
+		if err != nil {
+			return nil, err
+		}
+		samples = append(samples, restart, rideOut)
+	}
+	return samples, nil
+}
+
+// take draws n IDs into seen and returns the last.
+func take(ctx context.Context, source contender.Source, n int64, seen *ledger.Ledger) (last ledger.ID, err error) {
+	for range n {
+		if last, err = source(ctx); err != nil {
+			break
+		}
+		seen.Add(last)
+	}
+	return last, err
+}
+
+// restart measures the gap between the last ID of a process and the first of its successor.
+func (b *bench) restart(ctx context.Context, c contender.Contender, drawn int64) (_ sample, err error) {
+	fleet, err := c.Start(ctx, b.db, new(link.Link), 1)
+	if err != nil {
+		return sample{}, err
+	}
+	defer func() { err = errors.Join(err, fleet.Close()) }()
+	var seen ledger.Ledger
+	last, err := take(ctx, fleet.Sources[0], drawn, &seen)
+	if err != nil {
+		return sample{}, err
+	}
+	if err := errors.Join(fleet.Settle(ctx), fleet.Close()); err != nil {
+		return sample{}, err
+	}
+	if err := fleet.Grow(ctx); err != nil {
+		return sample{}, err
+	}
+	first, err := take(ctx, fleet.Sources[0], 1, &seen)
+	return sample{
+		readings: map[Metric]scratch.Reading{LostPerRestart: measured(float64(first.Low) - float64(last.Low) - 1)},
+		checked:  ledger.Check(&seen),
+	}, err
+}
+
+// rideOut counts the numbers that a process still hands out once its link is cut.
+func (b *bench) rideOut(ctx context.Context, c contender.Contender, drawn int64) (_ sample, err error) {
+	l := new(link.Link)
+	fleet, err := c.Start(ctx, b.db, l, 1)
+	if err != nil {
+		return sample{}, err
+	}
+	defer func() {
+		l.Restore()
+		err = errors.Join(err, fleet.Close())
+	}()
+	var seen ledger.Ledger
+	if _, err := take(ctx, fleet.Sources[0], drawn, &seen); err != nil {
+		return sample{}, err
+	}
+	if err := fleet.Settle(ctx); err != nil {
+		return sample{}, err
+	}
+	l.Cut()
+	if _, err := take(ctx, fleet.Sources[0], 2*c.Step+1, &seen); !errors.Is(err, allocator.ErrUnavailable) {
+		return sample{}, errors.Join(errors.New("the buffers did not run dry behind a cut link"), err)
+	}
+	buffered := float64(seen.Count() - drawn)
+	return sample{
+		readings: map[Metric]scratch.Reading{Buffered: measured(buffered), RiddenOut: measured(buffered / b.options.ProcessRate())},
+		checked:  ledger.Check(&seen),
+	}, nil
+}
+
+// disorder gives each row to a process at random, and counts the rows whose ID is below an
+// earlier row's. Those are the rows that polling with "WHERE id > :last" can miss.
+func (b *bench) disorder(ctx context.Context, c contender.Contender) (_ sample, err error) {
+	fleet, err := c.Start(ctx, b.db, new(link.Link), b.Processes)
+	if err != nil {
+		return sample{}, err
+	}
+	defer func() { err = errors.Join(err, fleet.Close()) }()
+	ledgers := make([]*ledger.Ledger, b.Processes)
+	for i := range ledgers {
+		ledgers[i] = new(ledger.Ledger)
+	}
+	rows := max(100, 4*c.Step*int64(b.Processes))
+	var highest, behind, late uint64
+	for range rows {
+		i := rand.IntN(b.Processes)
+		id, err := take(ctx, fleet.Sources[i], 1, ledgers[i])
+		if err != nil {
+			return sample{}, err
+		}
+		if id.Low < highest {
+			late++
+			behind = max(behind, highest-id.Low)
+		}
+		highest = max(highest, id.Low)
+	}
+	return sample{
+		readings: map[Metric]scratch.Reading{
+			OutOfOrder:     measured(100 * float64(late) / float64(rows)),
+			FurthestBehind: measured(float64(behind)),
+		},
+		checked: ledger.Check(ledgers...),
+	}, nil
+}

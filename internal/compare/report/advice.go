@@ -1,0 +1,45 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/idalloc/idalloc/internal/compare"
+)
+
+type advice struct {
+	Summary, Lead, SQL string
+	Costs              []fact
+	Remark             string
+}
+
+func advise(r *compare.Result) advice {
+	a, o := r.Advice, r.Options
+	load := fmt.Sprintf("each process reserves once in %s. The count of statements is missing: %s.", span(a.SegmentSeconds), a.StatementsPerSecond.Missing)
+	if a.StatementsPerSecond.Missing == "" {
+		load = fmt.Sprintf("%s statements a second in all, heartbeats included. A ticket table would need %s.",
+			number(a.StatementsPerSecond.Median), number(a.TicketStatementsPerSecond.Median))
+	}
+	cover := "a running process has numbers for at least " + span(a.CoverSeconds)
+	if a.CoverSeconds < o.Outage.Seconds() {
+		cover += ", which is less than you asked for, but no step is larger"
+	}
+	order := "IDs of different processes are not in order of time. One segment lasts " + span(a.SegmentSeconds) + ", so expect them to be that far out."
+	if o.Processes == 1 {
+		order = "one process hands out its numbers in order."
+	}
+	summary := fmt.Sprintf("For %s IDs a second from %s, and an outage of %s to ride out, set the step to %s.",
+		whole(o.Rate), processes(o.Processes), duration(o.Outage), whole(a.Step))
+	return advice{
+		Summary: summary,
+		Lead:    summary + " For a sequence named orders:",
+		SQL:     a.SQL,
+		Costs: []fact{
+			{"Load", load},
+			{"Outage", cover + ". After that it serves snowflake IDs, if the sequence falls back."},
+			{"Gaps", "a restart skips up to " + whole(a.MostLostPerRestart) + " numbers."},
+			{"Order", order},
+		},
+		Remark: "These follow from --rate, --processes and --outage, with the load spread evenly. If one database holds all rows " +
+			"and nothing needs an ID before its INSERT, AUTO_INCREMENT is simpler and costs no statement at all.",
+	}
+}

@@ -1,0 +1,148 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/go-analyze/charts"
+)
+
+const (
+	chartWidth  = 860
+	chartHeight = 400
+)
+
+// chart is a picture and the sentence under it.
+type chart struct {
+	// Name is that of its SVG file.
+	Name, Title, Caption string
+	height               int
+	draw                 func(*charts.Painter, frame) error
+}
+
+// frame is what all charts have in common.
+type frame struct {
+	title   charts.TitleOption
+	legend  charts.LegendOption
+	padding charts.Box
+}
+
+// series is a line or a set of bars. NaN is a missing value.
+type series struct {
+	name   string
+	color  string
+	values []float64
+	// labelled writes each value beside its point.
+	labelled bool
+}
+
+// Colours that stay apart for colour-blind readers.
+const (
+	blue   = "#0072b2"
+	sky    = "#56b4e9"
+	orange = "#e69f00"
+	red    = "#d55e00"
+	green  = "#009e73"
+	pink   = "#cc79a7"
+	grey   = "#6b7280"
+	ink    = "#1f2937"
+)
+
+var smallText = charts.FontStyle{FontSize: 10.5, FontColor: charts.ColorFromHex(ink)}
+
+func theme(all []series) charts.ColorPalette {
+	colors := make([]charts.Color, len(all))
+	for i, s := range all {
+		colors[i] = charts.ColorFromHex(s.color)
+	}
+	return charts.MakeTheme(charts.ThemeOption{
+		BackgroundColor:    charts.ColorWhite,
+		TextColor:          charts.ColorFromHex(ink),
+		AxisStrokeColor:    charts.ColorFromHex(grey),
+		AxisSplitLineColor: charts.ColorFromHex("#e5e7eb"),
+		SeriesColors:       colors,
+	})
+}
+
+func (c chart) svg() ([]byte, error) {
+	painter := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: chartWidth, Height: c.height})
+	err := c.draw(painter, frame{
+		title:   charts.TitleOption{Text: c.Title, FontStyle: charts.FontStyle{FontSize: 14}},
+		legend:  charts.LegendOption{FontStyle: smallText, Offset: charts.OffsetStr{Left: charts.PositionCenter, Top: charts.PositionBottom}},
+		padding: charts.NewBox(16, 16, 24, 12),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("draw %s: %w", c.Name, err)
+	}
+	return painter.Bytes()
+}
+
+// logLines draws lines on a logarithmic scale. The library has none, so it is given the logarithms.
+func logLines(xTitle string, labels []string, format func(float64) string, all ...series) func(*charts.Painter, frame) error {
+	unlog := func(exponent float64) string { return format(math.Pow(10, exponent)) }
+	return func(painter *charts.Painter, f frame) error {
+		low, high := math.Inf(1), math.Inf(-1)
+		var list charts.LineSeriesList
+		for _, s := range all {
+			line := charts.LineSeries{Name: s.name, Label: charts.SeriesLabel{
+				Show: new(s.labelled), ValueFormatter: unlog, Offset: charts.OffsetInt{Left: -34, Top: 18},
+				FontStyle: charts.FontStyle{FontSize: 10.5, FontColor: charts.ColorFromHex(s.color)},
+			}}
+			for _, value := range s.values {
+				exponent := charts.GetNullValue()
+				if value > 0 {
+					exponent = math.Log10(value)
+					low, high = min(low, exponent), max(high, exponent)
+				}
+				line.Values = append(line.Values, exponent)
+			}
+			list = append(list, line)
+		}
+		low, high = math.Floor(low-0.2), math.Ceil(high)
+		return painter.LineChart(charts.LineChartOption{
+			Theme: theme(all), Padding: f.padding, Title: f.title, Legend: f.legend, SeriesList: list,
+			LineStrokeWidth: 2.5, Symbol: charts.Symbol{Shape: charts.SymbolDot, Size: 4},
+			XAxis: charts.XAxisOption{Title: xTitle, TitleFontStyle: smallText, Labels: labels, LabelFontStyle: smallText, BoundaryGap: new(true)},
+			YAxis: []charts.YAxisOption{{Min: &low, Max: &high, LabelCount: int(high-low) + 1, ValueFormatter: unlog, LabelFontStyle: smallText}},
+		})
+	}
+}
+
+// rankedBars draws a group of horizontal bars for each label, from the top down.
+func rankedBars(labels []string, all ...series) func(*charts.Painter, frame) error {
+	return func(painter *charts.Painter, f frame) error {
+		var list charts.BarSeriesList
+		for _, s := range all {
+			list = append(list, charts.BarSeries{Name: s.name, Values: reversed(s.values),
+				Label: charts.SeriesLabel{Show: new(true), ValueFormatter: whole[float64], FontStyle: smallText}})
+		}
+		f.legend.Show = new(len(all) > 1)
+		return painter.BarChart(charts.BarChartOption{
+			Theme: theme(all), Padding: f.padding, Title: f.title, Legend: f.legend, SeriesList: list, Horizontal: true,
+			CategoryAxis: charts.CategoryAxisOption{Labels: reversed(labels), LabelFontStyle: smallText, LabelCount: len(labels)},
+			ValueAxis:    []charts.ValueAxisOption{{Min: new(0.0), ValueFormatter: whole[float64], LabelFontStyle: smallText}},
+		})
+	}
+}
+
+// stackedBars draws one upright bar for each label.
+func stackedBars(xTitle string, labels []string, all ...series) func(*charts.Painter, frame) error {
+	return func(painter *charts.Painter, f frame) error {
+		var list charts.BarSeriesList
+		for _, s := range all {
+			list = append(list, charts.BarSeries{Name: s.name, Values: s.values})
+		}
+		return painter.BarChart(charts.BarChartOption{
+			Theme: theme(all), Padding: f.padding, Title: f.title, Legend: f.legend, SeriesList: list, StackSeries: new(true),
+			CategoryAxis: charts.CategoryAxisOption{Title: xTitle, TitleFontStyle: smallText, Labels: labels, LabelFontStyle: smallText},
+			ValueAxis:    []charts.ValueAxisOption{{Min: new(0.0), ValueFormatter: whole[float64], LabelFontStyle: smallText}},
+		})
+	}
+}
+
+func reversed[T string | float64](values []T) []T {
+	values = slices.Clone(values)
+	slices.Reverse(values)
+	return values
+}

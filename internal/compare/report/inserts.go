@@ -1,0 +1,88 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/idalloc/idalloc/internal/compare"
+	"github.com/idalloc/idalloc/internal/compare/contender"
+)
+
+var rowsColumn = column{metric: compare.RowsPerSecond, title: "Rows a\nsecond", format: number}
+
+func inserts(r *compare.Result) section {
+	s := section{
+		Title: "Inserts, one row a commit", Topic: "Inserts",
+		Method: fmt.Sprintf("%s each got an ID and committed a row with it, over and over. AUTO_INCREMENT gets its ID inside the INSERT. "+
+			"The costs are per 1,000 rows.", processes(r.Method.Processes)),
+		table: table{name: "inserts", rows: r.Inserts, columns: []column{rowsColumn, statementsColumn, commitsColumn, redoColumn, fsyncsColumn}},
+	}
+	facts := &lookup{rows: r.Inserts}
+	s.add(chart{
+		Name: "inserts", Title: "Rows a second, one row a commit", height: 110 + 26*len(r.Inserts),
+		Caption: fmt.Sprintf("Rows committed a second, the ID included: %s with AUTO_INCREMENT, %s with segments, %s with a ticket table "+
+			"and %s with a NOCACHE sequence.",
+			facts.text(contender.AutoIncrement, compare.RowsPerSecond), facts.text(contender.Segments.At(compare.DefaultStep), compare.RowsPerSecond),
+			facts.text(contender.Ticket, compare.RowsPerSecond), facts.text(contender.NoCache, compare.RowsPerSecond)),
+		draw: rankedBars(labels(r.Inserts, label), series{color: blue, values: values(r.Inserts, compare.RowsPerSecond)}),
+	}, facts)
+	return s
+}
+
+func indexes(r *compare.Result) section {
+	rows := r.Indexes
+	s := section{
+		Title: "Index size", Topic: "Index size",
+		Method: fmt.Sprintf("%s took turns to draw %s keys, at up to %s a second. The rows were then loaded in that order, %d to a statement. "+
+			"Each has an indexed INT and 60 bytes more. Bytes a row count leaf pages only.",
+			processes(r.Method.Processes), whole(r.Options.Rows), whole(compare.ArrivalRate), compare.RowsPerStatement),
+		table: table{name: "indexes", rows: rows, columns: []column{
+			rowsColumn,
+			{metric: compare.PrimaryBytes, title: "Primary\nB a row", format: number},
+			{metric: compare.SecondaryBytes, title: "Secondary\nB a row", format: number},
+			{metric: compare.AllocatedBytes, title: "Allocated\nB a row", format: number},
+			{metric: compare.PrimaryLeafPages, title: "Primary\nleaves", format: whole[float64]},
+			{metric: compare.SecondaryLeafPages, title: "Secondary\nleaves", format: whole[float64]},
+			{metric: compare.PageSplits, title: "Page\nsplits", format: whole[float64]},
+		}},
+		Remarks: []string{"Counters with a step of 1 give keys in AUTO_INCREMENT's order. A full last page also counts as a split."},
+	}
+	if r.Server.BufferPoolBytes > 0 {
+		s.Remarks = append(s.Remarks, memoryRemark(r))
+	}
+	times := func(facts *lookup, metric compare.Metric) string {
+		base := facts.get(contender.AutoIncrement, metric)
+		of := func(c contender.Contender) string { return fmt.Sprintf("%.2f", facts.get(c, metric)/base) }
+		return fmt.Sprintf("%s times AUTO_INCREMENT's with UUIDv4 as text, %s with UUIDv4 as binary, %s with UUIDv7 and %s with snowflake; "+
+			"with segments, %s at step 10 and %s at step %s.", of(contender.UUID4Text), of(contender.UUID4Binary), of(contender.UUID7), of(contender.Snowflake),
+			of(contender.Segments.At(10)), of(contender.Segments.At(compare.DefaultStep)), whole(compare.DefaultStep))
+	}
+	facts := &lookup{rows: rows}
+	s.add(chart{
+		Name: "index-size", Title: "Bytes a row in leaf pages", height: 130 + 42*len(rows),
+		Caption: "The primary index's size was " + times(facts, compare.PrimaryBytes),
+		draw: rankedBars(labels(rows, label),
+			series{name: "Primary index", color: blue, values: values(rows, compare.PrimaryBytes)},
+			series{name: "Secondary index", color: orange, values: values(rows, compare.SecondaryBytes)}),
+	}, facts)
+	if len(s.Charts) == 0 {
+		facts = &lookup{rows: rows}
+		s.add(chart{
+			Name: "index-size", Title: "Bytes a row allocated to the table", height: 110 + 26*len(rows),
+			Caption: "The table's space, which the server allocates in coarse steps, was " + times(facts, compare.AllocatedBytes),
+			draw:    rankedBars(labels(rows, label), series{color: blue, values: values(rows, compare.AllocatedBytes)}),
+		}, facts)
+	}
+	return s
+}
+
+// memoryRemark says whether the tables fit in the buffer pool, which decides what random keys cost.
+func memoryRemark(r *compare.Result) string {
+	largest := slices.Max(values(r.Indexes, compare.AllocatedBytes)) * float64(r.Options.Rows)
+	sizes := fmt.Sprintf("the largest took %s of a buffer pool of %s, and no load read more than %s pages from disk",
+		mebibytes(largest), mebibytes(float64(r.Server.BufferPoolBytes)), whole(slices.Max(values(r.Indexes, compare.DiskReads))))
+	if largest < float64(r.Server.BufferPoolBytes) {
+		return "The tables fit in memory: " + sizes + ". Random keys slow inserts far more once an index does not fit; --rows sets the size."
+	}
+	return "Not all tables fit in memory: " + sizes + "."
+}

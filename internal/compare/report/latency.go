@@ -1,0 +1,45 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/idalloc/idalloc/internal/compare"
+	"github.com/idalloc/idalloc/internal/compare/contender"
+)
+
+func latency(r *compare.Result) section {
+	delay := "no network delay added (see --rtt)"
+	if r.Options.RTT > 0 {
+		delay = duration(r.Options.RTT) + " added to each round trip"
+	}
+	columns := []column{
+		{metric: compare.P50, title: "p50", format: micros},
+		{metric: compare.P99, title: "p99", format: micros},
+		{metric: compare.P999, title: "p99.9", format: micros},
+		{metric: compare.MaxLatency, title: "Max", format: micros},
+	}
+	s := section{
+		Title: "Latency of one call", Topic: "Latency",
+		Method: fmt.Sprintf("One process was offered %s calls a run at %s a second, whether or not earlier calls had returned, with %s.",
+			whole(r.Method.LatencyCalls), whole(r.Method.OfferedRate), delay),
+		table: table{name: "latency", rows: r.Latency, columns: columns},
+	}
+	one, two := contender.OneBuffer.At(compare.LatencyStep), contender.Segments.At(compare.LatencyStep)
+	var percentiles []string
+	lines := []series{{name: fmt.Sprint("Two buffers, step ", two.Step), color: blue}, {name: fmt.Sprint("One buffer, step ", one.Step), color: sky}, {name: contender.Ticket.Title, color: grey}}
+	for _, c := range columns {
+		percentiles = append(percentiles, c.title)
+		for i, entrant := range []contender.Contender{two, one, contender.Ticket} {
+			value, _ := r.Latency.Value(entrant, c.metric) // a log scale leaves zeros out
+			lines[i].values = append(lines[i].values, value)
+		}
+	}
+	facts := &lookup{rows: r.Latency}
+	s.add(chart{
+		Name: "latency", Title: "Time that a call took (log scale)",
+		Caption: fmt.Sprintf("At %s calls a second and step %d, 99 calls in 100 took at most %s with one buffer and %s with two.",
+			whole(r.Method.OfferedRate), compare.LatencyStep, micros(facts.get(one, compare.P99)), micros(facts.get(two, compare.P99))),
+		draw: logLines("Percentile", percentiles, micros, lines...),
+	}, facts)
+	return s
+}

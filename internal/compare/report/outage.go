@@ -1,0 +1,66 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/idalloc/idalloc/internal/compare"
+	"github.com/idalloc/idalloc/internal/compare/outage"
+	"github.com/idalloc/idalloc/internal/store"
+)
+
+func outages(r *compare.Result) section {
+	plan := r.Rehearsals[0].Plan
+	s := section{
+		Title: "An outage", Topic: "Outage",
+		Method: fmt.Sprintf("%s made %s calls a second each. After %s their connections were closed and refused for %s. "+
+			"Recovery runs from then until all were back on numbers.",
+			processes(plan.Processes), whole(plan.ProcessRate), duration(plan.Before), duration(plan.Down)),
+		table: table{name: "outage", rows: r.Outage, columns: []column{
+			{metric: compare.Numbers, title: "Numbers", format: whole[float64]},
+			{metric: compare.Snowflakes, title: "Snowflake\nIDs", format: whole[float64]},
+			{metric: compare.FailedCalls, title: "Failed\ncalls", format: whole[float64]},
+			{metric: compare.LongestStallMS, title: "Longest\nstall", format: millis},
+			{metric: compare.RecoverySeconds, title: "Time to\nrecover", format: span},
+			{metric: compare.Duplicates, title: "Duplicates", format: whole[float64]},
+		}},
+	}
+	for _, rehearsal := range r.Rehearsals {
+		s.add(timeline(rehearsal), &lookup{})
+	}
+	return s
+}
+
+func timeline(r outage.Result) chart {
+	name, with := "outage-fallback", "with the fallback"
+	if r.Plan.Fallback == store.FallbackNone {
+		name, with = "outage-no-fallback", "without the fallback"
+	}
+	var seconds []string
+	numbers, snowflakes, failed := series{name: "Numbers", color: blue}, series{name: "Snowflake IDs", color: green}, series{name: "Failed calls", color: red}
+	for _, tick := range r.Timeline {
+		rate := func(calls int64) float64 { return float64(calls) / r.Plan.Tick.Seconds() }
+		seconds = append(seconds, number(tick.Seconds))
+		numbers.values = append(numbers.values, rate(tick.Numbers))
+		snowflakes.values = append(snowflakes.values, rate(tick.Snowflakes))
+		failed.values = append(failed.values, rate(tick.FailedCalls))
+	}
+	return chart{
+		Name: name, Title: "Calls a second by outcome, " + with, height: 300,
+		Caption: fmt.Sprintf("In one cut of %s %s, %s calls got a snowflake ID and %s failed. %s",
+			duration(r.Plan.Down), with, whole(r.Snowflakes), whole(r.FailedCalls), course(r)),
+		draw: stackedBars(fmt.Sprintf("Seconds (the link is cut from %s to %s)", number(r.Plan.Before.Seconds()), number((r.Plan.Before+r.Plan.Down).Seconds())),
+			seconds, numbers, snowflakes, failed),
+	}
+}
+
+// course says how long the buffers held and when numbers came back.
+func course(r outage.Result) string {
+	held := "The buffers held throughout"
+	if r.BufferedSeconds != nil {
+		held = "The buffers held for " + span(*r.BufferedSeconds)
+	}
+	if r.RecoverySeconds == nil {
+		return held + ", and numbers were not back " + duration(outage.RecoveryLimit) + " after the link was."
+	}
+	return held + ", and numbers were back " + span(*r.RecoverySeconds) + " after the link was."
+}

@@ -1,0 +1,124 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	pretty "github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/idalloc/idalloc/internal/compare"
+)
+
+const proseWidth = 100
+
+// Terminal writes the report as plain text.
+func Terminal(w io.Writer, r *compare.Result) error {
+	d := compose(r)
+	var out strings.Builder
+	heading := func(title string) {
+		fmt.Fprintf(&out, "%s\n%s\n", title, strings.Repeat("═", text.StringWidthWithoutEscSequences(title)))
+	}
+	heading(d.Title)
+	writeFacts(&out, d.Setup)
+	for _, warning := range d.Warnings {
+		writeItem(&out, "Note:       ", warning)
+	}
+	for _, s := range d.Sections {
+		out.WriteString("\n")
+		heading(s.Title)
+		writeItem(&out, "", s.Method)
+		g := s.Grid()
+		fmt.Fprintf(&out, "\n%s\n\n", g.text())
+		for _, c := range s.Charts {
+			writeItem(&out, "» ", c.Caption)
+		}
+		for _, note := range g.Notes {
+			writeItem(&out, "· ", note)
+		}
+	}
+	fmt.Fprintf(&out, "\n%s\n\n", d.Check)
+	heading("Advice")
+	writeItem(&out, "", d.Advice.Lead)
+	fmt.Fprintf(&out, "\n    %s\n\n", d.Advice.SQL)
+	writeFacts(&out, d.Advice.Costs)
+	out.WriteString("\n")
+	writeItem(&out, "", d.Advice.Remark)
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func writeFacts(out *strings.Builder, facts []fact) {
+	width := 0
+	for _, f := range facts {
+		width = max(width, len(f.Name+": "))
+	}
+	for _, f := range facts {
+		writeItem(out, text.Pad(f.Name+":", width, ' '), f.Value)
+	}
+}
+
+// writeItem wraps prose, and indents its later lines to clear the lead.
+func writeItem(out *strings.Builder, lead, prose string) {
+	indent := text.StringWidthWithoutEscSequences(lead)
+	for line := range strings.SplitSeq(text.WrapSoft(prose, proseWidth-indent), "\n") {
+		out.WriteString(lead + strings.TrimRight(line, " ") + "\n")
+		lead = strings.Repeat(" ", indent)
+	}
+}
+
+// writer lays out the grid, with spell turning each cell into text.
+func (g grid) writer(spell func(column int, c cell) string) pretty.Writer {
+	w := pretty.NewWriter()
+	var header pretty.Row
+	var configs []pretty.ColumnConfig
+	for i, title := range g.Header {
+		header = append(header, title)
+		if i > 0 {
+			configs = append(configs, pretty.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight})
+		}
+	}
+	w.AppendHeader(header)
+	w.SetColumnConfigs(configs)
+	for _, cells := range g.Rows {
+		var row pretty.Row
+		for i, c := range cells {
+			row = append(row, spell(i, c))
+		}
+		w.AppendRow(row)
+	}
+	return w
+}
+
+func (g grid) text() string {
+	// Spreads are padded to one width in each column, so that the values line up.
+	widths := make([]int, len(g.Header))
+	for _, cells := range g.Rows {
+		for i, c := range cells {
+			widths[i] = max(widths[i], text.StringWidthWithoutEscSequences(c.Spread))
+		}
+	}
+	w := g.writer(func(column int, c cell) string {
+		if widths[column] == 0 {
+			return c.Value
+		}
+		return c.Value + " " + text.Pad(c.Spread, widths[column], ' ')
+	})
+	style := pretty.StyleLight
+	style.Format.Header = text.FormatDefault
+	style.Options = pretty.Options{SeparateHeader: true}
+	w.SetStyle(style)
+	w.SuppressTrailingSpaces()
+	return w.Render()
+}
+
+// Markdown is the grid as a Markdown table.
+func (g grid) Markdown() string {
+	titles := make([]string, len(g.Header))
+	for i, title := range g.Header {
+		titles[i] = oneLine(title)
+	}
+	g.Header = titles
+	return g.writer(func(_ int, c cell) string { return strings.TrimSpace(c.Value + " " + c.Spread) }).RenderMarkdown()
+}

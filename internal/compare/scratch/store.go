@@ -1,0 +1,81 @@
+package scratch
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/idalloc/idalloc/internal/store"
+)
+
+// watchedStore counts a process's calls of its store. On SQLite, which has no connection to cut,
+// it is also where a cut link fails them.
+type watchedStore struct {
+	store.Store
+	process *Process
+
+	skipChecks atomic.Bool
+	lastStatus atomic.Pointer[store.Status]
+}
+
+func (s *watchedStore) watch(call func() error) error {
+	s.process.calls.Add(1)
+	defer s.process.returns.Add(1)
+	if err := s.process.link.Err(); err != nil && !s.process.db.IsMySQL() {
+		return err
+	}
+	return call()
+}
+
+func (s *watchedStore) Check(ctx context.Context) (status store.Status, err error) {
+	if s.skipChecks.Load() {
+		return *s.lastStatus.Load(), nil
+	}
+	if err = s.watch(func() error { status, err = s.Store.Check(ctx); return err }); err == nil {
+		s.lastStatus.Store(&status)
+	}
+	return status, err
+}
+
+func (s *watchedStore) Get(ctx context.Context, name string) (row store.Row, err error) {
+	err = s.watch(func() error { row, err = s.Store.Get(ctx, name); return err })
+	return row, err
+}
+
+func (s *watchedStore) GetMany(ctx context.Context, names []string) (rows []store.Row, err error) {
+	err = s.watch(func() error { rows, err = s.Store.GetMany(ctx, names); return err })
+	return rows, err
+}
+
+func (s *watchedStore) Advance(ctx context.Context, advance store.Advance) (maxID int64, matched bool, err error) {
+	err = s.watch(func() error { maxID, matched, err = s.Store.Advance(ctx, advance); return err })
+	return maxID, matched, err
+}
+
+func (s *watchedStore) Swap(ctx context.Context, old, next store.Row) (matched bool, err error) {
+	err = s.watch(func() error { matched, err = s.Store.Swap(ctx, old, next); return err })
+	return matched, err
+}
+
+func (s *watchedStore) Worker(ctx context.Context, id int64) (worker store.Worker, now time.Time, err error) {
+	err = s.watch(func() error { worker, now, err = s.Store.Worker(ctx, id); return err })
+	return worker, now, err
+}
+
+func (s *watchedStore) OldestWorker(ctx context.Context) (worker store.Worker, now time.Time, err error) {
+	err = s.watch(func() error { worker, now, err = s.Store.OldestWorker(ctx); return err })
+	return worker, now, err
+}
+
+func (s *watchedStore) SwapWorker(ctx context.Context, old, next store.Worker) (matched bool, err error) {
+	err = s.watch(func() error { matched, err = s.Store.SwapWorker(ctx, old, next); return err })
+	return matched, err
+}
+
+// Close leaves the SQLite store open, since all processes share it.
+func (s *watchedStore) Close() error {
+	if !s.process.db.IsMySQL() {
+		return nil
+	}
+	return s.Store.Close()
+}
