@@ -114,25 +114,3 @@ func earlier(a, b time.Time) time.Time {
 	}
 	return a
 }
-
-// controls implements [settings.Controls].
-type controls struct{ *Allocator }
-
-func (c controls) MarkDown(cause error) { c.link.MarkDown(cause) }
-
-func (c controls) DropBuffers() {
-	for _, sequence := range c.sequences.list() {
-		sequence.buffer.Trim(nothing)
-	}
-}
-
-func (c controls) Maintain(ctx context.Context) error {
-	if err := c.link.Probe(ctx); err != nil {
-		return err
-	}
-	defer c.readiness.set(true)
-	if err := c.keepLease(ctx); err != nil {
-		return err
-	}
-	return c.reread(ctx)
-}

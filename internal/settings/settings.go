@@ -38,7 +38,8 @@ type Controls interface {
 	MarkDown(cause error)
 	// DropBuffers discards all buffered numbers, cursors' too.
 	DropBuffers()
-	// Maintain probes a database that is down, renews the lease and rereads the
-	// sequences in use.
+	// Heartbeat renews the lease and rereads the sequences in use.
+	Heartbeat(ctx context.Context) error
+	// Maintain is a probe, which ends an outage, and then a heartbeat.
 	Maintain(ctx context.Context) error
 }

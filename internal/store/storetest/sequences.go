@@ -1,0 +1,169 @@
+package storetest
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/internal/account"
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/segment"
+)
+
+func testGet(t *testing.T, f Fixture) {
+	status, err := f.Store.Check(t.Context())
+	require.NoError(t, err, "a fresh store is due no fence")
+	require.NotZero(t, status.Installation)
+
+	names := []string{"Orders", "订单", "cafe", "café", "😀", "😁", `a'b"c\d?`, "id_alloc", strings.Repeat("長", 128)}
+	var rows []store.Row
+	for _, name := range names {
+		rows = append(rows, f.put(t, name, nil))
+	}
+	require.Equal(t, "Orders", f.get(t, "oRDERS").Name)
+	_, err = f.Store.Get(t.Context(), "order")
+	require.ErrorIs(t, err, store.ErrNotFound)
+
+	found, err := f.Store.GetMany(t.Context(), append(names, "missing"))
+	require.NoError(t, err)
+	require.ElementsMatch(t, rows, found)
+}
+
+func testNames(t *testing.T, f Fixture) {
+	for _, name := range []string{"t_1", "T_2", "tx3", "t%4", "u"} {
+		f.put(t, name, nil)
+	}
+	for prefix, want := range map[string][]string{"t_": {"t_1", "T_2"}, "t%": {"t%4"}, "": {"t_1", "T_2", "tx3", "t%4", "u"}, "v": nil} {
+		names, err := f.Store.Names(t.Context(), prefix)
+		require.NoError(t, err)
+		require.ElementsMatch(t, want, names, "prefix %q", prefix)
+	}
+}
+
+func testCreate(t *testing.T, f Fixture) {
+	require.NoError(t, f.Store.Create(t.Context(), "orders"))
+	row, want := f.get(t, "orders"), store.NewRow("orders")
+	want.Generation, want.HadFallback = row.Generation, true
+	require.Equal(t, want, row)
+
+	_, next := row.Take(5)
+	matches(t, true)(f.Store.Swap(t.Context(), row, next))
+	require.NoError(t, f.Store.Create(t.Context(), "ORDERS"))
+	require.Equal(t, next, f.get(t, "orders"), "creating it again must change nothing")
+}
+
+func testAdvance(t *testing.T, f Fixture) {
+	row := f.put(t, "s", func(r *store.Row) { r.IncrementBy, r.MaxID = 5, 100 })
+	advance := func(lowest, highest int64) (int64, bool) {
+		maxID, matched, err := f.Store.Advance(t.Context(), store.Advance{Row: row, Count: 3, Lowest: lowest, Highest: highest})
+		require.NoError(t, err)
+		return maxID, matched
+	}
+	maxID, matched := advance(100, 100)
+	require.True(t, matched)
+	require.EqualValues(t, 115, maxID)
+	require.Equal(t, row.ReservedThrough(110), f.get(t, "s"))
+
+	for _, bounds := range [][2]int64{{116, 1000}, {1, 114}} {
+		_, matched = advance(bounds[0], bounds[1])
+		require.False(t, matched, "max_id 115 is outside %v", bounds)
+	}
+	maxID, _ = advance(1, 1000)
+	require.EqualValues(t, 130, maxID, "the caller's stale counter must not matter")
+}
+
+func testSwap(t *testing.T, f Fixture) {
+	row := f.put(t, "s", func(r *store.Row) {
+		r.IncrementBy, r.MaxID, r.MinValue, r.MaxValue, r.Cycle = -2, 1, store.Int(-4), store.Int(4), true
+	})
+	_, first := row.Take(10)
+	matches(t, true)(f.Store.Swap(t.Context(), row, first))
+	matches(t, false)(f.Store.Swap(t.Context(), row, first))
+	require.Equal(t, first, f.get(t, "s"))
+
+	taken, wrapped := first.Take(2)
+	require.Equal(t, segment.Segment{First: 4, Increment: -2, Count: 2}, taken)
+	matches(t, true)(f.Store.Swap(t.Context(), first, wrapped))
+	require.Equal(t, wrapped, f.get(t, "s"))
+}
+
+func testDefinitionGuard(t *testing.T, f Fixture) {
+	for column, change := range map[string]func(*store.Row){
+		"generation":   func(r *store.Row) { r.Generation++ },
+		"step":         func(r *store.Row) { r.Step++ },
+		"max_step":     func(r *store.Row) { r.MaxStep++ },
+		"increment_by": func(r *store.Row) { r.IncrementBy++ },
+		"min_value":    func(r *store.Row) { r.MinValue = store.Int(0) },
+		"max_value":    func(r *store.Row) { r.MaxValue = store.Int(99) },
+		"cycle":        func(r *store.Row) { r.Cycle = true },
+		"fallback":     func(r *store.Row) { r.Fallback = store.FallbackNone },
+		"failover_gap": func(r *store.Row) { r.FailoverGap = store.Int(0) },
+		"had_fallback": func(r *store.Row) { r.HadFallback = true },
+	} {
+		known := f.put(t, column, func(r *store.Row) { r.MaxValue = store.Int(1000) })
+		changed := known
+		change(&changed)
+		f.Put(changed)
+
+		_, next := known.Take(1)
+		matches(t, false)(f.Store.Swap(t.Context(), known, next))
+		_, matched, err := f.Store.Advance(t.Context(), store.Advance{Row: known, Count: 1, Lowest: 1, Highest: 10})
+		matches(t, false)(matched, err)
+		require.Equal(t, changed, f.get(t, column))
+	}
+}
+
+func fixedSize(n int64) func(store.Definition) int64 {
+	return func(store.Definition) int64 { return n }
+}
+
+func testEndsOfInt64(t *testing.T, f Fixture) {
+	for name, c := range map[string]struct{ start, increment, count, last int64 }{
+		"top":    {math.MaxInt64 - 4, 1, 5, math.MaxInt64},
+		"bottom": {math.MinInt64 + 4, -1, 5, math.MinInt64},
+		"leaps":  {1, 1e18, 10, 9e18 + 1},
+		"widest": {math.MaxInt64, math.MinInt64, 2, -1},
+	} {
+		acct := account.Account{Row: f.put(t, name, func(r *store.Row) {
+			r.MaxID, r.IncrementBy, r.Fallback = c.start, c.increment, store.FallbackNone
+		})}
+		var count, last int64
+		for count < c.count {
+			taken, err := acct.Reserve(t.Context(), f.Store, fixedSize(2))
+			require.NoError(t, err, name)
+			count, last = count+taken.Count, taken.Last()
+		}
+		require.Equal(t, [2]int64{c.count, c.last}, [2]int64{count, last}, name)
+		_, err := acct.Reserve(t.Context(), f.Store, fixedSize(2))
+		require.ErrorIs(t, err, account.ErrExhausted, name)
+	}
+}
+
+func testConcurrentReservations(t *testing.T, f Fixture) {
+	const clients, rounds, size = 4, 15, 7
+	for name, increment := range map[string]int64{"up": 1, "down": -1} {
+		row := f.put(t, name, func(r *store.Row) { r.IncrementBy, r.MaxID = increment, increment })
+		firsts := make([]int64, clients*rounds)
+		var wg sync.WaitGroup
+		for client := range clients {
+			wg.Go(func() {
+				acct := account.Account{Row: row}
+				for round := range rounds {
+					taken, err := acct.Reserve(t.Context(), f.Store, fixedSize(size))
+					assert.NoError(t, err)
+					firsts[client*rounds+round] = taken.First * increment
+				}
+			})
+		}
+		wg.Wait()
+		slices.Sort(firsts)
+		for i, first := range firsts {
+			require.EqualValues(t, 1+i*size, first, "%s: segments must tile the sequence", name)
+		}
+	}
+}
