@@ -31,6 +31,8 @@ type Allocator struct {
 	// probeFailure is why the database is still down, which may no longer be
 	// why it went.
 	probeFailure atomic.Pointer[error]
+	// leaseInDoubt is set when a counter went back, as the workers then may have.
+	leaseInDoubt atomic.Bool
 
 	lifetime   context.Context
 	end        context.CancelFunc

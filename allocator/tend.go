@@ -24,7 +24,7 @@ func (a *Allocator) tend(leaseErr error) {
 			a.probeUntilUp()
 			leaseDue = time.Time{}
 		}
-		if !time.Now().Before(leaseDue) {
+		if a.leaseInDoubt.Swap(false) || !time.Now().Before(leaseDue) {
 			leaseDue = time.Now().Add(leaseInterval(a.keepLease(a.lifetime)))
 			a.readiness.set(true)
 		}
@@ -80,6 +80,9 @@ func (a *Allocator) probeUntilUp() {
 func (a *Allocator) keepLease(ctx context.Context) error {
 	if a.settings.NoLease {
 		return nil
+	}
+	if err := a.link.Down(); err != nil {
+		return err
 	}
 	return a.lease.Upkeep(ctx, a.link.Installation())
 }

@@ -82,7 +82,26 @@ func open(path, address string) (*Dir, error) {
 func (d *Dir) LoadLease() (Lease, error) { return load[Lease](d.stem+".lease.json", d.owner) }
 
 // SaveLease returns once the lease is on disk.
-func (d *Dir) SaveLease(lease Lease) error { return save(d.stem+".lease.json", d.owner, lease) }
+func (d *Dir) SaveLease(lease Lease) error {
+	if err := d.stillLocked(); err != nil {
+		return err
+	}
+	if err := save(d.stem+".lease.json", d.owner, lease); err != nil {
+		return err
+	}
+	return d.stillLocked()
+}
+
+// stillLocked fails if someone took the lock file for stale and removed it.
+// Another process may then have resumed the lease from the last ceiling.
+func (d *Dir) stillLocked() error {
+	held, heldErr := d.lock.Stat()
+	present, presentErr := os.Stat(d.lock.Path())
+	if heldErr != nil || presentErr != nil || !os.SameFile(held, present) {
+		return fmt.Errorf("%s was removed while in use: restart this process", d.lock.Path())
+	}
+	return nil
+}
 
 // LoadSequences returns the saved sequences, or why there are none to use.
 func (d *Dir) LoadSequences() (Sequences, error) {

@@ -1,0 +1,139 @@
+package allocator_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/memstore"
+)
+
+var errRefused = errors.New("connection refused")
+
+// A world is a database in memory, on fake time, that can be slow, silent or down.
+type world struct {
+	*memstore.Store
+	t       *testing.T
+	latency time.Duration
+
+	silent    atomic.Bool
+	lockedRow atomic.Value // its name
+	checks    atomic.Int64
+
+	mu  sync.Mutex
+	log bytes.Buffer
+}
+
+func inWorld(t *testing.T, test func(*testing.T, *world)) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &world{Store: memstore.New(1), t: t}
+		w.Edit(func(s *memstore.State) { s.ClockSkew = time.Until(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)) })
+		test(t, w)
+	})
+}
+
+func (w *world) travel(ctx context.Context, name string) error {
+	delay := w.latency
+	if w.silent.Load() || w.lockedRow.Load() == name {
+		delay = time.Hour
+	}
+	select {
+	case <-time.After(delay):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (w *world) Check(ctx context.Context) (store.Status, error) {
+	w.checks.Add(1)
+	if err := w.travel(ctx, "no row"); err != nil {
+		return store.Status{}, err
+	}
+	return w.Store.Check(ctx)
+}
+
+func (w *world) Advance(ctx context.Context, advance store.Advance) (int64, bool, error) {
+	if err := w.travel(ctx, advance.Row.Name); err != nil {
+		return 0, false, err
+	}
+	return w.Store.Advance(ctx, advance)
+}
+
+func (w *world) Write(line []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.log.Write(line)
+}
+
+func (w *world) logged() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.log.String()
+}
+
+func (w *world) fail(err error) { w.Edit(func(s *memstore.State) { s.Failure = err }) }
+
+// define adds a sequence, or changes it as an admin's UPDATE would.
+func (w *world) define(name string, edit func(*store.Row)) {
+	w.Edit(func(s *memstore.State) {
+		row, exists := s.Rows[name]
+		if !exists {
+			row = store.NewRow(name)
+		}
+		edit(&row)
+		row.HadFallback = row.SharesIDSpace()
+		s.Rows[name] = row
+	})
+}
+
+func stepOf(n int64) func(*store.Row) { return func(r *store.Row) { r.Step, r.MaxStep = n, n } }
+
+func (w *world) tryOpen(options ...allocator.Option) (*allocator.Allocator, error) {
+	ids, err := allocator.OpenStore(w.t.Context(), w, append(options, allocator.WithLogger(slog.New(slog.NewTextHandler(w, nil))))...)
+	if err == nil {
+		w.t.Cleanup(func() { require.NoError(w.t, ids.Close()) })
+	}
+	return ids, err
+}
+
+func (w *world) open(options ...allocator.Option) *allocator.Allocator {
+	w.t.Helper()
+	ids, err := w.tryOpen(options...)
+	require.NoError(w.t, err)
+	return ids
+}
+
+func (w *world) sequence(ids *allocator.Allocator, name string) *allocator.Sequence {
+	w.t.Helper()
+	sequence, err := ids.Sequence(w.t.Context(), name)
+	require.NoError(w.t, err)
+	return sequence
+}
+
+// draw returns the last of n IDs, once what they set off has come to rest.
+func (w *world) draw(sequence *allocator.Sequence, n int) (last int64) {
+	w.t.Helper()
+	for range n {
+		var err error
+		last, err = sequence.Next(w.t.Context())
+		require.NoError(w.t, err)
+		synctest.Wait()
+	}
+	return last
+}
+
+func requireSnowflake(t *testing.T, id int64) {
+	t.Helper()
+	require.GreaterOrEqual(t, id, int64(2*store.FallbackFloor))
+}

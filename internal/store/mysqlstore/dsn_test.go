@@ -1,0 +1,49 @@
+package mysqlstore
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestParseDSN(t *testing.T) {
+	for _, dsn := range []string{
+		"app:p@ss/w:rd@tcp(db:3306)/shop",
+		" app:p@ss/w:rd@tcp(db)/shop?parseTime=true\r\n",
+		"mysql://app:p%40ss%2Fw%3Ard@db/shop",
+		"MySQL://app:p%40ss%2Fw:rd@db:3306/shop?loc=Europe/Paris",
+		"mysql://app:p@ss/w:rd@tcp(db:3306)/shop",
+	} {
+		config, err := ParseDSN(dsn)
+		require.NoError(t, err, dsn)
+		require.Equal(t, []string{"app", "p@ss/w:rd", "db:3306", "shop"}, []string{config.User, config.Passwd, config.Addr, config.DBName}, dsn)
+	}
+}
+
+func TestParseDSNNeverQuotesThePassword(t *testing.T) {
+	for dsn, remedy := range map[string]string{
+		"":                                       "the DSN is empty",
+		"app:hunter2@db:3306/shop":               "write user:password@tcp(",
+		"app:hunter2@tcp(db:3306)":               "write user:password@tcp(",
+		"app:hunter2/x@tcp(db:3306)":             "write user:password@tcp(",
+		"app:hunter2/shop":                       "write user:password@tcp(",
+		"postgres://app:hunter2@db/shop":         "another kind",
+		"mysql://app:hunter2%zz@db/shop":         "percent-encode",
+		"mysql://app:12/hunter2@db/shop":         "percent-encode",
+		"mysql://app:hunter2@db/shop?tls=x":      "parameters",
+		"mysql://a:hunter2@db/shop?ssl-mode=yes": "tls=true",
+	} {
+		_, err := ParseDSN(dsn)
+		require.ErrorContains(t, err, remedy, dsn)
+		require.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
+func TestOldServersAreRefusedByName(t *testing.T) {
+	for _, version := range []string{"8.0.16", "8.4.6-log", "9.4.0", "10.11.2-MariaDB", "5.5.5-11.4.1-MariaDB-log"} {
+		require.NoError(t, checkVersion(version))
+	}
+	require.ErrorContains(t, checkVersion("5.7.44-log"), "MySQL 5.7.44-log is too old")
+	require.ErrorContains(t, checkVersion("8.0.15"), "MySQL 8.0.15 is too old")
+	require.ErrorContains(t, checkVersion("10.6.3-MariaDB"), "MariaDB 10.6.3")
+}

@@ -1,0 +1,114 @@
+package segment_test
+
+import (
+	"flag"
+	"math"
+	"math/big"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/idalloc/idalloc/segment"
+)
+
+func TestMain(m *testing.M) {
+	// -rapid.seed on the command line still overrides this.
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+func numbers(s segment.Segment) (all []int64) {
+	for i := range s.Count {
+		all = append(all, s.First+i*s.Increment)
+	}
+	return all
+}
+
+// slowTwin walks a sequence one number at a time, in arithmetic that cannot overflow.
+func slowTwin(r segment.Rules, start int64, n int) (all []int64) {
+	for next := big.NewInt(start); len(all) < n; next.Add(next, big.NewInt(r.Increment)) {
+		if !next.IsInt64() || next.Int64() < r.Min || next.Int64() > r.Max {
+			if !r.Cycle {
+				break
+			}
+			if next.SetInt64(r.Min); r.Increment < 0 {
+				next.SetInt64(r.Max)
+			}
+		}
+		all = append(all, next.Int64())
+	}
+	return all
+}
+
+var awkward = rapid.OneOf(
+	rapid.Int64(), rapid.Int64Range(-40, 40), rapid.Int64Min(math.MaxInt64-40), rapid.Int64Max(math.MinInt64+40))
+
+func drawRules(t *rapid.T) segment.Rules {
+	a, b := awkward.Draw(t, "a"), awkward.Draw(t, "b")
+	increment := awkward.Filter(func(i int64) bool { return i != 0 }).Draw(t, "increment")
+	return segment.Rules{Increment: increment, Min: min(a, b), Max: max(a, b), Cycle: rapid.Bool().Draw(t, "cycle")}
+}
+
+func TestTakeAgreesWithASlowTwin(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rules := drawRules(t)
+		start := min(max(awkward.Draw(t, "start"), rules.Min), rules.Max)
+		const n = 60
+		var got []int64
+		for counter := (segment.Counter{Next: start}); len(got) < n; {
+			size := rapid.Int64Range(1, int64(n-len(got))).Draw(t, "size")
+			left := rules.Left(counter)
+			taken, after, wrapped := rules.Take(counter, size)
+			require.Equal(t, rules.Cycle && left == 0, wrapped)
+			if taken.Count == 0 {
+				break
+			}
+			require.True(t, wrapped || taken.Count == min(size, left))
+			got, counter = append(got, numbers(taken)...), after
+		}
+		require.Equal(t, slowTwin(rules, start, n), got)
+	})
+}
+
+func TestClipKeepsExactlyTheNumbersInBounds(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rules := drawRules(t)
+		open := segment.Rules{Increment: rules.Increment, Min: math.MinInt64, Max: math.MaxInt64}
+		whole, _, _ := open.Take(segment.Counter{Next: awkward.Draw(t, "first")}, 50)
+		var want []int64
+		for _, number := range numbers(whole) {
+			if rules.Min <= number && number <= rules.Max {
+				want = append(want, number)
+			}
+		}
+		require.Equal(t, want, numbers(rules.Clip(whole)))
+	})
+}
+
+func TestLeftSaturates(t *testing.T) {
+	all := segment.Rules{Increment: 1, Min: math.MinInt64, Max: math.MaxInt64}
+	require.EqualValues(t, int64(math.MaxInt64), all.Left(segment.Counter{Next: math.MinInt64}))
+}
+
+func TestSize(t *testing.T) {
+	for name, c := range map[string]struct {
+		usage               segment.Usage
+		step, maxStep, want int64
+	}{
+		"starts at step":           {segment.Usage{}, 1000, 1e6, 1000},
+		"lasts ten minutes":        {segment.Usage{Previous: 1000, Used: 300, Elapsed: time.Minute}, 1000, 1e6, 3000},
+		"grows at most eightfold":  {segment.Usage{Previous: 1000, Used: 100, Elapsed: time.Millisecond}, 1000, 1e6, 8000},
+		"with no time elapsed too": {segment.Usage{Previous: 1000, Used: 100}, 1000, 1e6, 8000},
+		"stops at max_step":        {segment.Usage{Previous: 5e5, Used: 5e5, Elapsed: time.Second}, 1000, 1e6, 1e6},
+		"shrinks to step":          {segment.Usage{Previous: 1e6, Used: 10, Elapsed: time.Hour}, 1000, 1e6, 1000},
+		"is fixed by a low max":    {segment.Usage{Previous: 10, Used: 10, Elapsed: time.Millisecond}, 10, 0, 10},
+		"does not overflow":        {segment.Usage{Previous: math.MaxInt64, Used: math.MaxInt64, Elapsed: 1}, 1, math.MaxInt64, math.MaxInt64},
+	} {
+		require.Equal(t, c.want, c.usage.Size(c.step, c.maxStep), name)
+	}
+}
