@@ -1,0 +1,88 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/idalloc/idalloc/internal/store"
+)
+
+// writeBatch is how many rows go into one statement, so that thousands of
+// sequences do not take thousands of round trips.
+const writeBatch = 100
+
+// LockMany is [Tx.Lock] for many names. It leaves out those that are missing.
+func (t *Tx) LockMany(ctx context.Context, names []string) ([]store.Record, error) {
+	var all []store.Record
+	for batch := range slices.Chunk(names, writeBatch) {
+		args := make(Args, len(batch))
+		for i, name := range batch {
+			args[i] = name
+		}
+		var found []store.Record
+		query := t.store.selectRecords() + " WHERE biz_tag IN (" + placeholders(len(batch)) + ")" + t.store.dialect.ForUpdate
+		if err := t.tx.SelectContext(ctx, &found, t.store.SQL(query), args...); err != nil {
+			return nil, t.store.Explain(err)
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+// InsertMany is [Tx.Insert] for many records.
+func (t *Tx) InsertMany(ctx context.Context, records []store.Record) error {
+	for batch := range slices.Chunk(records, writeBatch) {
+		var args Args
+		for _, r := range batch {
+			if err := r.Validate(); err != nil {
+				return err
+			}
+			args = append(args, r.Name, r.MaxID, r.Step, r.MaxStep, r.IncrementBy, r.MinValue, r.MaxValue, r.Cycle, string(r.Fallback),
+				r.FailoverGap, sql.NullString{String: r.Description, Valid: r.Description != ""}, r.HighWater, r.Generation, r.SharesIDSpace())
+		}
+		rows := slices.Repeat([]string{"(" + placeholders(len(args)/len(batch)) + ")"}, len(batch))
+		_, err := t.store.update(ctx, t.tx, "INSERT INTO id_alloc (biz_tag, max_id, step, max_step, increment_by, min_value, max_value, "+
+			"`cycle`, fallback, failover_gap, description, high_water, generation, had_fallback) VALUES "+strings.Join(rows, ", "), args...)
+		if errors.Is(err, store.ErrExists) {
+			err = t.insertEach(ctx, batch) // to name the one that is taken
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Tx) insertEach(ctx context.Context, records []store.Record) error {
+	for _, record := range records {
+		if err := t.Insert(ctx, record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// MoveMany writes the MaxID, HighWater and Generation of rows that this transaction has locked.
+func (t *Tx) MoveMany(ctx context.Context, rows []store.Row) error {
+	for batch := range slices.Chunk(rows, writeBatch) {
+		var maxIDs, highWaters, generations, names Args
+		for _, row := range batch {
+			if err := row.Validate(); err != nil {
+				return err
+			}
+			maxIDs = append(maxIDs, row.Name, row.MaxID)
+			highWaters = append(highWaters, row.Name, row.HighWater)
+			generations = append(generations, row.Name, row.Generation)
+			names = append(names, row.Name)
+		}
+		value := valueByKey("biz_tag", len(batch))
+		if _, err := t.store.update(ctx, t.tx, "UPDATE id_alloc SET max_id = "+value+", high_water = "+value+", generation = "+value+
+			" WHERE biz_tag IN ("+placeholders(len(batch))+")", slices.Concat(maxIDs, highWaters, generations, names)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
