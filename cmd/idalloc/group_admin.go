@@ -1,7 +1,74 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/idalloc/idalloc/internal/database"
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
 
 func adminCommands() []*cobra.Command {
-	return []*cobra.Command{newMigrateCommand()}
+	return []*cobra.Command{
+		newMigrateCommand(), newCreateCommand(), newListCommand(), newShowCommand(), newAlterCommand(), newAdvanceCommand(),
+		newDropCommand(), newSQLCommand(), newDoctorCommand(), newImportCommand(), newAdoptCommand(),
+	}
+}
+
+// validName is oneName for commands that check the name before they connect.
+func validName(cmd *cobra.Command, args []string) error {
+	if err := oneName(cmd, args); err != nil {
+		return err
+	}
+	return store.ValidateName(args[0])
+}
+
+func onTarget(target database.Target, work func(*sqlstore.Store) error) error {
+	db, err := target.Store()
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(db), db.Close())
+}
+
+// withTables is withStore for commands that add sequences: it creates the tables if they are missing.
+func withTables(cmd *cobra.Command, work func(*sqlstore.Store) error) error {
+	target, err := targetOf(cmd)
+	if err == nil {
+		err = migrateIfNeeded(cmd, target)
+	}
+	if err != nil {
+		return err
+	}
+	return onTarget(target, work)
+}
+
+// readInput runs read on a file, or on stdin for "-", and puts the file's name before an error.
+func readInput(cmd *cobra.Command, path string, read func(io.Reader) error) error {
+	if path == "-" {
+		return read(cmd.InOrStdin())
+	}
+	if looksLikeDSN(path) {
+		return usagef("the file's name looks like a DSN: give that with --dsn")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("%w: check the file's name", err)
+	}
+	defer file.Close()
+	if err := read(file); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func printNotes(cmd *cobra.Command, notes []string) {
+	for _, note := range notes {
+		fmt.Fprintln(cmd.ErrOrStderr(), note)
+	}
 }

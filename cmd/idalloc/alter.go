@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+func newAlterCommand() *cobra.Command {
+	var change admin.Change
+	cmd := &cobra.Command{
+		Use:     "alter NAME",
+		Short:   "Change a sequence's definition",
+		Long:    "Change a sequence's definition. Running processes follow at their next reservation, or within a minute.",
+		Example: "  idalloc alter orders --step 10000\n  idalloc alter orders --max-value none --fallback snowflake53\n  idalloc alter tickets --restart --start 1",
+		Args:    validName,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if change.Start != nil && !change.Restart {
+				return usagef("--start goes with --restart; to skip ahead, use `idalloc advance --to`")
+			}
+			if change == (admin.Change{}) {
+				return usagef("give something to change, such as --step")
+			}
+			return withStore(cmd, func(db *sqlstore.Store) error {
+				notes, err := admin.Alter(cmd.Context(), db, args[0], change, confirmation(cmd))
+				if err != nil {
+					return err
+				}
+				return printChanged(cmd, db, args[0], append([]string{fmt.Sprintf("altered %q", args[0])}, notes...))
+			})
+		},
+	}
+	addChangeFlags(cmd, &change)
+	cmd.Flags().BoolVar(&change.Restart, "restart", false, "start over, which repeats IDs")
+	cmd.Flags().Var(numberFlag(&change.Start), "start", "number at which to restart (default the minimum or 1; when descending, the maximum or -1)")
+	addYesFlag(cmd)
+	return cmd
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+func newDoctorCommand() *cobra.Command {
+	var tables []string
+	cmd := &cobra.Command{
+		Use:   "doctor [NAME]",
+		Short: "Check the database, the sequences and the columns that take their IDs",
+		Long: "Check the schema, this user's rights, durability, replication, the binlog format, the workers and the sequences,\n" +
+			"or only the one named. It changes nothing. Each finding comes with its remedy, and a danger makes it exit with 1.",
+		Example: "  idalloc doctor\n  idalloc doctor orders --table orders.id",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			return validName(cmd, args)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			columns := make([]sqlstore.Column, len(tables))
+			for i, text := range tables {
+				var err error
+				if columns[i], err = sqlstore.ParseColumn(text); err != nil {
+					return usageError{err}
+				}
+			}
+			name := ""
+			if len(args) > 0 {
+				name = args[0]
+			}
+			return withStore(cmd, func(db *sqlstore.Store) error {
+				findings, err := admin.Examine(cmd.Context(), db, name, columns)
+				if err != nil {
+					return err
+				}
+				return printFindings(cmd, findings)
+			})
+		},
+	}
+	cmd.Flags().StringArrayVar(&tables, "table", nil, "also check this `table.column` and those that refer to it; may be repeated")
+	return cmd
+}
+
+func printFindings(cmd *cobra.Command, findings []admin.Finding) error {
+	counts := map[admin.Level]int{}
+	for _, finding := range findings {
+		counts[finding.Level]++
+		if wantsJSON(cmd) {
+			continue
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "%-8s %s: %s\n", finding.Level, finding.Check, printable(finding.Detail))
+		if finding.Remedy != "" {
+			fmt.Fprintf(cmd.OutOrStdout(), "%8s remedy: %s\n", "", printable(finding.Remedy))
+		}
+	}
+	if wantsJSON(cmd) {
+		if err := printJSON(cmd, findings); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "dangers: %d, warnings: %d\n", counts[admin.Danger], counts[admin.Warning])
+	if counts[admin.Danger] > 0 {
+		return errReported
+	}
+	return nil
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/spf13/cobra"
+
+	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+func newShowCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "show NAME",
+		Short:   "Show a sequence's definition and where it stands",
+		Example: "  idalloc show orders",
+		Args:    validName,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return withStore(cmd, func(db *sqlstore.Store) error {
+				record, err := db.Record(cmd.Context(), args[0])
+				if err != nil {
+					return err
+				}
+				status := statusOf(record)
+				if detail, remedy, small := admin.SmallGap(record.Row); small {
+					status.Warnings = append(status.Warnings, detail+": "+remedy)
+				}
+				if wantsJSON(cmd) {
+					return printJSON(cmd, status)
+				}
+				printStatus(cmd, record, status)
+				return nil
+			})
+		},
+	}
+}
+
+func printStatus(cmd *cobra.Command, record store.Record, s sequenceStatus) {
+	number := func(value *int64) string {
+		if value == nil {
+			return "none"
+		}
+		return strconv.FormatInt(*value, 10)
+	}
+	gap := number(s.FailoverGap)
+	if s.FailoverGap == nil && record.Validate() == nil {
+		gap = fmt.Sprintf("%d (the default)", record.Gap())
+	}
+	out := newTable(cmd.OutOrStdout(), nil)
+	out.AppendRows([]table.Row{
+		{"biz_tag", printable(s.Name)},
+		{"max_id", fmt.Sprintf("%d (the first number not yet reserved)", s.MaxID)},
+		{"used", fmt.Sprintf("%s, with %d numbers left", s.usedText(), s.NumbersLeft)},
+		{"segment", fmt.Sprintf("%s (step %d, max_step %d)", s.segmentText(), s.Step, s.MaxStep)},
+		{"increment_by", s.IncrementBy},
+		{"min_value", number(s.MinValue)},
+		{"max_value", number(s.MaxValue)},
+		{"cycle", s.Cycle},
+		{"fallback", s.fallbackText()},
+		{"failover_gap", gap},
+		{"description", printable(s.Description)},
+		{"update_time", s.UpdateTime.Format(time.RFC3339)},
+	})
+	out.Render()
+	for _, warning := range s.Warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
+	}
+}

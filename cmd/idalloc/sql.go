@@ -1,0 +1,83 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/ddl"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+func newSQLCommand() *cobra.Command {
+	var path string
+	cmd := &cobra.Command{
+		Use:   "sql [STATEMENTS]",
+		Short: "Run CREATE, ALTER and DROP SEQUENCE, NEXTVAL and CURRVAL",
+		Long: "Run sequence statements in Oracle's or MariaDB's spelling, from the argument, a file or stdin.\n" +
+			"Values go to stdout, one a line. A script with an error changes nothing.",
+		Example: "  idalloc sql 'CREATE SEQUENCE invoices START WITH 1000 CACHE 50; SELECT invoices.NEXTVAL FROM dual'\n  idalloc sql -f sequences.sql",
+		Args: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case len(args) > 1:
+				return errors.New("put the statements in one pair of quotes")
+			case len(args) == 1 && cmd.Flag("file").Changed:
+				return errors.New("give statements or --file, not both")
+			case len(args) == 1 && looksLikeDSN(args[0]) && !strings.ContainsAny(args[0], " \n"):
+				return errors.New("that looks like a DSN: give it with --dsn")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			script, err := readScript(cmd, args, path)
+			if err != nil {
+				return err
+			}
+			if len(script) == 0 {
+				return usagef("there is no statement to run")
+			}
+			return withTables(cmd, func(db *sqlstore.Store) error { return runScript(cmd, db, script) })
+		},
+	}
+	cmd.Flags().StringVarP(&path, "file", "f", "-", "read the statements from this `file`; - is stdin")
+	addYesFlag(cmd)
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if strings.Contains(err.Error(), "\n") {
+			return errors.New("statements that start with a comment look like a flag: put -- before them")
+		}
+		return err
+	})
+	return cmd
+}
+
+func readScript(cmd *cobra.Command, args []string, path string) (script []ddl.Statement, err error) {
+	if len(args) == 1 && args[0] != "-" {
+		return ddl.Parse(strings.NewReader(args[0]))
+	}
+	if in, ok := cmd.InOrStdin().(*os.File); ok && path == "-" && term.IsTerminal(int(in.Fd())) {
+		printNotes(cmd, []string{"Type or paste the statements, then press Ctrl-D."})
+	}
+	err = readInput(cmd, path, func(in io.Reader) error {
+		script, err = ddl.Parse(in)
+		return err
+	})
+	return script, err
+}
+
+func runScript(cmd *cobra.Command, db *sqlstore.Store, script []ddl.Statement) error {
+	values, notes, err := admin.RunScript(cmd.Context(), db, script, confirmation(cmd))
+	if err != nil {
+		return err
+	}
+	printNotes(cmd, notes)
+	out := &idWriter{out: cmd.OutOrStdout(), json: wantsJSON(cmd)}
+	for _, value := range values {
+		out.add(value)
+	}
+	return out.flush()
+}

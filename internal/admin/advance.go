@@ -1,0 +1,173 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+// A Move says how far to advance a sequence: by at most one of To, By and Past.
+type Move struct {
+	To      *int64           // the next number is this one or beyond
+	By      int64            // numbers to skip
+	Past    *sqlstore.Column // the next number is beyond those in this column
+	Discard bool             // running processes drop their buffers
+}
+
+// Advance moves a sequence on, never back, and returns notes on what it did.
+func Advance(ctx context.Context, db *sqlstore.Store, name string, move Move, confirm Confirm) ([]string, error) {
+	var found survey
+	if move.Past != nil {
+		// The column is read first: without an index that takes long, and the row is not locked yet.
+		record, err := db.Record(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if found, err = surveyColumn(ctx, db, record.Row, *move.Past); err != nil {
+			return nil, err
+		}
+	}
+	return transact(ctx, db, confirm, func(s *session) error {
+		record, err := s.tx.Lock(ctx, name)
+		if err != nil {
+			return err
+		}
+		old := record.Row
+		if record.Row, err = move.applyTo(old, found); err != nil {
+			return err
+		}
+		s.notes = append(s.notes, found.notes...)
+		moved := record.MaxID != old.MaxID
+		switch {
+		case moved:
+			s.ask(risk{"advance", name}, "Advancing %q from %d to %d gives up the numbers between for good.", old.Name, old.MaxID, record.MaxID)
+			s.note("%q goes on at %d, not %d", old.Name, record.MaxID, old.MaxID)
+		case move != Move{Discard: true}:
+			s.note("%q is that far already, at %d, and is never moved back", old.Name, old.MaxID)
+		}
+		switch {
+		case move.Discard:
+			record.Generation = store.NewToken()
+			s.ask(risk{"discard", name}, "Discarding gives up the numbers of %q that running processes have buffered.", old.Name)
+			s.note("running processes drop their buffered numbers within a minute")
+		case moved:
+			s.note("running processes still hand out the numbers that they have buffered; --discard stops that")
+		default:
+			return nil
+		}
+		return s.tx.Update(ctx, record)
+	})
+}
+
+func (m Move) applyTo(old store.Row, found survey) (row store.Row, err error) {
+	switch row = old; {
+	case m.To != nil:
+		row, err = reaching(old, *m.To)
+	case m.By > 0 && m.By < old.Left():
+		_, row = old.Take(m.By)
+	case m.By > 0:
+		return old, fmt.Errorf("%q has only %d numbers left: skip fewer, or move its bound with `idalloc alter`", old.Name, old.Left())
+	case found.last != nil:
+		row, err = passing(old, *found.last)
+	}
+	if err == nil && row != old && row.Left() == 0 && !row.Cycle {
+		err = fmt.Errorf("that would leave %q no numbers: move its bound first, with `idalloc alter`", old.Name)
+	}
+	return row, err
+}
+
+// reaching returns the row with its next number at the given one or beyond, on its increment.
+func reaching(r store.Row, number int64) (store.Row, error) {
+	switch {
+	case r.Passed(number) || r.MaxID == number:
+		return r, nil
+	case r.IncrementBy < 0:
+		return passing(r, number+1)
+	}
+	return passing(r, number-1)
+}
+
+// passing returns the row with its next number beyond the given one, on its increment.
+func passing(r store.Row, number int64) (store.Row, error) {
+	if r.Passed(number) {
+		return r, nil
+	}
+	switch rules := r.Rules(); {
+	case r.IncrementBy > 0 && number >= store.FallbackFloor && r.SharesIDSpace():
+		return r, fmt.Errorf("%q has or had a fallback, whose IDs start at 2^52, so it cannot pass %d: stay below %d", r.Name, number, int64(store.FallbackFloor))
+	case r.IncrementBy > 0 && number > rules.Max, r.IncrementBy < 0 && number < rules.Min:
+		return r, fmt.Errorf("%q ends before %d: move its bound first, with `idalloc alter`", r.Name, number)
+	}
+	// The product may overflow on the way, but the sum is exact modulo 2^64 and fits.
+	strides := distance(r.MaxID, number) / distance(r.IncrementBy, 0)
+	r = r.ReservedThrough(r.MaxID + int64(strides)*r.IncrementBy)
+	if !r.Counter().Spent {
+		r.HighWater = store.Int(number) // so that no later, smaller increment comes back below it
+	}
+	return r, nil
+}
+
+// A survey is how far the IDs in a column reach, in a sequence's direction.
+type survey struct {
+	last  *int64
+	notes []string
+}
+
+// ownCeiling returns the highest value in a column that may be one of the sequence's own numbers.
+func ownCeiling(r store.Row) int64 {
+	if r.IncrementBy > 0 && (r.SharesIDSpace() || r.MaxID < store.FallbackFloor) {
+		return store.FallbackFloor - 1
+	}
+	return math.MaxInt64
+}
+
+func surveyColumn(ctx context.Context, db *sqlstore.Store, r store.Row, column sqlstore.Column) (survey, error) {
+	var found survey
+	ceiling := ownCeiling(r)
+	lowest, last, err := db.Extremes(ctx, column, math.MinInt64, ceiling)
+	if errors.Is(err, sqlstore.ErrNotNumbers) {
+		err = fmt.Errorf("%w: find its highest ID yourself, and give the next to --to", err)
+	}
+	if err != nil {
+		return found, err
+	}
+	if r.IncrementBy < 0 {
+		last = lowest
+	}
+	if last.Valid {
+		found.last = &last.Int64
+		found.notes = append(found.notes, fmt.Sprintf("%s reaches %d", column, last.Int64))
+	}
+	if ceiling < math.MaxInt64 {
+		fallbackID, _, err := db.Extremes(ctx, column, store.FallbackFloor, math.MaxInt64)
+		if err != nil {
+			return found, err
+		}
+		if fallbackID.Valid {
+			found.notes = append(found.notes, fmt.Sprintf("%s has values from 2^52 up, such as %d; they count as fallback IDs and are ignored", column, fallbackID.Int64))
+		}
+	}
+	if mysql, ok := mysqladmin.Of(db); ok && r.IncrementBy > 0 {
+		err = found.addDeleted(ctx, mysql, column, ceiling)
+	}
+	return found, err
+}
+
+// addDeleted counts the IDs that AUTO_INCREMENT gave to rows which are gone.
+func (s *survey) addDeleted(ctx context.Context, mysql mysqladmin.Database, column sqlstore.Column, ceiling int64) error {
+	described, err := mysql.Describe(ctx, column)
+	if err != nil || !described.AutoIncrement {
+		return err
+	}
+	counter, err := mysql.AutoIncrement(ctx, column)
+	if last := counter - 1; err == nil && last > 0 && last <= ceiling && (s.last == nil || last > *s.last) {
+		s.last = &last
+		s.notes = append(s.notes, fmt.Sprintf("its AUTO_INCREMENT has come further, to %d", last))
+	}
+	return err
+}

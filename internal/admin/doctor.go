@@ -1,0 +1,219 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+// A Level says how much a finding matters.
+type Level string
+
+// The levels. A danger is something that repeats IDs, or stops them or the rows that use them.
+const (
+	OK      Level = "ok"
+	Warning Level = "warning"
+	Danger  Level = "danger"
+)
+
+// A Finding is the outcome of one check. All but those that are OK have a remedy.
+type Finding struct {
+	Level  Level  `json:"level"`
+	Check  string `json:"check"`
+	Detail string `json:"detail"`
+	Remedy string `json:"remedy,omitempty"`
+}
+
+const (
+	usedWarning = 0.8
+	usedDanger  = 0.95
+	// fewFreeWorkers is a tenth of them.
+	fewFreeWorkers = store.MaxWorker / 10
+	// farthestLease is how far ahead of the clock the allocator will start one.
+	farthestLease = 30 * 24 * time.Hour
+)
+
+type doctor struct {
+	db       *sqlstore.Store
+	findings []Finding
+	// lossy says that a crash or failover can lose acknowledged reservations.
+	lossy bool
+}
+
+func (d *doctor) add(level Level, check, detail, remedy string) {
+	d.findings = append(d.findings, Finding{level, check, detail, remedy})
+}
+
+// otherwise reports that a check has passed, unless it has found something.
+func (d *doctor) otherwise(check, detail string) {
+	if !slices.ContainsFunc(d.findings, func(f Finding) bool { return f.Check == check }) {
+		d.add(OK, check, detail, "")
+	}
+}
+
+// Examine checks an installation and changes nothing. Given a name, it looks at
+// that sequence alone. Each column is held against that sequence or, without
+// one, against the sequence that is named after it.
+func Examine(ctx context.Context, db *sqlstore.Store, name string, columns []sqlstore.Column) ([]Finding, error) {
+	d := &doctor{db: db}
+	mysql, onMySQL := mysqladmin.Of(db)
+	if onMySQL {
+		if granted, err := d.checkRights(ctx, mysql); err != nil || !granted {
+			return d.findings, err
+		}
+	}
+	records, err := db.Records(ctx)
+	var server store.Server
+	if err == nil {
+		server, err = db.Server(ctx)
+	}
+	if _, broken := errors.AsType[*store.SetupError](err); broken {
+		d.add(Danger, "schema", "idalloc's tables are missing or incomplete", err.Error())
+		return d.findings, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if name != "" {
+		record, err := db.Record(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		records = []store.Record{record}
+	}
+
+	d.checkVersion(ctx)
+	if onMySQL {
+		if err := d.checkServer(ctx, mysql, server); err != nil {
+			return nil, err
+		}
+	}
+	if err := d.checkWorkers(ctx); err != nil {
+		return nil, err
+	}
+	d.checkSequences(records, onMySQL && server.FenceEnabled)
+	for _, column := range columns {
+		if err := d.checkColumn(ctx, column, records, name != ""); err != nil {
+			return nil, err
+		}
+	}
+	return d.findings, nil
+}
+
+func (d *doctor) checkVersion(ctx context.Context) {
+	switch applied, known, err := d.db.Version(ctx); {
+	case err != nil:
+		d.add(Warning, "schema", fmt.Sprintf("its version cannot be read: %v", err), "run `idalloc migrate`, or run doctor as a user who may read id_alloc_version")
+	case applied < known:
+		d.add(Danger, "schema", fmt.Sprintf("it is at version %d, and this idalloc needs %d", applied, known), "run `idalloc migrate`")
+	case applied > known:
+		d.add(Warning, "schema", fmt.Sprintf("it is at version %d, and this idalloc knows only %d", applied, known), "upgrade idalloc")
+	default:
+		d.add(OK, "schema", fmt.Sprintf("version %d", applied), "")
+	}
+}
+
+func (d *doctor) checkWorkers(ctx context.Context) error {
+	workers, now, err := d.db.Workers(ctx)
+	if err != nil {
+		return err
+	}
+	free, usable := 0, 0
+	for _, worker := range workers {
+		if worker.Until <= now.Unix() {
+			free++
+		}
+		if worker.Until+store.LeaseMargin <= now.Add(farthestLease).Unix() {
+			usable++
+		}
+	}
+	detail := fmt.Sprintf("%d of %d are free", free, store.MaxWorker)
+	switch {
+	case len(workers) < store.MaxWorker:
+		d.add(Danger, "workers", fmt.Sprintf("id_worker has only %d of its %d rows", len(workers), store.MaxWorker),
+			"run the INSERT for it that `idalloc migrate --print` shows, then `idalloc fence`")
+	case usable == 0:
+		d.add(Danger, "workers", "all are reserved for over 30 days, so no new process can fall back",
+			"check the database's clock, and look in `idalloc workers` for a program that keeps crashing")
+	case free < fewFreeWorkers:
+		d.add(Warning, "workers", detail+", so the fallback IDs of new processes may run ahead of the clock",
+			"after a fence, wait two hours; otherwise look in `idalloc workers` for programs that exit without Close")
+	default:
+		d.add(OK, "workers", detail, "")
+	}
+	return nil
+}
+
+func (d *doctor) checkSequences(records []store.Record, fenced bool) {
+	for _, r := range records {
+		if err := r.Validate(); err != nil {
+			d.add(Danger, "sequences", fmt.Sprintf("%q hands out nothing", r.Name), err.Error())
+		} else if used := r.Used(); !r.Cycle && used >= usedWarning {
+			d.add(dangerIf(used >= usedDanger), "sequences", fmt.Sprintf("%q has used %d%% of its range, and has %d numbers left", r.Name, int(used*100), r.Left()), endRemedy(r.Row))
+		}
+	}
+	d.otherwise("sequences", fmt.Sprintf("none of the %d is near its end", len(records)))
+	if !fenced {
+		return
+	}
+	for _, r := range records {
+		if detail, remedy, small := SmallGap(r.Row); small {
+			d.add(dangerIf(d.lossy), "failover gap", detail, remedy)
+		}
+	}
+	d.otherwise("failover gap", "each covers 100 segments or more")
+}
+
+func dangerIf(condition bool) Level {
+	if condition {
+		return Danger
+	}
+	return Warning
+}
+
+func endRemedy(r store.Row) string {
+	switch {
+	case r.IncrementBy > 0 && r.MaxValue == store.Int(r.Rules().Max) && r.MaxValue.Int64 < math.MaxInt64:
+		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --max-value none`; if it is adopted, finish the steps that `idalloc adopt` prints", Shell(r.Name))
+	case r.IncrementBy < 0 && r.MinValue.Valid && r.MinValue.Int64 > math.MinInt64:
+		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --min-value none`", Shell(r.Name))
+	}
+	return "its end cannot be moved: plan for a new sequence and a new column"
+}
+
+// SmallGap reports whether a failover could well lose more than the sequence then skips.
+func SmallGap(r store.Row) (detail, remedy string, small bool) {
+	if r.Validate() != nil || !r.GapIsSmall() {
+		return "", "", false
+	}
+	detail = fmt.Sprintf("%q skips %d numbers after a failover, which is under 100 of its segments of %d", r.Name, r.Gap(), r.LargestSegment())
+	return detail, gapRemedy(r), true
+}
+
+func gapRemedy(r store.Row) string {
+	if size := min(r.Gap()/100, r.LargestSegment()); size > 0 && !r.FailoverGap.Valid {
+		return fmt.Sprintf("run `idalloc alter %s --step %d --max-step %d`, or give it a larger --failover-gap", Shell(r.Name), min(r.Step, size), size)
+	}
+	if gap := 100 * r.LargestSegment(); gap <= r.Left()/4 {
+		return fmt.Sprintf("run `idalloc alter %s --failover-gap %d`", Shell(r.Name), gap)
+	}
+	return "it has too few numbers to spare: move its bound, or use a server that loses no commit"
+}
+
+var shellSafe = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.:/@-]*$`)
+
+// Shell quotes a word for a command that is printed to be pasted.
+func Shell(word string) string {
+	if shellSafe.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

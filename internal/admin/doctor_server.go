@@ -1,0 +1,119 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+)
+
+const switchFenceOn = "run UPDATE id_server SET fence_enabled = TRUE"
+
+func (d *doctor) checkRights(ctx context.Context, mysql mysqladmin.Database) (granted bool, err error) {
+	grants, err := mysql.MissingGrants(ctx)
+	if err != nil {
+		return false, err
+	}
+	if len(grants) > 0 {
+		d.add(Danger, "rights", "this user cannot draw IDs", "run "+strings.Join(grants, "; "))
+		return false, nil
+	}
+	d.add(OK, "rights", "this user can draw IDs", "")
+	return true, nil
+}
+
+func (d *doctor) checkServer(ctx context.Context, mysql mysqladmin.Database, server store.Server) error {
+	tampering, err := mysql.Tampering(ctx)
+	if err != nil {
+		return err
+	}
+	for _, table := range tampering.NotInnoDB {
+		d.add(Danger, "schema", table+" is not InnoDB, so a crash can lose its changes", "run ALTER TABLE "+table+" ENGINE = InnoDB")
+	}
+	for _, check := range tampering.MissingChecks {
+		d.add(Warning, "schema", fmt.Sprintf("id_alloc does not enforce the constraint %q", check), "add it back as `idalloc migrate --print` shows it")
+	}
+	settings, err := mysql.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	replication, err := mysql.Replication(ctx)
+	if err != nil {
+		return err
+	}
+	d.checkDurability(settings, server)
+	d.checkReplication(settings, replication, server)
+	d.checkBinlog(settings, server)
+	return nil
+}
+
+func (d *doctor) checkDurability(settings mysqladmin.Settings, server store.Server) {
+	var lax []string
+	// MariaDB's 3 flushes at commit too.
+	if settings.FlushAtCommit != "1" && settings.FlushAtCommit != "3" {
+		lax = append(lax, "innodb_flush_log_at_trx_commit")
+	}
+	if settings.Binlog && settings.SyncBinlog != "1" {
+		lax = append(lax, "sync_binlog")
+	}
+	if len(lax) == 0 {
+		d.add(OK, "durability", "each commit is flushed", "")
+		return
+	}
+	remedy := "set " + strings.Join(lax, " and ") + " to 1"
+	switch detail := "commits are not flushed, so a crash can lose reservations"; {
+	case server.FenceEnabled:
+		d.lossy = true
+		d.add(Warning, "durability", detail+"; the fence skips ahead after each restart", remedy)
+	case settings.Cluster:
+		d.add(Warning, "durability", detail+" if it takes all nodes at once", remedy)
+	default:
+		d.add(Danger, "durability", detail+", and the fence is off", remedy+", or "+switchFenceOn)
+	}
+}
+
+func (d *doctor) checkReplication(settings mysqladmin.Settings, replication mysqladmin.Replication, server store.Server) {
+	const check = "replication"
+	switch {
+	case settings.ReadOnly:
+		d.add(Danger, check, "this server is read-only", "point the DSN at the primary")
+	case replication.IsReplica:
+		d.add(Danger, check, "this server takes writes while it replicates another, and two writable copies of id_alloc repeat IDs",
+			"point the DSN at the primary and set read_only here, or give each server a database of its own, with odd and even IDs")
+	case server.Foreign():
+		d.add(Warning, check, "this is not the server, or the boot, that was last written to: the next reservation fences",
+			"after a failover or restart, nothing; otherwise check that the DSN names the one primary")
+	}
+	asynchronous := replication.Replicas > 0 && !settings.Cluster
+	switch {
+	case settings.MultiPrimary && server.FenceEnabled:
+		d.add(Danger, check, "several nodes take writes, and each change of node sets off the fence",
+			"write to one node, or run UPDATE id_server SET fence_enabled = FALSE")
+	case settings.Cluster:
+		d.otherwise(check, "a cluster, which loses no commit in a failover")
+	case !server.FenceEnabled:
+		d.add(dangerIf(asynchronous), check, "the fence is off, so a failover that loses commits repeats IDs", switchFenceOn)
+	case !replication.Known:
+		d.add(Warning, check, "this user may not see whether there are replicas", "run doctor once as a user with PROCESS and REPLICATION CLIENT")
+	case asynchronous && settings.SemiSync:
+		d.otherwise(check, fmt.Sprintf("semi-synchronous replicas: %d; the fence covers what a failover loses after a timeout", replication.Replicas))
+	case asynchronous:
+		d.lossy = true
+		d.otherwise(check, fmt.Sprintf("asynchronous replicas: %d; the fence covers what a failover loses", replication.Replicas))
+	default:
+		d.otherwise(check, "no replica is connected")
+	}
+}
+
+func (d *doctor) checkBinlog(settings mysqladmin.Settings, server store.Server) {
+	switch {
+	case !settings.Binlog:
+		d.add(OK, "binlog format", "the binary log is off", "")
+	case settings.BinlogFormat == "STATEMENT":
+		d.add(dangerIf(server.FenceEnabled), "binlog format", "STATEMENT, under which replicas do not replay reservations as they ran here", "set binlog_format to ROW")
+	default:
+		d.add(OK, "binlog format", settings.BinlogFormat, "")
+	}
+}

@@ -1,0 +1,124 @@
+package admin
+
+import (
+	"cmp"
+	"database/sql"
+	"errors"
+	"math"
+
+	"github.com/idalloc/idalloc/internal/ddl"
+	"github.com/idalloc/idalloc/internal/store"
+)
+
+// defaultCache is Oracle's.
+const defaultCache = 20
+
+func valueOf[T any](clause *ddl.Clause[T]) *T {
+	if clause == nil {
+		return nil
+	}
+	return &clause.Value
+}
+
+func isSet(clause *ddl.Clause[bool]) bool { return clause != nil && clause.Value }
+
+func isUnbounded(clause *ddl.Clause[ddl.Bound]) bool {
+	return clause != nil && clause.Value.Kind == ddl.Unbounded
+}
+
+// placeOf returns the place of a clause, or of the statement's name if it is absent.
+func placeOf[T any](clause *ddl.Clause[T], name ddl.Name) ddl.Pos {
+	if clause == nil {
+		return name.Pos
+	}
+	return clause.Pos
+}
+
+// located gives an error the place of the clause that caused it.
+func located(err error, name ddl.Name, o ddl.Options) error {
+	if _, placed := errors.AsType[*ddl.Error](err); placed || err == nil {
+		return err
+	}
+	pos := name.Pos
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		pos = map[string]ddl.Pos{
+			"increment_by": placeOf(o.Increment, name),
+			"min_value":    placeOf(o.Min, name),
+			"max_value":    placeOf(o.Max, name),
+			"max_id":       placeOf(o.Start, name),
+			"description":  placeOf(o.Comment, name),
+		}[refused.column]
+	}
+	return pos.Errorf("%w", err)
+}
+
+// changeFrom turns a statement's options into a change to a sequence with the given definition.
+func changeFrom(o ddl.Options, base store.Definition) (Change, error) {
+	change := Change{
+		Start: valueOf(o.Start), Restart: o.Restart != nil, IncrementBy: valueOf(o.Increment),
+		MinValue: boundFrom(o.Min), MaxValue: boundFrom(o.Max), Cycle: valueOf(o.Cycle), Description: valueOf(o.Comment),
+	}
+	if o.Restart != nil && o.Restart.Value != nil {
+		change.Start = o.Restart.Value
+	}
+	if o.Cache != nil {
+		if o.Cache.Value < 0 || o.Cache.Value > store.StepLimit {
+			return change, o.Cache.Pos.Errorf("expected a CACHE from 2 to 10^12, found %d", o.Cache.Value)
+		}
+		change.Step, change.MaxStep = new(max(o.Cache.Value, 1)), new(max(o.Cache.Value, 1))
+	}
+	if isSet(o.Order) {
+		change.Step, change.MaxStep, change.Fallback = new(int64(1)), new(int64(1)), new(store.FallbackNone)
+	}
+
+	assign(&base.IncrementBy, change.IncrementBy)
+	ascending := base.IncrementBy >= 0
+	if o.Type != nil {
+		if err := fitType(&change, o, ascending); err != nil {
+			return change, err
+		}
+	}
+	end, begin, beginning, farthest := o.Max, o.Min, &change.MinValue, int64(math.MinInt64)
+	if !ascending {
+		end, begin, beginning, farthest = o.Min, o.Max, &change.MaxValue, math.MaxInt64
+	}
+	assign(&base.Cycle, change.Cycle)
+	switch {
+	case base.Cycle && isUnbounded(end): // it would never get there
+		change.Cycle = new(false)
+	case base.Cycle && isUnbounded(begin): // with no bound it would wrap to 1
+		*beginning = new(store.Int(farthest))
+	}
+	return change, nil
+}
+
+func boundFrom(clause *ddl.Clause[ddl.Bound]) *sql.NullInt64 {
+	if clause == nil {
+		return nil
+	}
+	return &sql.NullInt64{Int64: clause.Value.Value, Valid: clause.Value.Kind == ddl.Exact}
+}
+
+// fitType has AS integer end the sequence where its type ends, unless a bound does so sooner.
+func fitType(change *Change, o ddl.Options, ascending bool) error {
+	limits := o.Type.Value
+	for _, bound := range []*sql.NullInt64{change.MinValue, change.MaxValue} {
+		if bound != nil && bound.Valid && (bound.Int64 < limits.Min || bound.Int64 > limits.Max) {
+			return o.Type.Pos.Errorf("expected a type that holds the bound %d", bound.Int64)
+		}
+	}
+	if ascending && limits.Max < math.MaxInt64 && (change.MaxValue == nil || !change.MaxValue.Valid) {
+		change.MaxValue = new(store.Int(limits.Max))
+	}
+	if !ascending && limits.Min > math.MinInt64 && (change.MinValue == nil || !change.MinValue.Valid) {
+		change.MinValue = new(store.Int(limits.Min))
+	}
+	return nil
+}
+
+// creationFrom is changeFrom for CREATE SEQUENCE, which has Oracle's default CACHE.
+func creationFrom(o ddl.Options) (Change, error) {
+	change, err := changeFrom(o, store.NewRow("").Definition)
+	change.Step, change.MaxStep = cmp.Or(change.Step, new(int64(defaultCache))), cmp.Or(change.MaxStep, new(int64(defaultCache)))
+	return change, err
+}

@@ -1,0 +1,71 @@
+package admin
+
+import (
+	"context"
+
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+// Create adds a sequence made by [Change.NewRecord], or returns [store.ErrExists].
+func Create(ctx context.Context, db *sqlstore.Store, record store.Record) error {
+	_, err := transact(ctx, db, riskless, func(s *session) error { return s.tx.Insert(ctx, record) })
+	return err
+}
+
+// Alter changes a sequence, and returns notes on what follows from that.
+func Alter(ctx context.Context, db *sqlstore.Store, name string, change Change, confirm Confirm) ([]string, error) {
+	return transact(ctx, db, confirm, func(s *session) error {
+		old, err := s.tx.Lock(ctx, name)
+		if err != nil {
+			return err
+		}
+		record, err := change.applyTo(old)
+		if err != nil {
+			return err
+		}
+		return s.alter(ctx, old, record, change.Restart)
+	})
+}
+
+func (s *session) alter(ctx context.Context, old, r store.Record, restart bool) error {
+	if restart {
+		s.ask(risk{"restart", r.Name}, "Restarting %q moves its next number from %d to %d. It can then repeat IDs, "+
+			"also those that running processes hold for up to a minute more.", r.Name, old.MaxID, r.MaxID)
+	}
+	if r.Cycle && !old.Cycle {
+		s.ask(risk{"cycle", r.Name}, "Once %q cycles, it repeats its IDs.", r.Name)
+	}
+	before, _ := old.EffectiveFallback()
+	switch after, whyNone := r.EffectiveFallback(); {
+	case after == before:
+	case after == store.FallbackNone:
+		s.note("%q no longer falls back in an outage: %s", r.Name, whyNone)
+	default:
+		s.note("%q now serves %s IDs in an outage: check its columns with `idalloc doctor --table`", r.Name, after)
+	}
+	return s.tx.Update(ctx, r)
+}
+
+// Drop removes a sequence and returns it as it was.
+func Drop(ctx context.Context, db *sqlstore.Store, name string, confirm Confirm) (last store.Record, err error) {
+	_, err = transact(ctx, db, confirm, func(s *session) error {
+		if last, err = s.tx.Lock(ctx, name); err != nil {
+			return err
+		}
+		return s.drop(ctx, last)
+	})
+	return last, err
+}
+
+func (s *session) drop(ctx context.Context, r store.Record) error {
+	s.ask(risk{"drop", r.Name}, "Dropping %q forgets its counter, now at %d. A new sequence of that name can repeat its IDs.", r.Name, r.MaxID)
+	return s.tx.Delete(ctx, r.Name)
+}
+
+// own accepts every risk to a sequence that this attempt has made: nobody has its IDs yet.
+func (s *session) own(name string) {
+	for _, action := range []string{"restart", "cycle", "drop"} {
+		s.accepted[risk{action, name}] = true
+	}
+}

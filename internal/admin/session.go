@@ -1,0 +1,77 @@
+// Package admin holds the rules for changing sequences by hand, for checking an
+// installation and for moving in. Nothing here makes a sequence repeat a number
+// unless a person has been told so and has agreed.
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+// Confirm puts risks to a person, and returns nil if the change may go ahead.
+type Confirm func(risks []string) error
+
+// A risk is a way in which a change can repeat or lose IDs.
+type risk struct{ action, name string }
+
+// A session is one attempt at a change.
+type session struct {
+	tx    *sqlstore.Tx
+	notes []string
+
+	accepted  map[risk]bool
+	questions []string
+}
+
+func (s *session) note(format string, args ...any) {
+	s.notes = append(s.notes, fmt.Sprintf(format, args...))
+}
+
+func (s *session) ask(r risk, format string, args ...any) {
+	if !s.accepted[r] {
+		s.accepted[r] = true
+		s.questions = append(s.questions, fmt.Sprintf(format, args...))
+	}
+}
+
+const maxDeadlocks = 20
+
+var errUnconfirmed = errors.New("the change has not been confirmed")
+
+// transact commits work, all or nothing, and returns its notes. Locks must not
+// wait for a person, so an attempt that meets a new risk is rolled back, and
+// made again once that is confirmed.
+func transact(ctx context.Context, db *sqlstore.Store, confirm Confirm, work func(*session) error) ([]string, error) {
+	accepted := map[risk]bool{}
+	for deadlocks := 0; ; {
+		s := &session{accepted: maps.Clone(accepted)}
+		err := db.Transact(ctx, func(tx *sqlstore.Tx) error {
+			s.tx = tx
+			if err := work(s); err != nil || len(s.questions) == 0 {
+				return err
+			}
+			return errUnconfirmed
+		})
+		switch {
+		case err == nil:
+			return s.notes, nil
+		case errors.Is(err, errUnconfirmed):
+			if err := confirm(s.questions); err != nil {
+				return nil, err
+			}
+			accepted = s.accepted
+		case mysqladmin.IsDeadlock(err) && deadlocks < maxDeadlocks:
+			deadlocks++
+		default:
+			return nil, err
+		}
+	}
+}
+
+// riskless is the Confirm of changes that have nothing to ask.
+func riskless([]string) error { return errUnconfirmed }
