@@ -35,7 +35,7 @@ bench: server
 	IDALLOC_TEST_REQUIRE=server go test -p 1 -timeout 60m -run '^$$' -bench . -cpu 1,2,8 $(PACKAGES)
 
 compare: server
-	go run ./integration_test/cmd/with-mysql go run ./cmd/idalloc compare $(ARGS)
+	go run ./integration_test/cmd/with-mysql go run ./cmd/idalloc compare --allow-set-global $(ARGS)
 
 # With a Docker engine, only the cases that wire several servers together need a local one.
 server:
