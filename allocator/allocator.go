@@ -46,6 +46,9 @@ type Allocator struct {
 // among all processes that use this database and this layout, which needs 10
 // bits or more for the worker.
 func (a *Allocator) Snowflake(ctx context.Context, layout *snowflake.Layout) (int64, error) {
+	if a.settings.Relabel != nil {
+		layout = a.settings.Relabel(layout)
+	}
 	if layout.MaxWorker() < store.MaxWorker {
 		return 0, fmt.Errorf("layout %s holds workers up to %d, and leases go up to %d: give its worker 10 bits",
 			layout.Name(), layout.MaxWorker(), store.MaxWorker)

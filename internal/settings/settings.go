@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/lease"
+	"github.com/idalloc/idalloc/snowflake"
 )
 
 // Settings configure an allocator.
@@ -28,6 +29,8 @@ type Settings struct {
 	NoLease bool
 	// LeaseDisk stands in for the state directory's lease file.
 	LeaseDisk lease.Disk
+	// Relabel, if set, picks the layout in which Snowflake serves the one asked for.
+	Relabel func(*snowflake.Layout) *snowflake.Layout
 	// Expose is handed the allocator's controls while it opens.
 	Expose func(Controls)
 }
