@@ -1,0 +1,124 @@
+package examples_test
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+type orderService struct {
+	t       *testing.T
+	command *exec.Cmd
+	log     *bufio.Reader
+	url     string
+	placed  []int64
+}
+
+func startOrders(t *testing.T, p *program, args ...string) *orderService {
+	t.Helper()
+	s := &orderService{t: t, command: p.command(t, append(args, "-listen", "127.0.0.1:0")...)}
+	stderr, err := s.command.StderrPipe()
+	require.NoError(t, err)
+	require.NoError(t, s.command.Start())
+	t.Cleanup(func() { _ = s.command.Wait() }) // the test's context has killed it by then
+	s.log = bufio.NewReader(stderr)
+	for log := ""; ; {
+		line, err := s.log.ReadString('\n')
+		log += line
+		require.NoError(t, err, log)
+		if _, address, found := strings.Cut(line, "listening address="); found {
+			s.url = "http://" + strings.TrimSpace(address)
+			return s
+		}
+	}
+}
+
+// stop sends SIGTERM and returns the rest of the log.
+func (s *orderService) stop() string {
+	require.NoError(s.t, s.command.Process.Signal(syscall.SIGTERM))
+	log, err := io.ReadAll(s.log)
+	require.NoError(s.t, err)
+	require.NoError(s.t, s.command.Wait(), "%s", log)
+	return string(log)
+}
+
+func (s *orderService) call(method, path, body string, wantStatus int) string {
+	request, err := http.NewRequestWithContext(s.t.Context(), method, s.url+path, strings.NewReader(body))
+	require.NoError(s.t, err)
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(s.t, err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	require.NoError(s.t, err)
+	require.Equal(s.t, wantStatus, response.StatusCode, "%s", answer)
+	return string(answer)
+}
+
+// place makes an order and reads it back by the ID as the client got it.
+func (s *orderService) place() int64 {
+	answer := s.call(http.MethodPost, "/orders", `{"item": "l'été 茶"}`, http.StatusCreated)
+	var order struct{ ID, Item string }
+	require.NoError(s.t, json.Unmarshal([]byte(answer), &order))
+	require.Equal(s.t, "l'été 茶", order.Item)
+	require.Equal(s.t, answer, s.call(http.MethodGet, "/orders/"+order.ID, "", http.StatusOK))
+	id, err := strconv.ParseInt(order.ID, 10, 64)
+	require.NoError(s.t, err)
+	s.placed = append(s.placed, id)
+	return id
+}
+
+// drawUntilNumber calls draw until the program has found its database again.
+func drawUntilNumber(t *testing.T, draw func() int64) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); draw() >= lowestFallback; time.Sleep(50 * time.Millisecond) {
+		require.True(t, time.Now().Before(deadline), "still falling back")
+	}
+}
+
+func TestOrdersThroughAnOutage(t *testing.T) {
+	p := newProgram(t, "orders")
+	stateDir := t.TempDir()
+	service := startOrders(t, p, "-state-dir", stateDir)
+	assert.Equal(t, []int64{1, 2, 3}, []int64{service.place(), service.place(), service.place()})
+	service.call(http.MethodGet, "/orders/999", "", http.StatusNotFound)
+	service.call(http.MethodGet, "/orders/-1", "", http.StatusNotFound)
+	service.call(http.MethodGet, "/orders/1e3", "", http.StatusBadRequest)
+
+	p.proxy.Cut()
+	var fallbacks []int64
+	perShard := map[int64]int{}
+	for range 200 {
+		if id := service.place(); id >= lowestFallback {
+			fallbacks = append(fallbacks, id)
+			perShard[id%2]++
+		}
+	}
+	require.GreaterOrEqual(t, len(fallbacks), 180)
+	assert.Greater(t, min(perShard[0], perShard[1]), 45, "fallback IDs spread over the shards")
+	service.call(http.MethodGet, "/readyz", "", http.StatusOK)
+	metrics := service.call(http.MethodGet, "/metrics", "", http.StatusOK)
+	assert.Contains(t, metrics, "idalloc_database_up 0\n")
+	assert.Contains(t, metrics, fmt.Sprintf("idalloc_ids_total{source=\"fallback\"} %d\n", len(fallbacks)))
+	assert.Contains(t, service.stop(), fmt.Sprintf("fallback_ids=%d first_id=%d last_id=%d", len(fallbacks), fallbacks[0], fallbacks[len(fallbacks)-1]))
+
+	restarted := startOrders(t, p, "-state-dir", stateDir)
+	assert.Greater(t, restarted.place(), fallbacks[len(fallbacks)-1], "it starts during the outage")
+	p.proxy.Heal()
+	drawUntilNumber(t, restarted.place)
+	assert.Contains(t, restarted.stop(), "outage over")
+
+	var stored []int64
+	require.NoError(t, p.db.Admin.Select(&stored, "SELECT id FROM orders_0 WHERE id % 2 = 0 UNION SELECT id FROM orders_1 WHERE id % 2 = 1"))
+	assert.ElementsMatch(t, append(service.placed, restarted.placed...), stored)
+}
