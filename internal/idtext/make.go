@@ -27,6 +27,9 @@ func (c Constants) Apply(l *snowflake.Layout) (*snowflake.Layout, error) {
 	return l, nil
 }
 
+// MaxSeries is the longest [Series].
+const MaxSeries = 1_000_000_000
+
 // Series is a run of hand-made IDs with consecutive sequences, which goes on into the next tick when one is full.
 // Its version, type and method are the layout's.
 type Series struct {
@@ -42,8 +45,8 @@ func (s Series) IDs() (iter.Seq[int64], error) {
 	if _, err := s.Layout.Make(first); err != nil {
 		return nil, err
 	}
-	if s.Count < 1 || s.Count > 1<<31 {
-		return nil, fmt.Errorf("cannot make %d IDs: ask for 1 to %d", s.Count, int64(1<<31))
+	if s.Count < 1 || s.Count > MaxSeries {
+		return nil, fmt.Errorf("cannot make %d IDs: ask for 1 to %d", s.Count, MaxSeries)
 	}
 	if _, err := s.Layout.Make(s.At(s.Count - 1)); err != nil {
 		return nil, fmt.Errorf("%d IDs do not fit: %w", s.Count, err)

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestDecodeArguments(t *testing.T) {
+	require.Equal(t, []string{
+		"1001  sequence",
+		"5396695860932617  snowflake53  2026-12-25T11:40:00.000-05:00  worker=7  sequence=9",
+	}, printed(t, "", "decode", "1,001", "--tz", "-05:00", "5396695860932617"))
+
+	const negative = `{"id":"-1966329016050925867","layout":"vesta","time":"2025-04-05T04:29:35.339Z","unix_ms":1743827375339,` +
+		`"worker":725,"sequence":879,"version":1,"type":1,"method":2}`
+	require.Equal(t, []string{negative, negative},
+		printed(t, "", "--json", "decode", "-1966329016050925867", "--layout", "vesta", "16480415057658625749"))
+
+	require.Contains(t, idalloc(t, "", "decode", "--help").stdout, "Examples:")
+	requireMisuse(t, map[string]string{"decode --layout nope 1": "unknown layout", "decode --nope": "unknown flag"})
+}
+
+func TestDecodeReportsBadLinesAndGoesOn(t *testing.T) {
+	got := idalloc(t, "Orders export\r\n\r\norder_id\r\n\"1\"\r\n8.93E+17\r\nNULL\r\n0x10\r\n", "decode")
+	require.Equal(t, exitFailure, got.code)
+	require.Equal(t, "1  sequence\n16  sequence\n", got.stdout)
+	require.Regexp(t, `^.*line 1: skipped.*\n.*line 3: skipped.*\n.*line 5: .*rounded by a spreadsheet.*\n.*line 6: "NULL" is not an ID.*\n$`, got.stderr)
+
+	require.Zero(t, idalloc(t, "id\n1\n", "decode").code)
+	require.Equal(t, outcome{}, idalloc(t, "", "decode"))
+	require.Equal(t, exitFailure, idalloc(t, "nonsense\n", "decode").code)
+	require.NotContains(t, idalloc(t, "", "decode", "app:hunter2@tcp(db:3306)/shop").stderr, "hunter2")
+}
+
+func TestDecodeVoicesDoubts(t *testing.T) {
+	require.Contains(t, idalloc(t, "", "decode", "9000000000000000001").stderr, "--layout")
+	require.Contains(t, idalloc(t, "", "decode", "481145120361895000").stderr, "spreadsheet")
+	require.Empty(t, idalloc(t, "", "decode", "481145120361895000", "481145120361895253").stderr)
+}
+
+func TestDecodeAnswersEachLineAndEndsOnInterrupt(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	stdin, typed := io.Pipe()
+	shown, stdout := io.Pipe()
+	code := make(chan int)
+	go func() { code <- run(ctx, []string{"decode"}, stdin, stdout, io.Discard) }()
+
+	_, err := io.WriteString(typed, "17\n")
+	require.NoError(t, err)
+	answer := make([]byte, len("17  sequence\n"))
+	_, err = io.ReadFull(shown, answer)
+	require.NoError(t, err)
+	require.Equal(t, "17  sequence\n", string(answer))
+
+	interrupt()
+	require.Equal(t, exitFailure, <-code)
+	require.NoError(t, typed.Close())
+}
+
+func BenchmarkDecodeMillionLines(b *testing.B) {
+	input := strings.Repeat("481145120361895253\n", 1_000_000)
+	for b.Loop() {
+		require.Zero(b, run(b.Context(), []string{"decode", "--json"}, strings.NewReader(input), io.Discard, io.Discard))
+	}
+}

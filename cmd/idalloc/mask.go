@@ -1,0 +1,93 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/idalloc/idalloc/internal/idtext"
+	"github.com/idalloc/idalloc/mask"
+)
+
+const (
+	maskKeyVariable = "IDALLOC_MASK_KEY"
+	maxKeyFileBytes = 64 << 10
+	maskedJSON      = `{"id":"%d","masked":"%s"}`
+)
+
+func newMaskCommand() *cobra.Command {
+	return withMaskKey(&cobra.Command{
+		Use:   "mask [ID...]",
+		Short: "Turn IDs into strings that hide their order and volume",
+		Long: "Turn the arguments or, with none, one ID a line from stdin into 22 letters and digits each.\n" +
+			"This is not access control: whoever has a masked ID can present it.",
+		Example: "  openssl rand -hex 32 > mask.key\n  idalloc mask --key-file mask.key 1001 1002",
+	}, func(key *mask.Key, line []byte, text string, asJSON bool) ([]byte, error) {
+		id, err := idtext.ParseID(text)
+		switch {
+		case err != nil:
+			return nil, err
+		case asJSON:
+			return fmt.Appendf(line, maskedJSON, id, key.Mask(id)), nil
+		}
+		return append(line, key.Mask(id)...), nil
+	})
+}
+
+func newUnmaskCommand() *cobra.Command {
+	return withMaskKey(&cobra.Command{
+		Use:     "unmask [MASKED...]",
+		Short:   "Turn masked IDs back into IDs",
+		Long:    "Turn the arguments or, with none, the lines of stdin back into IDs. A typo or a wrong key is an error.",
+		Example: "  idalloc mask --key-file mask.key 1001 | idalloc unmask --key-file mask.key",
+	}, func(key *mask.Key, line []byte, text string, asJSON bool) ([]byte, error) {
+		masked := idtext.Unwrap(text)
+		id, err := key.Unmask(masked)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("%s is %w", idtext.Quote(text), err)
+		case asJSON:
+			return fmt.Appendf(line, maskedJSON, id, masked), nil
+		}
+		return strconv.AppendInt(line, id, 10), nil
+	})
+}
+
+func withMaskKey(cmd *cobra.Command, convert func(key *mask.Key, line []byte, text string, asJSON bool) ([]byte, error)) *cobra.Command {
+	path := cmd.Flags().String("key-file", "", "read the key from this `file` (default $"+maskKeyVariable+")")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		secret, given := os.LookupEnv(maskKeyVariable)
+		if cmd.Flag("key-file").Changed {
+			var err error
+			if secret, err = readMaskKey(*path); err != nil {
+				return fmt.Errorf("read the mask key: %w", err)
+			}
+		} else if !given {
+			return usagef("give a key with --key-file or $%s; make one with `openssl rand -hex 32`", maskKeyVariable)
+		}
+		key, err := mask.NewKey(secret)
+		if err != nil {
+			return err
+		}
+		asJSON := wantsJSON(cmd)
+		return convertEach(cmd, args, func(line []byte, text string) ([]byte, error) { return convert(key, line, text, asJSON) })
+	}
+	return withNegativeArgs(cmd)
+}
+
+// readMaskKey returns the file's bytes as they are, so that a Go program that reads the file has the same key.
+func readMaskKey(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	content, err := io.ReadAll(io.LimitReader(file, maxKeyFileBytes+1))
+	if len(content) > maxKeyFileBytes {
+		err = fmt.Errorf("%s is over 64 KiB, so it is not a key: check the path", path)
+	}
+	return string(content), errors.Join(err, file.Close())
+}
