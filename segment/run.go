@@ -17,6 +17,12 @@ type run struct {
 // noRun stands in where a buffer has nothing to draw from.
 var noRun = new(run)
 
-func (r *run) take(n int64) Segment { return r.slice(r.taken.Add(n)-n, n) }
+// take asks for no more than is left, so that large requests cannot wrap the counter.
+func (r *run) take(n int64) Segment {
+	if n = min(n, r.left()); n == 0 {
+		return Segment{}
+	}
+	return r.slice(r.taken.Add(n)-n, n)
+}
 
 func (r *run) left() int64 { return max(0, r.Count-r.taken.Load()) }
