@@ -2,8 +2,6 @@ package snowflake
 
 import (
 	"context"
-	"runtime"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -11,38 +9,9 @@ import (
 	bwmarrin "github.com/bwmarrin/snowflake"
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/internal/benchtest"
 )
-
-// Run with -cpu 1,2,8. Every ns/op is wall time over the calls of all goroutines together.
-
-// share splits n calls among GOMAXPROCS goroutines.
-func share(n int, loop func(n int)) {
-	procs := runtime.GOMAXPROCS(0)
-	var wg sync.WaitGroup
-	for i := range procs {
-		wg.Go(func() { loop((n + i) / procs) })
-	}
-	wg.Wait()
-}
-
-var baseline struct {
-	_       [cacheLine]byte
-	counter atomic.Int64
-	_       [cacheLine]byte
-}
-
-func atomicAdds(n int) {
-	for range n {
-		baseline.counter.Add(1)
-	}
-}
-
-func clockReadsAndAdds(n int) {
-	started := time.Now()
-	for range n {
-		baseline.counter.Add(int64(time.Since(started)))
-	}
-}
 
 func nexts(b *testing.B, g *Generator) func(int) {
 	return func(n int) {
@@ -56,29 +25,9 @@ func nexts(b *testing.B, g *Generator) func(int) {
 	}
 }
 
-func timed(n int, loop func(int)) time.Duration {
-	began := time.Now()
-	share(n, loop)
-	return time.Since(began)
-}
-
-// against times b.N calls in short rounds, each followed by as many of the baseline, so that both meet the same
-// noise, and reports their ratio.
-func against(b *testing.B, unit string, base func(int), round int, prepare func() func(int)) {
-	b.ReportAllocs()
-	var subject, reference time.Duration
-	for left := b.N; left > 0; left -= round {
-		n := min(left, round)
-		subject += timed(n, prepare())
-		reference += timed(n, base)
-	}
-	b.ReportMetric(float64(subject)/float64(b.N), "ns/op")
-	b.ReportMetric(float64(subject)/float64(reference), unit)
-}
-
 func BenchmarkBaseline(b *testing.B) {
-	b.Run("atomic add", func(b *testing.B) { share(b.N, atomicAdds) })
-	b.Run("clock read and atomic add", func(b *testing.B) { share(b.N, clockReadsAndAdds) })
+	b.Run("atomic add", func(b *testing.B) { benchtest.Share(b.N, benchtest.AtomicAdds) })
+	b.Run("clock read and atomic add", func(b *testing.B) { benchtest.Share(b.N, benchtest.ClockReadsAndAdds) })
 }
 
 func endless(b *testing.B, l *Layout) *Generator {
@@ -105,7 +54,7 @@ func BenchmarkNextInBurst(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			// Each round has a new generator, and stays within its burst.
 			round := min(int(perSecond(c.layout)*(burst-time.Second).Seconds()), 200_000)
-			against(b, "x-clock+add", clockReadsAndAdds, round, func() func(int) { return nexts(b, endless(b, c.layout)) })
+			benchtest.Against(b, "x-clock+add", benchtest.ClockReadsAndAdds, round, func() func(int) { return nexts(b, endless(b, c.layout)) })
 		})
 	}
 }
@@ -122,10 +71,10 @@ func BenchmarkNextSustained(b *testing.B) {
 				}
 			}
 			// Start the timing at the same point of a tick as it will end.
-			share(int(c.layout.slots[Sequence].max+1), nexts(b, g))
+			benchtest.Share(int(c.layout.slots[Sequence].max+1), nexts(b, g))
 			n := int(2 * perSecond(c.layout))
 			for b.Loop() {
-				share(n, nexts(b, g))
+				benchtest.Share(n, nexts(b, g))
 			}
 			rate := float64(b.N*n) / b.Elapsed().Seconds()
 			b.ReportMetric(1e9/rate, "ns/op")
@@ -147,7 +96,7 @@ func BenchmarkPeers(b *testing.B) {
 		{"google uuid7", func() { uuid.Must(uuid.NewV7()) }},
 	} {
 		b.Run(peer.name, func(b *testing.B) {
-			against(b, "x-clock+add", clockReadsAndAdds, 200_000, func() func(int) {
+			benchtest.Against(b, "x-clock+add", benchtest.ClockReadsAndAdds, 200_000, func() func(int) {
 				return func(n int) {
 					for range n {
 						peer.next()
@@ -160,9 +109,10 @@ func BenchmarkPeers(b *testing.B) {
 
 // BenchmarkDecode is best read at -cpu 1: decoding shares nothing, while the baseline is contended.
 func BenchmarkDecode(b *testing.B) {
+	var sink atomic.Int64
 	for _, l := range []*Layout{Snowflake, Vesta} {
 		b.Run(l.Name(), func(b *testing.B) {
-			against(b, "x-add", atomicAdds, 200_000, func() func(int) {
+			benchtest.Against(b, "x-add", benchtest.AtomicAdds, 200_000, func() func(int) {
 				return func(n int) {
 					var sum int64
 					for i := range int64(n) {
@@ -172,7 +122,7 @@ func BenchmarkDecode(b *testing.B) {
 						}
 						sum += p.Time.Unix() + p.Worker + p.Sequence
 					}
-					baseline.counter.Add(sum)
+					sink.Add(sum)
 				}
 			})
 		})
