@@ -30,7 +30,7 @@ type Allocator struct {
 	counters  counters
 	// probeFailure is why the database is still down, which may no longer be
 	// why it went.
-	probeFailure atomic.Pointer[error]
+	probeFailure atomic.Pointer[outageError]
 	// leaseInDoubt is set when a counter went back, as the workers then may have.
 	leaseInDoubt atomic.Bool
 
@@ -54,7 +54,7 @@ func (a *Allocator) Snowflake(ctx context.Context, layout *snowflake.Layout) (in
 			layout.Name(), layout.MaxWorker(), store.MaxWorker)
 	}
 	id, err := a.lease.Next(ctx, layout)
-	if errors.Is(err, lease.ErrNone) || errors.Is(err, snowflake.ErrLeaseEnded) {
+	if err != nil && (errors.Is(err, lease.ErrNone) || errors.Is(err, snowflake.ErrLeaseEnded)) {
 		return 0, a.unavailable(ctx, err)
 	}
 	return id, err
@@ -93,15 +93,15 @@ func (a *Allocator) unavailable(ctx context.Context, cause error) error {
 func (a *Allocator) databaseLost(cause error) {
 	a.log.Warn("database unavailable", "cause", cause)
 	a.outages.begin(cause)
-	a.probeFailure.Store(&cause)
+	a.probeFailure.Store(&outageError{cause})
 	a.readiness.set(false)
 	a.nudge()
 }
 
 func (a *Allocator) probeFailed(cause error) {
-	before := a.probeFailure.Swap(&cause)
+	before := a.probeFailure.Swap(&outageError{cause})
 	_, hopeless := errors.AsType[*store.SetupError](cause)
-	if hopeless && (*before).Error() != cause.Error() {
+	if hopeless && before.Error() != cause.Error() {
 		a.log.Error("database unavailable until someone acts", "cause", cause)
 	}
 }
@@ -113,7 +113,7 @@ func (a *Allocator) downCause() error {
 	if a.lifetime.Err() != nil {
 		return ErrClosed
 	}
-	return *a.probeFailure.Load()
+	return a.probeFailure.Load().error
 }
 
 func (a *Allocator) databaseBack() {

@@ -12,7 +12,7 @@ import (
 // An outageError is a failure for which the fallback may stand in.
 type outageError struct{ error }
 
-var errForced = errors.New("the fallback is forced")
+var errForced = &outageError{errors.New("the fallback is forced")}
 
 // Unavailable implements [segment.Source].
 func (s *source) Unavailable() error {
@@ -20,20 +20,20 @@ func (s *source) Unavailable() error {
 	cause, forced := s.trouble, s.allocator.settings.ForcedFallback && s.fallback != store.FallbackNone
 	s.mu.Unlock()
 	if forced {
-		return outageError{errForced}
+		return errForced
 	}
-	if down := s.allocator.link.Down(); down != nil {
-		cause = down
+	if s.allocator.link.Down() != nil {
+		cause = s.allocator.probeFailure.Load()
 	}
 	if cause == nil {
 		return nil
 	}
-	return outageError{cause}
+	return cause
 }
 
 // Substitute implements [segment.Source].
 func (s *source) Substitute(ctx context.Context, err error) (int64, error) {
-	outage, ok := errors.AsType[outageError](err)
+	outage, ok := errors.AsType[*outageError](err)
 	if !ok {
 		return 0, err
 	}
@@ -53,7 +53,7 @@ func (s *source) Substitute(ctx context.Context, err error) (int64, error) {
 	if err != nil {
 		return 0, a.unavailable(ctx, fmt.Errorf("%w; and no fallback: %w", outage.error, err))
 	}
-	if !errors.Is(outage.error, errForced) && !a.outages.note(id) {
+	if outage != errForced && !a.outages.note(id) {
 		// The outage ended meanwhile, and its record with it.
 		return s.sequence.Next(ctx)
 	}
@@ -86,7 +86,9 @@ func (s *source) setTrouble(cause error) {
 		a.log.Info("sequence available", "sequence", s.sequence.name)
 		a.outages.end()
 	}
-	s.trouble = cause
+	if s.trouble = nil; cause != nil {
+		s.trouble = &outageError{cause}
+	}
 }
 
 func (s *source) troubled() bool {

@@ -31,11 +31,14 @@ func (s *Sequence) Name() string { return s.name }
 // when the buffer is empty and the database is not known to be down.
 //
 // Its errors are those of this package, ctx's, and one for a row that is invalid.
-func (s *Sequence) Next(ctx context.Context) (int64, error) { return s.buffer.Next(ctx) }
+func (s *Sequence) Next(ctx context.Context) (id int64, err error) {
+	id, err = s.buffer.Next(ctx)
+	return
+}
 
 // Fill sets every element of ids to a new ID, far faster than as many calls of
 // Next. They need not be consecutive. After an error, use none of them.
 func (s *Sequence) Fill(ctx context.Context, ids []int64) error { return s.buffer.Fill(ctx, ids) }
 
 // Cursor returns a faster way to draw IDs, for one goroutine to keep.
-func (s *Sequence) Cursor() *segment.Cursor { return s.buffer.Cursor() }
+func (s *Sequence) Cursor() *Cursor { return &Cursor{s.buffer.Cursor()} }

@@ -21,7 +21,7 @@ type source struct {
 	// fallback is none while the row is known to be gone or invalid.
 	fallback store.Fallback
 	// trouble is why this sequence fails while the database is up.
-	trouble      error
+	trouble      *outageError
 	reserved     int64
 	reservations int64
 	failures     int64
@@ -61,7 +61,7 @@ func (s *source) Reserve(usage segment.Usage) (segment.Segment, segment.Bufferin
 	}
 	a.retries.add(s.sequence)
 	a.nudge()
-	return taken, 0, outageError{err}
+	return taken, 0, &outageError{err}
 }
 
 func (s *source) buffering(d store.Definition) segment.Buffering {

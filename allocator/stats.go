@@ -106,7 +106,10 @@ func (s *source) stats() SequenceStats {
 	defer s.mu.Unlock()
 	stats := SequenceStats{
 		Name: s.sequence.name, Numbers: buffer.Issued, FallbackIDs: s.fallbackIDs, Buffered: buffer.Buffered, Rate: buffer.Rate,
-		Fallback: string(s.fallback), Reservations: s.reservations, ReservationFailures: s.failures, Cause: causeText(s.trouble),
+		Fallback: string(s.fallback), Reservations: s.reservations, ReservationFailures: s.failures,
+	}
+	if s.trouble != nil {
+		stats.Cause = s.trouble.Error()
 	}
 	if buffer.Rate > 0 {
 		stats.BufferedFor = time.Duration(min(float64(buffer.Buffered)/buffer.Rate*float64(time.Second), math.MaxInt64/2))

@@ -45,12 +45,20 @@ func NewBuffer(source Source) *Buffer {
 
 // Next returns the next number. It waits only when the buffer is empty, and
 // giving up through ctx does not cancel the reservation.
-func (b *Buffer) Next(ctx context.Context) (int64, error) {
+func (b *Buffer) Next(ctx context.Context) (id int64, err error) {
+	id, err = b.next(ctx, (*Buffer).nextSlowly)
+	return
+}
+
+// next takes its slow path as a parameter, and its callers use named results,
+// because the compiler then prices them low enough to inline.
+func (b *Buffer) next(ctx context.Context, slowly func(*Buffer, context.Context) (int64, error)) (id int64, err error) {
 	r := b.current.Load()
-	if index := r.taken.Add(1) - 1; index < r.Count {
-		return r.at(index), nil
+	if id = r.taken.Add(1); id <= r.Count {
+		return r.origin + id*r.Increment, nil
 	}
-	return b.nextSlowly(ctx)
+	id, err = slowly(b, ctx)
+	return
 }
 
 func (b *Buffer) nextSlowly(ctx context.Context) (int64, error) {
@@ -143,7 +151,7 @@ func (b *Buffer) publish() {
 		b.startWork()
 	}
 	if n > 0 {
-		b.current.Store(&run{Segment: b.release(n)})
+		b.current.Store(newRun(b.release(n)))
 	}
 }
 

@@ -166,7 +166,7 @@ func TestBufferedNumbersComeBeforeSubstitutes(t *testing.T) {
 		source.down.Store(true)
 		buffer.Park()
 		require.EqualValues(t, 20, draw(t, buffer.Next, 19))
-		require.EqualValues(t, substitute, draw(t, buffer.Cursor().Next, 3))
+		require.EqualValues(t, substitute, draw(t, new(buffer.Cursor()).Next, 3))
 		synctest.Wait()
 
 		source.down.Store(false)
@@ -190,7 +190,7 @@ func TestCursor(t *testing.T) {
 	cursor := buffer.Cursor()
 	_, ok := cursor.Current()
 	require.False(t, ok)
-	require.EqualValues(t, 5, draw(t, func(ctx context.Context) (int64, error) { return buffer.Cursor().Next(ctx) }, 5),
+	require.EqualValues(t, 5, draw(t, func(ctx context.Context) (int64, error) { return new(buffer.Cursor()).Next(ctx) }, 5),
 		"a cursor that is used once wastes nothing")
 	require.EqualValues(t, 105, draw(t, cursor.Next, 100))
 	current, ok := cursor.Current()

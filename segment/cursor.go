@@ -16,30 +16,30 @@ type Cursor struct {
 	// left is the number of IDs in hand plus the buffer's floor when they were
 	// taken. One comparison thus finds both an empty block and a voided one.
 	left      int64
-	current   int64
+	origin    int64 // the current ID is origin - left*increment, modulo 2^64
 	increment int64
 	buffer    *Buffer
 	block     int64 // the size of the last block; 0 before the first
 	_         [cacheLine - 40]byte
 }
 
-// Cursor returns a new cursor on the buffer.
-func (b *Buffer) Cursor() *Cursor { return &Cursor{buffer: b} }
+// Cursor returns a new cursor on the buffer. Do not copy it once it is in use.
+func (b *Buffer) Cursor() Cursor { return Cursor{buffer: b} }
 
 // Next returns the next ID.
-func (c *Cursor) Next(ctx context.Context) (int64, error) {
-	return c.next(ctx, (*Cursor).nextBlock)
+func (c *Cursor) Next(ctx context.Context) (id int64, err error) {
+	id, err = c.next(ctx, (*Cursor).nextBlock)
+	return
 }
 
-// next takes its slow path as a parameter because the compiler prices such a
-// call low enough to inline Next.
-func (c *Cursor) next(ctx context.Context, slowly func(*Cursor, context.Context) (int64, error)) (int64, error) {
+// next is shaped for inlining, as [Buffer.next] is.
+func (c *Cursor) next(ctx context.Context, slowly func(*Cursor, context.Context) (int64, error)) (id int64, err error) {
 	if c.left > c.buffer.floor.Load() {
 		c.left--
-		c.current += c.increment
-		return c.current, nil
+		return c.origin - c.left*c.increment, nil
 	}
-	return slowly(c, ctx)
+	id, err = slowly(c, ctx)
+	return
 }
 
 func (c *Cursor) nextBlock(ctx context.Context) (int64, error) {
@@ -52,10 +52,11 @@ func (c *Cursor) nextBlock(ctx context.Context) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	c.left, c.current, c.increment, c.block = floor+taken.Count-1, taken.First, taken.Increment, size
-	return c.current, nil
+	c.left, c.increment, c.block = floor+taken.Count-1, taken.Increment, size
+	c.origin = taken.First + c.left*c.increment
+	return taken.First, nil
 }
 
 // Current returns the ID that Next last returned, like Oracle's CURRVAL. Before
 // the first, ok is false.
-func (c *Cursor) Current() (id int64, ok bool) { return c.current, c.block > 0 }
+func (c *Cursor) Current() (id int64, ok bool) { return c.origin - c.left*c.increment, c.block > 0 }

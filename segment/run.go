@@ -11,8 +11,11 @@ type run struct {
 	taken atomic.Int64 // overshoots Count once the run is used up
 	_     [cacheLine - 8]byte
 	Segment
-	_ [cacheLine - 24]byte
+	origin int64 // the number before First, modulo 2^64
+	_      [cacheLine - 32]byte
 }
+
+func newRun(s Segment) *run { return &run{Segment: s, origin: s.at(-1)} }
 
 // noRun stands in where a buffer has nothing to draw from.
 var noRun = new(run)

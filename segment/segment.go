@@ -1,7 +1,7 @@
 // Package segment holds the arithmetic of sequences and the buffer that serves
 // their numbers from memory. It does no I/O: a [Source] brings the numbers.
 //
-// Most programs use package allocator and meet only [Cursor] here.
+// Programs use it through package allocator.
 package segment
 
 // A Segment is a run of a sequence's numbers. {First: 10, Increment: 5,
@@ -27,9 +27,12 @@ func (s Segment) slice(index, n int64) Segment {
 
 // fill writes the segment's numbers to the front of ids.
 func (s Segment) fill(ids []int64) {
-	id := s.First
-	for i := range ids[:s.Count] {
-		ids[i] = id
-		id += s.Increment
+	id, by := s.First, s.Increment
+	// Four at a time, since the loop costs more than the stores.
+	for ids = ids[:s.Count]; len(ids) >= 4; ids, id = ids[4:], id+4*by {
+		ids[0], ids[1], ids[2], ids[3] = id, id+by, id+2*by, id+3*by
+	}
+	for i := range ids {
+		ids[i] = id + int64(i)*by
 	}
 }

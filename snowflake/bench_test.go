@@ -109,22 +109,35 @@ func BenchmarkPeers(b *testing.B) {
 
 // BenchmarkDecode is best read at -cpu 1: decoding shares nothing, while the baseline is contended.
 func BenchmarkDecode(b *testing.B) {
+	const id = 893096233280383658
 	var sink atomic.Int64
 	for _, l := range []*Layout{Snowflake, Vesta} {
-		b.Run(l.Name(), func(b *testing.B) {
-			benchtest.Against(b, "x-add", benchtest.AtomicAdds, 200_000, func() func(int) {
-				return func(n int) {
-					var sum int64
-					for i := range int64(n) {
-						p, err := l.Decode(893096233280383658 + i<<22)
-						if err != nil {
-							b.Error(err)
-						}
-						sum += p.Time.Unix() + p.Worker + p.Sequence
-					}
-					sink.Add(sum)
-				}
+		measure := func(name string, loop func(int)) {
+			b.Run(name+"/"+l.Name(), func(b *testing.B) {
+				benchtest.Against(b, "x-add", benchtest.AtomicAdds, 200_000, func() func(int) { return loop })
 			})
+		}
+		measure("Decode", func(n int) {
+			var sum int64
+			for i := range int64(n) {
+				p, err := l.Decode(id + i<<22)
+				if err != nil {
+					b.Error(err)
+				}
+				sum += p.Time.Unix() + p.Worker + p.Sequence
+			}
+			sink.Add(sum)
+		})
+		measure("DecodeInto", func(n int) {
+			var sum int64
+			var p Parts
+			for i := range int64(n) {
+				if err := l.DecodeInto(id+i<<22, &p); err != nil {
+					b.Error(err)
+				}
+				sum += p.Time.Unix() + p.Worker + p.Sequence
+			}
+			sink.Add(sum)
 		})
 	}
 }

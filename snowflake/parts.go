@@ -17,20 +17,22 @@ type Parts struct {
 
 // Decode splits an ID into its parts. The time is the start of the ID's tick, in UTC.
 // It fails only if the ID lacks the layout's fixed bits: most numbers are valid in most layouts.
-func (l *Layout) Decode(id int64) (Parts, error) {
+func (l *Layout) Decode(id int64) (parts Parts, err error) {
+	err = l.DecodeInto(id, &parts)
+	return
+}
+
+// DecodeInto is [Layout.Decode] for tight loops, where copying the parts out costs as much as finding them.
+func (l *Layout) DecodeInto(id int64, p *Parts) error {
 	if id&l.fixedMask != l.fixedBits {
-		return Parts{}, l.foreign(id)
+		return l.foreign(id)
 	}
-	idType := l.slots[Type].get(id)
-	l = l.ofType(idType)
-	return Parts{
-		Time:     l.timeOf(l.slots[Time].get(id)),
-		Worker:   l.slots[Worker].get(id),
-		Sequence: l.slots[Sequence].get(id),
-		Version:  l.slots[Version].get(id),
-		Type:     idType,
-		Method:   l.slots[Method].get(id),
-	}, nil
+	p.Type = l.slots[Type].get(id)
+	l = l.ofType(p.Type)
+	p.Time = l.timeOf(l.slots[Time].get(id))
+	p.Worker, p.Sequence = l.slots[Worker].get(id), l.slots[Sequence].get(id)
+	p.Version, p.Method = l.slots[Version].get(id), l.slots[Method].get(id)
+	return nil
 }
 
 func (l *Layout) foreign(id int64) error {

@@ -20,27 +20,36 @@ import (
 const benchRows = `INSERT INTO id_alloc (biz_tag, step, max_step) VALUES
 	('large', 1000, 1000000000), ('default', DEFAULT, DEFAULT), ('switching', 200, 200)`
 
+// sink keeps the compiler from leaving out IDs that nobody reads.
+var sink atomic.Int64
+
 func nexts(b *testing.B, s *allocator.Sequence) func(int) {
 	return func(n int) {
-		ctx := context.Background()
+		ctx, sum := context.Background(), int64(0)
 		for range n {
-			if _, err := s.Next(ctx); err != nil {
+			id, err := s.Next(ctx)
+			if err != nil {
 				b.Error(err)
 				return
 			}
+			sum += id
 		}
+		sink.Add(sum)
 	}
 }
 
 func cursorNexts(b *testing.B, s *allocator.Sequence) func(int) {
 	return func(n int) {
-		ctx, cursor := context.Background(), s.Cursor()
+		ctx, cursor, sum := context.Background(), s.Cursor(), int64(0)
 		for range n {
-			if _, err := cursor.Next(ctx); err != nil {
+			id, err := cursor.Next(ctx)
+			if err != nil {
 				b.Error(err)
 				return
 			}
+			sum += id
 		}
+		sink.Add(sum)
 	}
 }
 

@@ -2,7 +2,7 @@ package lease
 
 import (
 	"context"
-	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,7 +15,23 @@ import (
 // that a restart wastes.
 const ceilingStep = 5
 
-type generators = map[string]*snowflake.Generator
+// generators is a list because a process uses a layout or two, and hashing a
+// spec would take half as long as making the ID.
+type generators []generatorOf
+
+type generatorOf struct {
+	spec string
+	*snowflake.Generator
+}
+
+func (all generators) find(layout *snowflake.Layout) *snowflake.Generator {
+	for _, generator := range all {
+		if generator.spec == layout.Spec() {
+			return generator.Generator
+		}
+	}
+	return nil
+}
 
 // held is a lease with its generators, one for each layout in use. Times are
 // Unix seconds of the database's clock.
@@ -49,24 +65,21 @@ func newHeld(lease statedir.Lease, now time.Time, disk Disk) *held {
 }
 
 func (h *held) next(ctx context.Context, layout *snowflake.Layout) (int64, error) {
-	generator := (*h.generators.Load())[layout.Spec()]
-	if generator == nil {
-		var err error
-		if generator, err = h.addGenerator(layout); err != nil {
-			return 0, err
-		}
+	generator, err := h.generator(layout)
+	if err != nil {
+		return 0, err
 	}
 	return generator.Next(ctx)
 }
 
-func (h *held) addGenerator(layout *snowflake.Layout) (*snowflake.Generator, error) {
+func (h *held) generator(layout *snowflake.Layout) (*snowflake.Generator, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.stopped {
 		return nil, snowflake.ErrLeaseEnded
 	}
-	all := maps.Clone(*h.generators.Load())
-	if generator := all[layout.Spec()]; generator != nil {
+	all := *h.generators.Load()
+	if generator := all.find(layout); generator != nil {
 		return generator, nil
 	}
 	lease := snowflake.Lease{
@@ -79,7 +92,7 @@ func (h *held) addGenerator(layout *snowflake.Layout) (*snowflake.Generator, err
 	if err != nil {
 		return nil, err
 	}
-	all[layout.Spec()] = generator
+	all = append(slices.Clip(all), generatorOf{layout.Spec(), generator})
 	h.generators.Store(&all)
 	return generator, nil
 }

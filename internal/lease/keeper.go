@@ -84,13 +84,17 @@ func (k *Keeper) Resume() error {
 }
 
 // Next returns an ID inside the lease.
-func (k *Keeper) Next(ctx context.Context, layout *snowflake.Layout) (int64, error) {
+func (k *Keeper) Next(ctx context.Context, layout *snowflake.Layout) (id int64, err error) {
 	for {
 		h := k.current.Load()
 		if h == nil {
 			return 0, k.none()
 		}
-		id, err := h.next(ctx, layout)
+		if generator := h.generators.Load().find(layout); generator != nil {
+			id, err = generator.Next(ctx)
+		} else {
+			id, err = h.next(ctx, layout)
+		}
 		if err == nil || k.current.Load() == h {
 			return id, err
 		}
