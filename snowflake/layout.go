@@ -20,12 +20,13 @@ type Layout struct {
 	spec   string
 	fields []Field
 
-	epochMillis int64
-	tickMillis  int64
-	slots       [Fixed]slot
-	fixedMask   int64 // Fixed fields, and the unused bits above the first field
-	fixedBits   int64
-	constants   int64 // fixedBits, and the values of version, type and method
+	epochMillis                int64
+	tickMillis                 int64
+	epochSecond, epochFraction int64 // the same epoch, as seconds and milliseconds
+	slots                      [Fixed]slot
+	fixedMask                  int64 // Fixed fields, and the unused bits above the first field
+	fixedBits                  int64
+	constants                  int64 // fixedBits, and the values of version, type and method
 
 	// byType is set where an ID's own type bit picks the widths and the tick, as in vesta.
 	byType *[2]*Layout
@@ -40,6 +41,7 @@ func NewLayout(name string, epoch time.Time, tick time.Duration, fields ...Field
 	l := &Layout{
 		name: name, fields: slices.Clone(fields),
 		epochMillis: epoch.UnixMilli(), tickMillis: tick.Milliseconds(),
+		epochSecond: epoch.Unix(), epochFraction: int64(epoch.Nanosecond() / 1e6),
 		fixedMask: -1,
 	}
 	shift := 0

@@ -29,7 +29,9 @@ func (l *Layout) DecodeInto(id int64, p *Parts) error {
 	}
 	p.Type = l.slots[Type].get(id)
 	l = l.ofType(p.Type)
-	p.Time = l.timeOf(l.slots[Time].get(id))
+	// timeOf, spelled so that the compiler can drop its signed division and range checks.
+	millis := uint64(l.epochFraction + l.slots[Time].get(id)*l.tickMillis)
+	p.Time = time.Unix(l.epochSecond+int64(millis/1000), int64(millis%1000)*1e6).UTC()
 	p.Worker, p.Sequence = l.slots[Worker].get(id), l.slots[Sequence].get(id)
 	p.Version, p.Method = l.slots[Version].get(id), l.slots[Method].get(id)
 	return nil
