@@ -75,7 +75,10 @@ func (k *Keeper) Resume() error {
 	if err != nil {
 		return err
 	}
-	if saved.Ceiling >= saved.Until {
+	switch {
+	case saved == statedir.Lease{}:
+		return errors.New("the saved lease was dropped, as the database did not confirm it")
+	case saved.Ceiling >= saved.Until:
 		return errors.New("the saved lease is used up")
 	}
 	k.token, k.resumed = saved.Token, saved.Installation
