@@ -1,0 +1,133 @@
+package simulation
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/memstore"
+)
+
+// replicaStates bounds the points in its lag at which a replica may be promoted.
+const replicaStates = 48
+
+// In a leap second, Unix time goes through one second twice.
+const leapSecond = -time.Second
+
+// lag has the replica fall behind from now on, and answer stale reads.
+func (w *world) lag() {
+	w.locked(func() {
+		w.replica, w.staleCopy = []memstore.State{w.state()}, memstore.New(0)
+		w.staleCopy.Edit(func(s *memstore.State) { *s = w.state() })
+		w.record("the replica falls behind")
+	})
+}
+
+// replicate follows each write. It needs mu.
+func (w *world) replicate() {
+	if n := len(w.replica); n > 0 && n < replicaStates {
+		w.replica = append(w.replica, w.state())
+	}
+}
+
+// failOver promotes a replica whose clock is off by clockError, at the earliest
+// point of its lag that lies inside the envelope.
+func (w *world) failOver(clockError time.Duration) {
+	w.locked(func() {
+		current := w.state()
+		for i, state := range w.replica {
+			if state.ClockSkew = current.ClockSkew + clockError; w.insideEnvelope(state, 0) {
+				if i+1 < len(w.replica) {
+					w.tally["failovers that lose writes"]++
+				}
+				w.promote(state)
+				return
+			}
+		}
+		w.promote(current)
+	})
+}
+
+// promote makes state that of a new server. It needs mu.
+func (w *world) promote(state memstore.State) {
+	w.servers++
+	state.Server.Answering = fmt.Sprint("server", w.servers)
+	w.install(state)
+}
+
+// install needs mu.
+func (w *world) install(state memstore.State) {
+	w.replica = nil
+	w.record("the database goes back to %+v", state.Clone())
+	w.db.Edit(func(s *memstore.State) { *s = state.Clone() })
+}
+
+// restore loads an earlier state into the same server, and fences by hand before
+// any process gets to it.
+func (w *world) restore(skip int64) {
+	w.locked(func() {
+		current := w.state()
+		for _, state := range w.replica {
+			if state.ClockSkew, state.Server.Answering = current.ClockSkew, current.Server.Answering; w.insideEnvelope(state, skip) {
+				w.tally["restores"]++
+				w.install(state)
+				w.fence(store.Fence{Manual: true, Skip: skip})
+				return
+			}
+		}
+	})
+}
+
+// stepClock steps the database's clock, unless a fence is due that would then
+// fall short.
+func (w *world) stepClock(step time.Duration) {
+	w.locked(func() {
+		state := w.state()
+		if state.ClockSkew += step; state.Server.Foreign() && !w.insideEnvelope(state, 0) {
+			return
+		}
+		w.tally["steps of the database's clock"]++
+		if step == leapSecond {
+			w.tally["leap seconds"]++
+		}
+		w.record("the database's clock steps by %s", step)
+		w.db.Edit(func(s *memstore.State) { s.ClockSkew += step })
+	})
+}
+
+// insideEnvelope reports whether a fence on state is promised to pass all that
+// was ever reserved. It restates the promise and does not ask the fence.
+func (w *world) insideEnvelope(state memstore.State, skip int64) bool {
+	for name, row := range state.Rows {
+		gap := promisedGap(row)
+		if skip > 0 {
+			gap = skip
+		}
+		for _, r := range w.numbers[name].reservations {
+			if !row.Passed(r.last) && (r.last-row.MaxID)/row.IncrementBy >= min(gap, row.Left()) {
+				return false
+			}
+		}
+	}
+	for _, worker := range state.Workers {
+		if w.leases.reach(worker.ID) > promisedStart(worker, state.Now()) {
+			return false
+		}
+	}
+	return true
+}
+
+func promisedGap(row store.Row) int64 {
+	switch {
+	case row.FailoverGap.Valid:
+		return row.FailoverGap.Int64
+	case fallbackOf(row.Definition) != store.FallbackNone:
+		return 100_000_000_000
+	}
+	return min(1000*max(row.Step, row.MaxStep), row.Left()/100)
+}
+
+// promisedStart is the earliest second of the worker's first lease after a fence.
+func promisedStart(worker store.Worker, now time.Time) int64 {
+	return max(worker.Until+70*60, now.Unix()+130*60)
+}
