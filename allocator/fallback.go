@@ -80,10 +80,10 @@ func (s *source) setTrouble(cause error) {
 	defer s.mu.Unlock()
 	switch a := s.allocator; {
 	case cause != nil && s.trouble == nil:
-		a.log.Warn("sequence unavailable", "sequence", s.sequence.name, "cause", cause)
+		a.log.Warn("sequence unavailable", "biz_tag", s.sequence.name, "cause", cause)
 		a.outages.begin(fmt.Errorf("sequence %q: %w", s.sequence.name, cause))
 	case cause == nil && s.trouble != nil:
-		a.log.Info("sequence available", "sequence", s.sequence.name)
+		a.log.Info("sequence available", "biz_tag", s.sequence.name)
 		a.outages.end()
 	}
 	if s.trouble = nil; cause != nil {

@@ -111,7 +111,7 @@ func (s *source) settle(acct account.Account, err error) {
 	}
 	if skipped {
 		a.counters.fences.Add(1)
-		a.log.Warn("fenced: the sequence skipped ahead", "sequence", row.Name, "cause", "max_id was behind numbers that this process had held")
+		a.log.Warn("fenced: the sequence skipped ahead", "biz_tag", row.Name, "cause", "max_id was behind numbers that this process had held")
 		a.leaseInDoubt.Store(true)
 		a.nudge()
 	}

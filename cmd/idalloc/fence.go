@@ -13,7 +13,7 @@ import (
 )
 
 type fencedSequence struct {
-	Name      string `json:"name"`
+	Name      string `json:"biz_tag"`
 	Before    int64  `json:"max_id_before,string"`
 	After     int64  `json:"max_id,string"`
 	Exhausted bool   `json:"exhausted"`
@@ -67,7 +67,7 @@ func fence(cmd *cobra.Command, db *sqlstore.Store, fence store.Fence, force bool
 	if wantsJSON(cmd) {
 		return printJSON(cmd, fenced)
 	}
-	out := newTable(cmd.OutOrStdout(), table.Row{"name", "max_id before", "max_id", "exhausted"})
+	out := newTable(cmd.OutOrStdout(), table.Row{"biz_tag", "max_id before", "max_id", "exhausted"})
 	for _, sequence := range fenced {
 		out.AppendRow(table.Row{sequence.Name, sequence.Before, sequence.After, strconv.FormatBool(sequence.Exhausted)})
 	}

@@ -1,0 +1,122 @@
+package release_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	_ "modernc.org/sqlite"
+
+	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/integration_test/rig"
+	"github.com/idalloc/idalloc/internal/release"
+	"github.com/idalloc/idalloc/snowflake"
+)
+
+var storedSequences = []struct {
+	name  string
+	flags []string
+	next  string
+}{
+	{"orders", nil, "5 6 7"},
+	{"訂單/7", []string{"--start", "1000", "--fallback", "snowflake53", "--description", "a tenant's"}, "1003 1004 1005"},
+	{"seats", []string{"--max-value", "4", "--cycle", "--step", "2", "--max-step", "2"}, "4 1 2"},
+	{"refunds", []string{"--increment-by=-10", "--min-value=-1000", "--failover-gap", "7"}, "-31 -41 -51"},
+}
+
+func TestWhatEachReleaseStoredOpens(t *testing.T) {
+	if *record != "" {
+		recordFormat(t)
+	}
+	formats, err := filepath.Glob("testdata/*")
+	require.NoError(t, err)
+	require.NotEmpty(t, formats)
+	for _, stored := range formats {
+		t.Run(filepath.Base(stored), func(t *testing.T) {
+			dir := t.TempDir()
+			require.NoError(t, os.CopyFS(dir, os.DirFS(stored)))
+			t.Run("SQLite", func(t *testing.T) {
+				file := filepath.Join(dir, "ids.db")
+				db := sqlx.MustOpen("sqlite", file)
+				defer db.Close()
+				checkTables(t, "sqlite:"+file, db)
+			})
+			t.Run("MySQL", func(t *testing.T) {
+				db := loadDump(t, dir)
+				checkTables(t, db.DSN, db.Admin)
+			})
+			t.Run("state directory", func(t *testing.T) { checkStateDir(t, dir) })
+			t.Run("state file", func(t *testing.T) {
+				path := filepath.Join(dir, "worker7.state")
+				before := release.ReadFile(t, path)
+				idalloc(t, "gen", "--worker", "7", "--state-file", path)
+				assert.Greater(t, release.ReadFile(t, path), before)
+			})
+		})
+	}
+}
+
+func loadDump(t *testing.T, dir string) *rig.Database {
+	db := rig.Shared(t).NewDatabase(t)
+	var version string
+	require.NoError(t, db.Admin.Get(&version, "SELECT VERSION()"))
+	if strings.Contains(version, "MariaDB") {
+		rig.MissingExtra(t, "a dump of MySQL needs MySQL, and only MariaDB is installed")
+	}
+	db.Admin.MustExec(release.ReadFile(t, filepath.Join(dir, "mysql.sql")))
+	return db
+}
+
+func checkTables(t *testing.T, dsn string, db *sqlx.DB) {
+	reservedTime := func() (until []int64) {
+		require.NoError(t, db.Select(&until, "SELECT `until` FROM id_worker ORDER BY worker"))
+		return until
+	}
+	before := reservedTime()
+	require.Positive(t, slices.Max(before))
+	idalloc(t, "migrate", "--dsn", dsn)
+	assert.Equal(t, before, reservedTime())
+	assert.Regexp(t, `^\d{18,}\n$`, idalloc(t, "gen", "--dsn", dsn))
+
+	for _, sequence := range storedSequences {
+		assert.Equal(t, strings.Fields(sequence.next), strings.Fields(idalloc(t, "next", sequence.name, "-n", "3", "--dsn", dsn)))
+	}
+	assert.Regexp(t, `(?s)fallback +snowflake53.*description +a tenant's`, idalloc(t, "show", "訂單/7", "--dsn", dsn))
+}
+
+func checkStateDir(t *testing.T, dir string) {
+	db := loadDump(t, dir)
+	idalloc(t, "migrate", "--dsn", db.DSN)
+	proxy := rig.NewProxy(t, rig.Shared(t).Addr)
+	proxy.Cut()
+	stateDir := t.TempDir()
+	owner := ownerOf(t, stateDir, proxy.Config(db).Addr+"/"+db.Name)
+	slices.Reverse(owner)
+	copyState(t, filepath.Join(dir, "state"), stateDir, owner)
+
+	ids, err := allocator.Open(t.Context(), proxy.DSN(db), allocator.WithStateDir(stateDir))
+	require.NoError(t, err)
+	defer ids.Close()
+	orders, err := ids.Sequence(t.Context(), "orders")
+	require.NoError(t, err)
+	id, err := orders.Next(t.Context())
+	require.NoError(t, err)
+	parts, err := snowflake.Snowflake.Decode(id)
+	require.NoError(t, err)
+	var leased struct{ Worker, Until int64 }
+	require.NoError(t, db.Admin.Get(&leased, "SELECT worker, `until` FROM id_worker WHERE token IS NOT NULL"))
+	assert.Equal(t, leased.Worker, parts.Worker)
+	assert.Less(t, parts.Time, time.Unix(leased.Until, 0))
+
+	proxy.Heal()
+	require.NoError(t, ids.Wait(t.Context()))
+	id, err = orders.Next(t.Context())
+	require.NoError(t, err)
+	assert.EqualValues(t, 5, id)
+}
