@@ -29,7 +29,9 @@ type Advice struct {
 	// CoverSeconds is the shortest outage that can empty a running process's buffers.
 	CoverSeconds float64 `json:"cover_seconds"`
 	// SegmentSeconds is how long one segment lasts a process.
-	SegmentSeconds     float64 `json:"segment_seconds"`
+	SegmentSeconds float64 `json:"segment_seconds"`
+	// LongestHeldSeconds is how long after its reservation a number may be used.
+	LongestHeldSeconds float64 `json:"longest_held_seconds"`
 	MostLostPerRestart int64   `json:"most_ids_lost_per_restart"`
 	// StatementsPerSecond is the load of all processes, heartbeats included.
 	StatementsPerSecond       Figure `json:"statements_per_second"`
@@ -44,6 +46,7 @@ func advise(r *Result) Advice {
 		SQL:                fmt.Sprintf("UPDATE id_alloc SET step = %d, max_step = %[1]d WHERE biz_tag = 'orders';", step),
 		CoverSeconds:       leastHeld * float64(step) / rate,
 		SegmentSeconds:     float64(step) / rate,
+		LongestHeldSeconds: mostHeld * float64(step) / rate,
 		MostLostPerRestart: int64(math.Round(mostHeld * float64(step))),
 	}
 	// The smallest buffered step has the most reservations behind its figure.

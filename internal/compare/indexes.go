@@ -32,7 +32,7 @@ func (b *bench) indexes() stage {
 			entrants = append(entrants, c)
 		}
 	}
-	s := stage{title: "index size", into: &b.result.Indexes, repeats: min(b.Repeats, 2), weight: time.Duration(b.options.Rows) * 25 * time.Microsecond}
+	s := stage{title: "index size", into: &b.result.Indexes, repeats: min(b.Repeats, 2), weight: time.Duration(b.options.Rows) * 40 * time.Microsecond}
 	var keys [][]ledger.ID
 	var checked []ledger.Tally
 	for i, c := range entrants {

@@ -45,7 +45,7 @@ type Options struct {
 func Defaults(quick bool) Options {
 	options := Options{Rate: 10_000, Processes: 8, Outage: 10 * time.Minute, Rows: 50_000, Quick: quick}
 	if quick {
-		options.Rows = 8_000
+		options.Rows = 5_000
 	}
 	return options
 }

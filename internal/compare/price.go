@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/compare/contender"
 	"github.com/idalloc/idalloc/internal/compare/ledger"
@@ -15,7 +17,7 @@ import (
 
 // price measures what a step costs in gaps and order, and what it buys in an outage.
 func (b *bench) price() stage {
-	s := stage{title: "the price of a step", into: &b.result.Price, repeats: 1, weight: time.Second}
+	s := stage{title: "the price of a step", into: &b.result.Price, repeats: 1, weight: 400 * time.Millisecond}
 	for _, step := range Steps {
 		c := contender.Segments.At(step)
 		s.trials = append(s.trials, trial{c, b.Processes, func(ctx context.Context) ([]sample, error) { return b.priceOf(ctx, c) }})
@@ -25,24 +27,23 @@ func (b *bench) price() stage {
 
 // priceOf stops and cuts off a process at points spread over a segment, since what it holds depends on the point.
 func (b *bench) priceOf(ctx context.Context, c contender.Contender) ([]sample, error) {
-	order, err := b.disorder(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	samples := []sample{order}
+	measures := []func() (sample, error){func() (sample, error) { return b.disorder(ctx, c) }}
 	for _, percent := range []int64{5, 15, 60} {
 		drawn := c.Step + max(1, c.Step*percent/100)
-		restart, err := b.restart(ctx, c, drawn)
-		if err != nil {
-			return nil, err
-		}
-		rideOut, err := b.rideOut(ctx, c, drawn)
-		if err != nil {
-			return nil, err
-		}
-		samples = append(samples, restart, rideOut)
+		measures = append(measures,
+			func() (sample, error) { return b.restart(ctx, c, drawn) },
+			func() (sample, error) { return b.rideOut(ctx, c, drawn) })
 	}
-	return samples, nil
+	// Nothing here is timed, so they can run at once.
+	var group errgroup.Group
+	samples := make([]sample, len(measures))
+	for i, measure := range measures {
+		group.Go(func() (err error) {
+			samples[i], err = measure()
+			return err
+		})
+	}
+	return samples, group.Wait()
 }
 
 // take draws n IDs into seen and returns the last.
@@ -71,7 +72,7 @@ func (b *bench) restart(ctx context.Context, c contender.Contender, drawn int64)
 	if err := errors.Join(fleet.Settle(ctx), fleet.Close()); err != nil {
 		return sample{}, err
 	}
-	if err := fleet.Grow(ctx); err != nil {
+	if err := fleet.Grow(ctx, 1); err != nil {
 		return sample{}, err
 	}
 	first, err := take(ctx, fleet.Sources[0], 1, &seen)

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/idalloc/idalloc/internal/compare/ledger"
 	"github.com/idalloc/idalloc/internal/compare/link"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
@@ -68,23 +70,27 @@ func (c Contender) Start(ctx context.Context, db *scratch.DB, l *link.Link, n in
 		return nil, err
 	}
 	fleet := &Fleet{db: db, link: l, join: join}
-	for range n {
-		if err := fleet.Grow(ctx); err != nil {
-			return nil, errors.Join(err, fleet.Close())
-		}
+	if err := fleet.Grow(ctx, n); err != nil {
+		return nil, errors.Join(err, fleet.Close())
 	}
 	return fleet, nil
 }
 
-// Grow starts one more process.
-func (f *Fleet) Grow(ctx context.Context) error {
-	process := f.db.NewProcess(f.link)
-	source, err := f.join(ctx, process)
-	if err != nil {
-		return errors.Join(err, process.Close())
+// Grow starts n more processes. They start together, so that their commits share flushes.
+func (f *Fleet) Grow(ctx context.Context, n int) error {
+	var starting errgroup.Group
+	sources := make([]Source, n)
+	for i := range sources {
+		process := f.db.NewProcess(f.link)
+		f.Processes = append(f.Processes, process)
+		starting.Go(func() (err error) {
+			sources[i], err = f.join(ctx, process)
+			return err
+		})
 	}
-	f.Processes, f.Sources = append(f.Processes, process), append(f.Sources, source)
-	return nil
+	err := starting.Wait()
+	f.Sources = append(f.Sources, sources...)
+	return err
 }
 
 // Settle waits for the processes' background reservations to end.
@@ -92,12 +98,12 @@ func (f *Fleet) Settle(ctx context.Context) error { return scratch.Settle(ctx, f
 
 // Close stops the processes. The counter stays, for Grow.
 func (f *Fleet) Close() error {
-	var errs []error
+	var stopping errgroup.Group
 	for _, process := range f.Processes {
-		errs = append(errs, process.Close())
+		stopping.Go(process.Close)
 	}
 	f.Processes, f.Sources = nil, nil
-	return errors.Join(errs...)
+	return stopping.Wait()
 }
 
 // unshared is the prepare of a contender whose processes share nothing.

@@ -23,7 +23,7 @@ func advise(r *compare.Result) advice {
 	if a.CoverSeconds < o.Outage.Seconds() {
 		cover += ", which is less than you asked for, but no step is larger"
 	}
-	order := "IDs of different processes are not in order of time. One segment lasts " + span(a.SegmentSeconds) + ", so expect them to be that far out."
+	order := "IDs of different processes are not in order of time. A number may be used " + span(a.LongestHeldSeconds) + " after it was reserved."
 	if o.Processes == 1 {
 		order = "one process hands out its numbers in order."
 	}

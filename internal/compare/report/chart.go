@@ -2,7 +2,9 @@ package report
 
 import (
 	"fmt"
+	"html"
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/go-analyze/charts"
@@ -10,15 +12,17 @@ import (
 
 const (
 	chartWidth  = 860
-	chartHeight = 400
+	chartHeight = 420
 )
 
 // chart is a picture and the sentence under it.
 type chart struct {
 	// Name is that of its SVG file.
 	Name, Title, Caption string
-	height               int
-	draw                 func(*charts.Painter, frame) error
+	// measure says what the values are.
+	measure string
+	height  int
+	draw    func(*charts.Painter, frame) error
 }
 
 // frame is what all charts have in common.
@@ -33,8 +37,6 @@ type series struct {
 	name   string
 	color  string
 	values []float64
-	// labelled writes each value beside its point.
-	labelled bool
 }
 
 // Colours that stay apart for colour-blind readers.
@@ -49,7 +51,10 @@ const (
 	ink    = "#1f2937"
 )
 
-var smallText = charts.FontStyle{FontSize: 10.5, FontColor: charts.ColorFromHex(ink)}
+var (
+	smallText = charts.FontStyle{FontSize: 10.5, FontColor: charts.ColorFromHex(ink)}
+	largeText = charts.FontStyle{FontSize: 15, FontColor: charts.ColorFromHex(ink)}
+)
 
 func theme(all []series) charts.ColorPalette {
 	colors := make([]charts.Color, len(all))
@@ -68,14 +73,27 @@ func theme(all []series) charts.ColorPalette {
 func (c chart) svg() ([]byte, error) {
 	painter := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: chartWidth, Height: c.height})
 	err := c.draw(painter, frame{
-		title:   charts.TitleOption{Text: c.Title, FontStyle: charts.FontStyle{FontSize: 14}},
+		title:   charts.TitleOption{Text: c.Title, FontStyle: largeText, Subtext: c.measure, SubtextFontStyle: smallText},
 		legend:  charts.LegendOption{FontStyle: smallText, Offset: charts.OffsetStr{Left: charts.PositionCenter, Top: charts.PositionBottom}},
 		padding: charts.NewBox(16, 16, 24, 12),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("draw %s: %w", c.Name, err)
 	}
-	return painter.Bytes()
+	svg, err := painter.Bytes()
+	return fitText(painter, svg), err
+}
+
+var smallLabel = regexp.MustCompile(`(font-size:14px;[^>]*)>([^<]+)</text>`)
+
+// fitText gives each label the width that the library laid it out with. That was in Roboto,
+// which few readers have, and in a wider font labels would run into the bars.
+func fitText(painter *charts.Painter, svg []byte) []byte {
+	return smallLabel.ReplaceAllFunc(svg, func(label []byte) []byte {
+		parts := smallLabel.FindSubmatch(label)
+		width := painter.MeasureText(html.UnescapeString(string(parts[2])), 0, smallText).Width()
+		return fmt.Appendf(nil, `%s textLength="%d" lengthAdjust="spacingAndGlyphs">%s</text>`, parts[1], width, parts[2])
+	})
 }
 
 // logLines draws lines on a logarithmic scale. The library has none, so it is given the logarithms.
@@ -85,10 +103,7 @@ func logLines(xTitle string, labels []string, format func(float64) string, all .
 		low, high := math.Inf(1), math.Inf(-1)
 		var list charts.LineSeriesList
 		for _, s := range all {
-			line := charts.LineSeries{Name: s.name, Label: charts.SeriesLabel{
-				Show: new(s.labelled), ValueFormatter: unlog, Offset: charts.OffsetInt{Left: -34, Top: 18},
-				FontStyle: charts.FontStyle{FontSize: 10.5, FontColor: charts.ColorFromHex(s.color)},
-			}}
+			line := charts.LineSeries{Name: s.name}
 			for _, value := range s.values {
 				exponent := charts.GetNullValue()
 				if value > 0 {
@@ -113,7 +128,9 @@ func logLines(xTitle string, labels []string, format func(float64) string, all .
 func rankedBars(labels []string, all ...series) func(*charts.Painter, frame) error {
 	return func(painter *charts.Painter, f frame) error {
 		var list charts.BarSeriesList
+		var longest float64
 		for _, s := range all {
+			longest = max(longest, slices.Max(s.values))
 			list = append(list, charts.BarSeries{Name: s.name, Values: reversed(s.values),
 				Label: charts.SeriesLabel{Show: new(true), ValueFormatter: whole[float64], FontStyle: smallText}})
 		}
@@ -121,7 +138,7 @@ func rankedBars(labels []string, all ...series) func(*charts.Painter, frame) err
 		return painter.BarChart(charts.BarChartOption{
 			Theme: theme(all), Padding: f.padding, Title: f.title, Legend: f.legend, SeriesList: list, Horizontal: true,
 			CategoryAxis: charts.CategoryAxisOption{Labels: reversed(labels), LabelFontStyle: smallText, LabelCount: len(labels)},
-			ValueAxis:    []charts.ValueAxisOption{{Min: new(0.0), ValueFormatter: whole[float64], LabelFontStyle: smallText}},
+			ValueAxis:    []charts.ValueAxisOption{{Show: new(false), SplitLineShow: new(false), Min: new(0.0), Max: new(1.1 * longest)}},
 		})
 	}
 }
@@ -136,7 +153,7 @@ func stackedBars(xTitle string, labels []string, all ...series) func(*charts.Pai
 		return painter.BarChart(charts.BarChartOption{
 			Theme: theme(all), Padding: f.padding, Title: f.title, Legend: f.legend, SeriesList: list, StackSeries: new(true),
 			CategoryAxis: charts.CategoryAxisOption{Title: xTitle, TitleFontStyle: smallText, Labels: labels, LabelFontStyle: smallText},
-			ValueAxis:    []charts.ValueAxisOption{{Min: new(0.0), ValueFormatter: whole[float64], LabelFontStyle: smallText}},
+			ValueAxis:    []charts.ValueAxisOption{{Min: new(0.0), LabelCount: 6, ValueFormatter: whole[float64], LabelFontStyle: smallText}},
 		})
 	}
 }

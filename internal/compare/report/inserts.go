@@ -15,11 +15,12 @@ func inserts(r *compare.Result) section {
 		Title: "Inserts, one row a commit", Topic: "Inserts",
 		Method: fmt.Sprintf("%s each got an ID and committed a row with it, over and over. AUTO_INCREMENT gets its ID inside the INSERT. "+
 			"The costs are per 1,000 rows.", processes(r.Method.Processes)),
-		table: table{name: "inserts", rows: r.Inserts, columns: []column{rowsColumn, statementsColumn, commitsColumn, redoColumn, fsyncsColumn}},
+		table:   table{name: "inserts", rows: r.Inserts, columns: []column{rowsColumn, statementsColumn, commitsColumn, redoColumn, fsyncsColumn}},
+		Remarks: []string{"A run may end before its segments do, and so miss their reservations. The pressure experiment measures those."},
 	}
 	facts := &lookup{rows: r.Inserts}
 	s.add(chart{
-		Name: "inserts", Title: "Rows a second, one row a commit", height: 110 + 26*len(r.Inserts),
+		Name: "inserts", Title: "Insert speed", measure: "Rows a second, one row a commit", height: 110 + 26*len(r.Inserts),
 		Caption: fmt.Sprintf("Rows committed a second, the ID included: %s with AUTO_INCREMENT, %s with segments, %s with a ticket table "+
 			"and %s with a NOCACHE sequence.",
 			facts.text(contender.AutoIncrement, compare.RowsPerSecond), facts.text(contender.Segments.At(compare.DefaultStep), compare.RowsPerSecond),
@@ -59,7 +60,7 @@ func indexes(r *compare.Result) section {
 	}
 	facts := &lookup{rows: rows}
 	s.add(chart{
-		Name: "index-size", Title: "Bytes a row in leaf pages", height: 130 + 42*len(rows),
+		Name: "index-size", Title: "Index size by kind of key", measure: "Bytes a row, in leaf pages", height: 130 + 42*len(rows),
 		Caption: "The primary index's size was " + times(facts, compare.PrimaryBytes),
 		draw: rankedBars(labels(rows, label),
 			series{name: "Primary index", color: blue, values: values(rows, compare.PrimaryBytes)},
@@ -68,7 +69,7 @@ func indexes(r *compare.Result) section {
 	if len(s.Charts) == 0 {
 		facts = &lookup{rows: rows}
 		s.add(chart{
-			Name: "index-size", Title: "Bytes a row allocated to the table", height: 110 + 26*len(rows),
+			Name: "index-size", Title: "Table size by kind of key", measure: "Bytes a row, as allocated", height: 110 + 26*len(rows),
 			Caption: "The table's space, which the server allocates in coarse steps, was " + times(facts, compare.AllocatedBytes),
 			draw:    rankedBars(labels(rows, label), series{color: blue, values: values(rows, compare.AllocatedBytes)}),
 		}, facts)
@@ -79,10 +80,10 @@ func indexes(r *compare.Result) section {
 // memoryRemark says whether the tables fit in the buffer pool, which decides what random keys cost.
 func memoryRemark(r *compare.Result) string {
 	largest := slices.Max(values(r.Indexes, compare.AllocatedBytes)) * float64(r.Options.Rows)
-	sizes := fmt.Sprintf("the largest took %s of a buffer pool of %s, and no load read more than %s pages from disk",
+	sizes := fmt.Sprintf("the largest took %s of a buffer pool of %s, and the most pages that a load read from disk was %s",
 		mebibytes(largest), mebibytes(float64(r.Server.BufferPoolBytes)), whole(slices.Max(values(r.Indexes, compare.DiskReads))))
 	if largest < float64(r.Server.BufferPoolBytes) {
-		return "The tables fit in memory: " + sizes + ". Random keys slow inserts far more once an index does not fit; --rows sets the size."
+		return "The tables fit in memory: " + sizes + ". That flatters random keys, whose inserts read from disk once an index does not fit; --rows sets the size."
 	}
 	return "Not all tables fit in memory: " + sizes + "."
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/idalloc/idalloc/internal/compare"
 	"github.com/idalloc/idalloc/internal/compare/contender"
+	"github.com/idalloc/idalloc/internal/compare/scratch"
 )
 
 func latency(r *compare.Result) section {
@@ -20,8 +21,9 @@ func latency(r *compare.Result) section {
 	}
 	s := section{
 		Title: "Latency of one call", Topic: "Latency",
-		Method: fmt.Sprintf("One process was offered %s calls a run at %s a second, whether or not earlier calls had returned, with %s.",
-			whole(r.Method.LatencyCalls), whole(r.Method.OfferedRate), delay),
+		Method: fmt.Sprintf("One process was offered %s calls a run at %s a second, whether or not earlier calls had returned, with %s. "+
+			"The time includes queueing, as for the ticket table's %d connections.",
+			whole(r.Method.LatencyCalls), whole(r.Method.OfferedRate), delay, scratch.PoolSize),
 		table: table{name: "latency", rows: r.Latency, columns: columns},
 	}
 	one, two := contender.OneBuffer.At(compare.LatencyStep), contender.Segments.At(compare.LatencyStep)
@@ -36,7 +38,7 @@ func latency(r *compare.Result) section {
 	}
 	facts := &lookup{rows: r.Latency}
 	s.add(chart{
-		Name: "latency", Title: "Time that a call took (log scale)",
+		Name: "latency", Title: "One buffer against two", measure: "Time that a call took (log scale)",
 		Caption: fmt.Sprintf("At %s calls a second and step %d, 99 calls in 100 took at most %s with one buffer and %s with two.",
 			whole(r.Method.OfferedRate), compare.LatencyStep, micros(facts.get(one, compare.P99)), micros(facts.get(two, compare.P99))),
 		draw: logLines("Percentile", percentiles, micros, lines...),

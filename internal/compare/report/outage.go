@@ -13,7 +13,7 @@ func outages(r *compare.Result) section {
 	s := section{
 		Title: "An outage", Topic: "Outage",
 		Method: fmt.Sprintf("%s made %s calls a second each. After %s their connections were closed and refused for %s. "+
-			"Recovery runs from then until all were back on numbers.",
+			"Recovery runs from the link's return until all were back on numbers.",
 			processes(plan.Processes), whole(plan.ProcessRate), duration(plan.Before), duration(plan.Down)),
 		table: table{name: "outage", rows: r.Outage, columns: []column{
 			{metric: compare.Numbers, title: "Numbers", format: whole[float64]},
@@ -45,7 +45,7 @@ func timeline(r outage.Result) chart {
 		failed.values = append(failed.values, rate(tick.FailedCalls))
 	}
 	return chart{
-		Name: name, Title: "Calls a second by outcome, " + with, height: 300,
+		Name: name, Title: "An outage " + with, measure: "Calls a second, by what they got", height: 330,
 		Caption: fmt.Sprintf("In one cut of %s %s, %s calls got a snowflake ID and %s failed. %s",
 			duration(r.Plan.Down), with, whole(r.Snowflakes), whole(r.FailedCalls), course(r)),
 		draw: stackedBars(fmt.Sprintf("Seconds (the link is cut from %s to %s)", number(r.Plan.Before.Seconds()), number((r.Plan.Before+r.Plan.Down).Seconds())),

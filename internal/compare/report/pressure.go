@@ -12,21 +12,22 @@ var (
 	idsColumn        = column{metric: compare.IDsPerSecond, title: "IDs a\nsecond", format: number}
 	statementsColumn = column{metric: compare.Statements, title: "Statements\nper 1,000", format: number}
 	commitsColumn    = column{metric: compare.Commits, title: "Commits\nper 1,000", format: number}
-	redoColumn       = column{metric: compare.RedoBytes, title: "Redo bytes\nper 1,000", format: number}
-	fsyncsColumn     = column{metric: compare.RedoFsyncs, title: "Redo fsyncs\nper 1,000", format: number}
-	lockColumn       = column{metric: compare.RowLockMS, title: "Row lock ms\nper 1,000", format: number}
+	redoColumn       = column{metric: compare.RedoBytes, title: "Redo\nbytes\nper 1,000", format: number}
+	fsyncsColumn     = column{metric: compare.RedoFsyncs, title: "Redo\nfsyncs\nper 1,000", format: number}
+	lockColumn       = column{metric: compare.RowLockMS, title: "Row\nlock ms\nper 1,000", format: number}
 )
 
 func pressure(r *compare.Result) section {
 	rows := r.Pressure
 	s := section{
 		Title: "Pressure on the database, against step", Topic: "Database load",
-		Method: fmt.Sprintf("%s drew IDs as fast as they could, for up to %s a run. The costs are per 1,000 IDs, from the server's own counters.",
+		Method: fmt.Sprintf("%s drew IDs as fast as they could, for about %s a run. The costs are per 1,000 IDs, from the server's own counters.",
 			processes(r.Method.Processes), duration(r.Method.Window)),
 		table: table{name: "pressure", rows: rows, columns: []column{idsColumn, statementsColumn, commitsColumn, redoColumn, fsyncsColumn, lockColumn}},
 		Remarks: []string{
 			"AUTO_INCREMENT has no ID without a row, so it is measured with the inserts.",
 			"Snowflake and vesta may exceed their layouts' sustained rates in a run this short.",
+			"Adaptive segments start at 1,000 and grow during the run.",
 		},
 	}
 	beat := lookup{rows: r.Heartbeat}
@@ -42,16 +43,16 @@ func pressure(r *compare.Result) section {
 		return series{name: "Ticket table (no step)", color: grey, values: slices.Repeat(values(rows.Of(contender.Ticket), metric), len(steps))}
 	}
 	line := func(c contender.Contender, color string, metric compare.Metric) series {
-		return series{name: c.Title, color: color, values: values(rows.Of(c), metric), labelled: c.Name == ours.Name && metric == compare.Statements}
+		return series{name: c.Title, color: color, values: values(rows.Of(c), metric)}
 	}
 
 	facts := &lookup{rows: rows}
 	s.add(chart{
-		Name: "load-by-step", Title: "Statements per 1,000 IDs on " + r.Server.String() + " (log scale)",
-		Caption: fmt.Sprintf("Statements that the server counted per 1,000 IDs: %s with a ticket table; at step %s, %s with Leaf's transaction "+
-			"and %s with segments; %s with snowflake.",
-			facts.text(contender.Ticket, compare.Statements), whole(ours.Step), facts.text(leaf, compare.Statements),
-			facts.text(ours, compare.Statements), facts.text(contender.Snowflake, compare.Statements)),
+		Name: "load-by-step", Title: "Database load against step", measure: "Statements per 1,000 IDs, as counted by " + r.Server.String() + " (log scale)",
+		Caption: fmt.Sprintf("Per 1,000 IDs, the server counted %s statements with a ticket table, %s with Leaf's transaction "+
+			"and %s with segments (both at step %s), and %s with snowflake.",
+			facts.text(contender.Ticket, compare.Statements), facts.text(leaf, compare.Statements),
+			facts.text(ours, compare.Statements), whole(ours.Step), facts.text(contender.Snowflake, compare.Statements)),
 		draw: logLines("Step: IDs reserved at a time", steps, number,
 			line(ours, blue, compare.Statements), line(leaf, orange, compare.Statements), ticket(compare.Statements)),
 	}, facts)
@@ -59,7 +60,7 @@ func pressure(r *compare.Result) section {
 	facts = &lookup{rows: rows}
 	largest := contender.Segments.At(slices.Max(compare.Steps))
 	s.add(chart{
-		Name: "speed-by-step", Title: "IDs a second (log scale)",
+		Name: "speed-by-step", Title: "Speed against step", measure: "IDs a second (log scale)",
 		Caption: fmt.Sprintf("IDs a second from %s drawing flat out: %s with a ticket table; with segments, %s at step %s and %s at step %s.",
 			processes(r.Method.Processes), facts.text(contender.Ticket, compare.IDsPerSecond),
 			facts.text(ours, compare.IDsPerSecond), whole(ours.Step), facts.text(largest, compare.IDsPerSecond), whole(largest.Step)),
@@ -84,7 +85,7 @@ func scaling(r *compare.Result) section {
 	last := len(counts) - 1
 	change := func(line series) string { return number(line.values[0]) + " to " + number(line.values[last]) }
 	s.add(chart{
-		Name: "speed-by-processes", Title: "IDs a second, against processes (log scale)",
+		Name: "speed-by-processes", Title: "Speed against processes", measure: "IDs a second (log scale)",
 		Caption: fmt.Sprintf("From 1 process to %s, IDs a second went from %s with segments at step %d, from %s with Leaf's transaction, "+
 			"and from %s with a ticket table.", counts[last], change(ours), compare.ScalingStep, change(leaf), change(ticket)),
 		draw: logLines("Processes", counts, number, ours, leaf, ticket),

@@ -11,20 +11,19 @@ func price(r *compare.Result) section {
 	rate := number(r.Options.ProcessRate())
 	s := section{
 		Title: "The price of a large step", Topic: "Gaps and order",
-		Method: fmt.Sprintf("A process was restarted, or cut off, at three points in a segment. Its buffered IDs are turned into time at %s IDs a second. "+
+		Method: fmt.Sprintf("A process was restarted, or cut off, at three points in a segment. The IDs that it still served after the cut are shown as time at %s IDs a second. "+
 			"For order, each row went to one of %s at random; a row is out of order if an earlier one has a higher ID.", rate, processes(r.Method.Processes)),
 		table: table{name: "price", rows: r.Price, columns: []column{
 			{metric: compare.LostPerRestart, title: "IDs lost\nper restart", format: whole[float64], asRange: true},
 			{metric: compare.OutOfOrder, title: "Rows out\nof order", format: percent},
 			{metric: compare.FurthestBehind, title: "Furthest\nbehind, IDs", format: whole[float64]},
-			{metric: compare.Buffered, title: "IDs served\nafter the cut", format: whole[float64], asRange: true},
 			{metric: compare.RiddenOut, title: "Outage\nridden out", format: span, asRange: true},
 		}},
 	}
 	facts := &lookup{rows: r.Price}
 	c := contender.Segments.At(compare.DefaultStep)
 	s.add(chart{
-		Name: "price", Title: "What a step costs and buys (log scale)",
+		Name: "price", Title: "What a step costs and buys", measure: "IDs, or seconds (log scale). At step 1 there is no buffer",
 		Caption: fmt.Sprintf("At step %s, a restart typically lost %s IDs and %s of rows were out of order, by up to %s IDs. "+
 			"In return the buffers typically rode out %s of outage.",
 			whole(c.Step), facts.text(c, compare.LostPerRestart), percent(facts.get(c, compare.OutOfOrder)),
@@ -32,7 +31,7 @@ func price(r *compare.Result) section {
 		draw: logLines("Step", labels(r.Price, stepOf), number,
 			series{name: "Furthest behind, IDs", color: pink, values: values(r.Price, compare.FurthestBehind)},
 			series{name: "IDs lost per restart", color: red, values: values(r.Price, compare.LostPerRestart)},
-			series{name: "Seconds of outage ridden out", color: green, values: values(r.Price, compare.RiddenOut), labelled: true}),
+			series{name: "Seconds of outage ridden out", color: green, values: values(r.Price, compare.RiddenOut)}),
 	}, facts)
 	return s
 }

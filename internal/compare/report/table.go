@@ -127,7 +127,7 @@ func oneLine(title string) string { return strings.ReplaceAll(title, "\n", " ") 
 // label names a row outside its table.
 func label(row compare.Row) string {
 	if row.Stepped {
-		return row.Title + ", step " + whole(row.Step)
+		return strings.TrimSuffix(row.Title, ", two buffers") + ", step " + whole(row.Step)
 	}
 	return row.Title
 }

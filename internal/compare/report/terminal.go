@@ -75,9 +75,11 @@ func (g grid) writer(spell func(column int, c cell) string) pretty.Writer {
 	var configs []pretty.ColumnConfig
 	for i, title := range g.Header {
 		header = append(header, title)
-		if i > 0 {
-			configs = append(configs, pretty.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight})
+		align := text.AlignRight
+		if i == 0 {
+			align = text.AlignLeft
 		}
+		configs = append(configs, pretty.ColumnConfig{Number: i + 1, Align: align, AlignHeader: align, VAlignHeader: text.VAlignBottom})
 	}
 	w.AppendHeader(header)
 	w.SetColumnConfigs(configs)

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 
@@ -56,8 +57,6 @@ type Orders struct {
 	key   KeyType
 }
 
-const customers = 10_000
-
 var note = strings.Repeat("x", 60)
 
 // NewOrders creates an empty table.
@@ -83,8 +82,9 @@ func (db *DB) NewOrders(ctx context.Context, key KeyType) (*Orders, error) {
 func (o *Orders) Insert(ctx context.Context, pool *sql.DB, first int, ids ...ledger.ID) (sql.Result, error) {
 	statement := []byte("INSERT INTO " + o.table + " (id, customer, note) VALUES ")
 	for i, id := range ids {
-		const scatter = 0x9e3779b97f4a7c15
-		customer := uint64(first+i) * scatter >> 32 % customers
+		// New customers keep coming. With a fixed set, all leaves of their index would split at once.
+		row := uint64(first + i)
+		customer := rand.NewPCG(row, 0).Uint64() % (1 + row/10)
 		statement = fmt.Appendf(statement, "(%s, %d, '%s'),", o.key.literal(id), customer, note)
 	}
 	return pool.ExecContext(ctx, string(statement[:len(statement)-1]))
