@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/idalloc/idalloc/internal/compare"
+	"github.com/idalloc/idalloc/internal/store"
 )
 
 type advice struct {
@@ -29,17 +30,24 @@ func advise(r *compare.Result) advice {
 	}
 	summary := fmt.Sprintf("For %s IDs a second from %s, and an outage of %s to ride out, set the step to %s.",
 		whole(o.Rate), processes(o.Processes), duration(o.Outage), whole(a.Step))
-	return advice{
+	text := advice{
 		Summary: summary,
 		Lead:    summary + " For a sequence named orders:",
 		SQL:     a.SQL,
 		Costs: []fact{
 			{"Load", load},
 			{"Outage", cover + ". After that it serves snowflake IDs, if the sequence falls back."},
-			{"Gaps", "a restart skips up to " + whole(a.MostLostPerRestart) + " numbers."},
+			{"Gaps", "each restart of a process skips up to " + whole(a.MostLostPerRestart) + " numbers."},
 			{"Order", order},
 		},
 		Remark: "These follow from --rate, --processes and --outage, with the load spread evenly. If one database holds all rows " +
 			"and nothing needs an ID before its INSERT, AUTO_INCREMENT is simpler and costs no statement at all.",
 	}
+	row := store.NewRow("")
+	row.Step, row.MaxStep = a.Step, a.Step
+	if row.GapIsSmall() || float64(a.MostLostPerRestart)*float64(o.Processes) > float64(row.Gap()) {
+		text.Costs = append(text.Costs, fact{"Failover", "at this step, a promoted replica could lack more than the default failover_gap of " +
+			whole(row.Gap()) + " numbers, and repeat IDs. Raise failover_gap, or ask for a shorter --outage."})
+	}
+	return text
 }

@@ -12,22 +12,22 @@ import (
 
 const (
 	chartWidth  = 860
-	chartHeight = 420
+	chartHeight = 440
+	margin      = 16
 )
 
 // chart is a picture and the sentence under it.
 type chart struct {
 	// Name is that of its SVG file.
 	Name, Title, Caption string
-	// measure says what the values are.
-	measure string
-	height  int
-	draw    func(*charts.Painter, frame) error
+	// measure says what the values are, and across what runs along the bottom.
+	measure, across string
+	height          int
+	draw            func(*charts.Painter, frame) error
 }
 
 // frame is what all charts have in common.
 type frame struct {
-	title   charts.TitleOption
 	legend  charts.LegendOption
 	padding charts.Box
 }
@@ -72,14 +72,20 @@ func theme(all []series) charts.ColorPalette {
 
 func (c chart) svg() ([]byte, error) {
 	painter := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: chartWidth, Height: c.height})
-	err := c.draw(painter, frame{
-		title:   charts.TitleOption{Text: c.Title, FontStyle: largeText, Subtext: c.measure, SubtextFontStyle: smallText},
-		legend:  charts.LegendOption{FontStyle: smallText, Offset: charts.OffsetStr{Left: charts.PositionCenter, Top: charts.PositionBottom}},
-		padding: charts.NewBox(16, 16, 24, 12),
-	})
-	if err != nil {
+	f := frame{
+		legend:  charts.LegendOption{FontStyle: smallText, Offset: charts.OffsetStr{Left: charts.PositionCenter}},
+		padding: charts.NewBox(margin, 72, 24, margin),
+	}
+	if c.across != "" {
+		f.padding.Bottom += 22
+	}
+	if err := c.draw(painter, f); err != nil {
 		return nil, fmt.Errorf("draw %s: %w", c.Name, err)
 	}
+	// The library's own titles are centred on each other and touch their neighbours.
+	painter.Text(c.Title, margin, 32, 0, largeText)
+	painter.Text(c.measure, margin, 54, 0, smallText)
+	painter.Text(c.across, (chartWidth-painter.MeasureText(c.across, 0, smallText).Width())/2, c.height-margin, 0, smallText)
 	svg, err := painter.Bytes()
 	return fitText(painter, svg), err
 }
@@ -97,7 +103,7 @@ func fitText(painter *charts.Painter, svg []byte) []byte {
 }
 
 // logLines draws lines on a logarithmic scale. The library has none, so it is given the logarithms.
-func logLines(xTitle string, labels []string, format func(float64) string, all ...series) func(*charts.Painter, frame) error {
+func logLines(labels []string, format func(float64) string, all ...series) func(*charts.Painter, frame) error {
 	unlog := func(exponent float64) string { return format(math.Pow(10, exponent)) }
 	return func(painter *charts.Painter, f frame) error {
 		low, high := math.Inf(1), math.Inf(-1)
@@ -116,9 +122,9 @@ func logLines(xTitle string, labels []string, format func(float64) string, all .
 		}
 		low, high = math.Floor(low-0.2), math.Ceil(high)
 		return painter.LineChart(charts.LineChartOption{
-			Theme: theme(all), Padding: f.padding, Title: f.title, Legend: f.legend, SeriesList: list,
+			Theme: theme(all), Padding: f.padding, Legend: f.legend, SeriesList: list,
 			LineStrokeWidth: 2.5, Symbol: charts.Symbol{Shape: charts.SymbolDot, Size: 4},
-			XAxis: charts.XAxisOption{Title: xTitle, TitleFontStyle: smallText, Labels: labels, LabelFontStyle: smallText, BoundaryGap: new(true)},
+			XAxis: charts.XAxisOption{Labels: labels, LabelFontStyle: smallText, BoundaryGap: new(true)},
 			YAxis: []charts.YAxisOption{{Min: &low, Max: &high, LabelCount: int(high-low) + 1, ValueFormatter: unlog, LabelFontStyle: smallText}},
 		})
 	}
@@ -136,7 +142,7 @@ func rankedBars(labels []string, all ...series) func(*charts.Painter, frame) err
 		}
 		f.legend.Show = new(len(all) > 1)
 		return painter.BarChart(charts.BarChartOption{
-			Theme: theme(all), Padding: f.padding, Title: f.title, Legend: f.legend, SeriesList: list, Horizontal: true,
+			Theme: theme(all), Padding: f.padding, Legend: f.legend, SeriesList: list, Horizontal: true,
 			CategoryAxis: charts.CategoryAxisOption{Labels: reversed(labels), LabelFontStyle: smallText, LabelCount: len(labels)},
 			ValueAxis:    []charts.ValueAxisOption{{Show: new(false), SplitLineShow: new(false), Min: new(0.0), Max: new(1.1 * longest)}},
 		})
@@ -144,15 +150,15 @@ func rankedBars(labels []string, all ...series) func(*charts.Painter, frame) err
 }
 
 // stackedBars draws one upright bar for each label.
-func stackedBars(xTitle string, labels []string, all ...series) func(*charts.Painter, frame) error {
+func stackedBars(labels []string, all ...series) func(*charts.Painter, frame) error {
 	return func(painter *charts.Painter, f frame) error {
 		var list charts.BarSeriesList
 		for _, s := range all {
 			list = append(list, charts.BarSeries{Name: s.name, Values: s.values})
 		}
 		return painter.BarChart(charts.BarChartOption{
-			Theme: theme(all), Padding: f.padding, Title: f.title, Legend: f.legend, SeriesList: list, StackSeries: new(true),
-			CategoryAxis: charts.CategoryAxisOption{Title: xTitle, TitleFontStyle: smallText, Labels: labels, LabelFontStyle: smallText},
+			Theme: theme(all), Padding: f.padding, Legend: f.legend, SeriesList: list, StackSeries: new(true),
+			CategoryAxis: charts.CategoryAxisOption{Labels: labels, LabelFontStyle: smallText},
 			ValueAxis:    []charts.ValueAxisOption{{Min: new(0.0), LabelCount: 6, ValueFormatter: whole[float64], LabelFontStyle: smallText}},
 		})
 	}

@@ -82,7 +82,8 @@ func setup(r *compare.Result) []fact {
 	if r.Server.BufferPoolBytes > 0 {
 		server += ", buffer pool " + mebibytes(float64(r.Server.BufferPoolBytes))
 	}
-	figures := fmt.Sprintf("median of %d runs in shuffled order, each after a warm-up; ± is half their range, as a share of its middle", r.Method.Repeats)
+	figures := fmt.Sprintf("median of %d runs in shuffled order, each after a warm-up; ± is half their range, as a share of its middle. "+
+		"Differences within it mean nothing", r.Method.Repeats)
 	if r.Method.Repeats == 1 {
 		figures = "one short run each after a warm-up, so no spread is shown"
 	}

@@ -35,18 +35,22 @@ func indexes(r *compare.Result) section {
 	s := section{
 		Title: "Index size", Topic: "Index size",
 		Method: fmt.Sprintf("%s took turns to draw %s keys, at up to %s a second. The rows were then loaded in that order, %d to a statement. "+
-			"Each has an indexed INT and 60 bytes more. Bytes a row count leaf pages only.",
+			"Each has an indexed INT and 60 bytes more. Repeats load the same keys.",
 			processes(r.Method.Processes), whole(r.Options.Rows), whole(compare.ArrivalRate), compare.RowsPerStatement),
 		table: table{name: "indexes", rows: rows, columns: []column{
 			rowsColumn,
-			{metric: compare.PrimaryBytes, title: "Primary\nB a row", format: number},
-			{metric: compare.SecondaryBytes, title: "Secondary\nB a row", format: number},
-			{metric: compare.AllocatedBytes, title: "Allocated\nB a row", format: number},
+			{metric: compare.PrimaryBytes, title: "Primary\nbytes\na row", format: number},
+			{metric: compare.SecondaryBytes, title: "Secondary\nbytes\na row", format: number},
+			{metric: compare.AllocatedBytes, title: "Allocated\nbytes\na row", format: number},
 			{metric: compare.PrimaryLeafPages, title: "Primary\nleaves", format: whole[float64]},
 			{metric: compare.SecondaryLeafPages, title: "Secondary\nleaves", format: whole[float64]},
 			{metric: compare.PageSplits, title: "Page\nsplits", format: whole[float64]},
 		}},
-		Remarks: []string{"Counters with a step of 1 give keys in AUTO_INCREMENT's order. A full last page also counts as a split."},
+		Remarks: []string{
+			"Primary and secondary bytes count leaf pages. Allocated bytes are the whole table's, with the space set aside for it.",
+			"Counters with a step of 1 give keys in AUTO_INCREMENT's order. A full last page also counts as a split.",
+			"The processes share one clock, so their UUIDv7 keys arrive in perfect order. Keys from several machines do not, and pack less well.",
+		},
 	}
 	if r.Server.BufferPoolBytes > 0 {
 		s.Remarks = append(s.Remarks, memoryRemark(r))

@@ -22,7 +22,7 @@ func latency(r *compare.Result) section {
 	s := section{
 		Title: "Latency of one call", Topic: "Latency",
 		Method: fmt.Sprintf("One process was offered %s calls a run at %s a second, whether or not earlier calls had returned, with %s. "+
-			"The time includes queueing, as for the ticket table's %d connections.",
+			"Times include waiting in line, which the ticket table's calls do for %d connections.",
 			whole(r.Method.LatencyCalls), whole(r.Method.OfferedRate), delay, scratch.PoolSize),
 		table: table{name: "latency", rows: r.Latency, columns: columns},
 	}
@@ -41,7 +41,8 @@ func latency(r *compare.Result) section {
 		Name: "latency", Title: "One buffer against two", measure: "Time that a call took (log scale)",
 		Caption: fmt.Sprintf("At %s calls a second and step %d, 99 calls in 100 took at most %s with one buffer and %s with two.",
 			whole(r.Method.OfferedRate), compare.LatencyStep, micros(facts.get(one, compare.P99)), micros(facts.get(two, compare.P99))),
-		draw: logLines("Percentile", percentiles, micros, lines...),
+		across: "Percentile",
+		draw:   logLines(percentiles, micros, lines...),
 	}, facts)
 	return s
 }

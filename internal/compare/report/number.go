@@ -21,7 +21,7 @@ func whole[N int | int64 | float64](n N) string {
 func number(value float64) string {
 	switch size := math.Abs(value); {
 	case size >= 999.5e6:
-		return threeDigits(value/1e9) + "G"
+		return number(value/1e9) + "G"
 	case size >= 999_999.5:
 		return threeDigits(value/1e6) + "M"
 	case size >= 100:

@@ -24,6 +24,9 @@ func outages(r *compare.Result) section {
 			{metric: compare.Duplicates, title: "Duplicates", format: whole[float64]},
 		}},
 	}
+	if r.Method.Repeats > 1 {
+		s.Remarks = []string{"The runs went side by side, each on its own sequence and connections. The charts and their sentences are of the first."}
+	}
 	for _, rehearsal := range r.Rehearsals {
 		s.add(timeline(rehearsal), &lookup{})
 	}
@@ -45,11 +48,11 @@ func timeline(r outage.Result) chart {
 		failed.values = append(failed.values, rate(tick.FailedCalls))
 	}
 	return chart{
-		Name: name, Title: "An outage " + with, measure: "Calls a second, by what they got", height: 330,
+		Name: name, Title: "An outage " + with, measure: "Calls a second, by what they got", height: 360,
 		Caption: fmt.Sprintf("In one cut of %s %s, %s calls got a snowflake ID and %s failed. %s",
 			duration(r.Plan.Down), with, whole(r.Snowflakes), whole(r.FailedCalls), course(r)),
-		draw: stackedBars(fmt.Sprintf("Seconds (the link is cut from %s to %s)", number(r.Plan.Before.Seconds()), number((r.Plan.Before+r.Plan.Down).Seconds())),
-			seconds, numbers, snowflakes, failed),
+		across: fmt.Sprintf("Seconds (the link is cut from %s to %s)", number(r.Plan.Before.Seconds()), number((r.Plan.Before + r.Plan.Down).Seconds())),
+		draw:   stackedBars(seconds, numbers, snowflakes, failed),
 	}
 }
 

@@ -10,12 +10,14 @@ import (
 
 var (
 	idsColumn        = column{metric: compare.IDsPerSecond, title: "IDs a\nsecond", format: number}
-	statementsColumn = column{metric: compare.Statements, title: "Statements\nper 1,000", format: number}
-	commitsColumn    = column{metric: compare.Commits, title: "Commits\nper 1,000", format: number}
-	redoColumn       = column{metric: compare.RedoBytes, title: "Redo\nbytes\nper 1,000", format: number}
-	fsyncsColumn     = column{metric: compare.RedoFsyncs, title: "Redo\nfsyncs\nper 1,000", format: number}
-	lockColumn       = column{metric: compare.RowLockMS, title: "Row\nlock ms\nper 1,000", format: number}
+	statementsColumn = column{metric: compare.Statements, title: "Statements\nper 1000", format: number}
+	commitsColumn    = column{metric: compare.Commits, title: "Commits\nper 1000", format: number}
+	redoColumn       = column{metric: compare.RedoBytes, title: "Redo\nbytes\nper 1000", format: number}
+	fsyncsColumn     = column{metric: compare.RedoFsyncs, title: "Redo\nfsyncs\nper 1000", format: number}
+	lockColumn       = column{metric: compare.RowLockMS, title: "Row\nlock ms\nper 1000", format: number}
 )
+
+const stepAxis = "Step: IDs reserved at a time"
 
 func pressure(r *compare.Result) section {
 	rows := r.Pressure
@@ -26,13 +28,13 @@ func pressure(r *compare.Result) section {
 		table: table{name: "pressure", rows: rows, columns: []column{idsColumn, statementsColumn, commitsColumn, redoColumn, fsyncsColumn, lockColumn}},
 		Remarks: []string{
 			"AUTO_INCREMENT has no ID without a row, so it is measured with the inserts.",
-			"Snowflake and vesta may exceed their layouts' sustained rates in a run this short.",
+			"The speeds include recording each ID for the duplicate check. Snowflake and vesta may exceed their layouts' sustained rates in a run this short.",
 			"Adaptive segments start at 1,000 and grow during the run.",
 		},
 	}
 	beat := lookup{rows: r.Heartbeat}
-	if text := fmt.Sprintf("Each allocator also has a heartbeat about once a minute (statements: %s, commits: %s), which the advice includes. "+
-		"Redo and fsyncs include InnoDB's background work.",
+	if text := fmt.Sprintf("Segments, snowflake and vesta also send a heartbeat about once a minute from each process (statements: %s, commits: %s). "+
+		"It was measured apart, and the advice includes it. Redo and fsyncs include InnoDB's background work.",
 		beat.text(contender.Adaptive, compare.HeartbeatStatements), beat.text(contender.Adaptive, compare.HeartbeatCommits)); !beat.incomplete {
 		s.Remarks = append(s.Remarks, text)
 	}
@@ -50,10 +52,11 @@ func pressure(r *compare.Result) section {
 	s.add(chart{
 		Name: "load-by-step", Title: "Database load against step", measure: "Statements per 1,000 IDs, as counted by " + r.Server.String() + " (log scale)",
 		Caption: fmt.Sprintf("Per 1,000 IDs, the server counted %s statements with a ticket table, %s with Leaf's transaction "+
-			"and %s with segments (both at step %s), and %s with snowflake.",
+			"and %s with segments (both at step %s), and %s with snowflake, heartbeats aside.",
 			facts.text(contender.Ticket, compare.Statements), facts.text(leaf, compare.Statements),
 			facts.text(ours, compare.Statements), whole(ours.Step), facts.text(contender.Snowflake, compare.Statements)),
-		draw: logLines("Step: IDs reserved at a time", steps, number,
+		across: stepAxis,
+		draw: logLines(steps, number,
 			line(ours, blue, compare.Statements), line(leaf, orange, compare.Statements), ticket(compare.Statements)),
 	}, facts)
 
@@ -64,7 +67,8 @@ func pressure(r *compare.Result) section {
 		Caption: fmt.Sprintf("IDs a second from %s drawing flat out: %s with a ticket table; with segments, %s at step %s and %s at step %s.",
 			processes(r.Method.Processes), facts.text(contender.Ticket, compare.IDsPerSecond),
 			facts.text(ours, compare.IDsPerSecond), whole(ours.Step), facts.text(largest, compare.IDsPerSecond), whole(largest.Step)),
-		draw: logLines("Step", steps, number, line(ours, blue, compare.IDsPerSecond), line(contender.OneBuffer, sky, compare.IDsPerSecond),
+		across: stepAxis,
+		draw: logLines(steps, number, line(ours, blue, compare.IDsPerSecond), line(contender.OneBuffer, sky, compare.IDsPerSecond),
 			line(leaf, orange, compare.IDsPerSecond), ticket(compare.IDsPerSecond)),
 	}, facts)
 	return s
@@ -88,7 +92,8 @@ func scaling(r *compare.Result) section {
 		Name: "speed-by-processes", Title: "Speed against processes", measure: "IDs a second (log scale)",
 		Caption: fmt.Sprintf("From 1 process to %s, IDs a second went from %s with segments at step %d, from %s with Leaf's transaction, "+
 			"and from %s with a ticket table.", counts[last], change(ours), compare.ScalingStep, change(leaf), change(ticket)),
-		draw: logLines("Processes", counts, number, ours, leaf, ticket),
+		across: "Processes",
+		draw:   logLines(counts, number, ours, leaf, ticket),
 	}, &lookup{})
 	return s
 }

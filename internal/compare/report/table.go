@@ -35,6 +35,8 @@ type grid struct {
 	Header []string
 	Rows   [][]cell
 	Notes  []string
+	// firstFigure is the first column that holds figures.
+	firstFigure int
 }
 
 const (
@@ -56,6 +58,11 @@ func (c column) cell(figure compare.Figure) cell {
 	if least == most {
 		return text
 	}
+	// As a share, this spread would be 100% however little the counter moved.
+	if figure.Min == 0 {
+		text.Spread = "max " + most
+		return text
+	}
 	if spread := 100 * (figure.Max - figure.Min) / (figure.Max + figure.Min); spread >= leastSpread {
 		text.Spread = "±" + percent(spread)
 	}
@@ -67,6 +74,7 @@ func (t table) grid() grid {
 	if t.byProcess {
 		g.Header = append(g.Header, "Processes")
 	}
+	g.firstFigure = len(g.Header)
 	for _, c := range t.columns {
 		g.Header = append(g.Header, c.title)
 	}

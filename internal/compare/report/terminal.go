@@ -29,7 +29,7 @@ func Terminal(w io.Writer, r *compare.Result) error {
 		out.WriteString("\n")
 		heading(s.Title)
 		writeItem(&out, "", s.Method)
-		g := s.Grid()
+		g := s.Grid().fitted()
 		fmt.Fprintf(&out, "\n%s\n\n", g.text())
 		for _, c := range s.Charts {
 			writeItem(&out, "» ", c.Caption)
@@ -93,6 +93,24 @@ func (g grid) writer(spell func(column int, c cell) string) pretty.Writer {
 	return w
 }
 
+// fitted keeps only the first column of spreads if the grid is too wide with all of them.
+func (g grid) fitted() grid {
+	if text.LongestLineLen(g.text()) <= proseWidth {
+		return g
+	}
+	dropped := false
+	for _, cells := range g.Rows {
+		for i := g.firstFigure + 1; i < len(cells); i++ {
+			dropped = dropped || cells[i].Spread != ""
+			cells[i].Spread = ""
+		}
+	}
+	if dropped {
+		g.Notes = append(g.Notes, "The other columns' spreads do not fit here; --out and --json have them.")
+	}
+	return g
+}
+
 func (g grid) text() string {
 	// Spreads are padded to one width in each column, so that the values line up.
 	widths := make([]int, len(g.Header))
@@ -109,6 +127,7 @@ func (g grid) text() string {
 	})
 	style := pretty.StyleLight
 	style.Format.Header = text.FormatDefault
+	style.Box.PaddingLeft, style.Box.PaddingRight = "", "  "
 	style.Options = pretty.Options{SeparateHeader: true}
 	w.SetStyle(style)
 	w.SuppressTrailingSpaces()

@@ -1,0 +1,46 @@
+package report
+
+import (
+	"encoding/xml"
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/internal/compare"
+)
+
+func written(t *testing.T, r *compare.Result) (read func(name string) string) {
+	dir := t.TempDir()
+	require.NoError(t, WriteFiles(dir, r))
+	return func(name string) string {
+		content, err := os.ReadFile(filepath.Join(dir, name))
+		require.NoError(t, err)
+		return string(content)
+	}
+}
+
+func TestCSVLeavesAMissingFigureEmpty(t *testing.T) {
+	r := madeUpResult()
+	lose(r.Inserts[:1], compare.RowsPerSecond, "no right, sorry")
+	r.Inserts = r.Inserts[:2]
+	assert.Equal(t, `contender,step,processes,metric,median,min,max,missing,other_statements
+auto_increment,,1,rows_per_second,,,,"no right, sorry",0
+ticket,1,2,rows_per_second,20,16,24,,0
+`, written(t, r)("inserts.csv"))
+}
+
+func TestTheServersWordsStayTextInPageAndCharts(t *testing.T) {
+	r := madeUpResult()
+	r.Server.Version, r.Server.Leftovers = "8<script>&", []string{"idscratch_<script>"}
+	read := written(t, r)
+	assert.NotContains(t, read(Page), "<script>")
+	images := regexp.MustCompile(`\]\((.+)\)`).FindAllStringSubmatch(read("report.md"), -1)
+	assert.Len(t, images, 9)
+	for _, image := range images {
+		assert.NoError(t, xml.Unmarshal([]byte(read(image[1])), new(struct{})), image[1])
+	}
+}

@@ -1,0 +1,83 @@
+package report
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/internal/compare"
+	"github.com/idalloc/idalloc/internal/compare/contender"
+	"github.com/idalloc/idalloc/internal/compare/outage"
+	"github.com/idalloc/idalloc/internal/compare/scratch"
+	"github.com/idalloc/idalloc/internal/store"
+)
+
+func figure(median float64) compare.Figure {
+	return compare.Figure{Median: median, Min: 0.8 * median, Max: 1.2 * median}
+}
+
+// rows gives the nth contender the figure 10n for the first metric, 10n+1 for the second and so on,
+// so that a figure in the report tells where it came from.
+func rows(contenders []contender.Contender, metrics ...compare.Metric) (all compare.Rows) {
+	for n, c := range contenders {
+		row := compare.Row{Contender: c.Name, Title: c.Title, Step: c.Step, Stepped: c.Stepped, Processes: n + 1, Figures: map[compare.Metric]compare.Figure{}}
+		for m, metric := range metrics {
+			row.Figures[metric] = figure(float64(10*(n+1) + m))
+		}
+		all = append(all, row)
+	}
+	return all
+}
+
+// madeUpResult has every experiment in it.
+func madeUpResult() *compare.Result {
+	type list = []contender.Contender
+	segments, leaf, one := contender.Segments, contender.Leaf, contender.OneBuffer
+	costs := []compare.Metric{compare.IDsPerSecond, compare.Statements, compare.Commits, compare.RedoBytes, compare.RedoFsyncs, compare.RowLockMS}
+	rehearsal := func(fallback store.Fallback, counts outage.Counts) outage.Result {
+		return outage.Result{
+			Plan: outage.Drill(fallback), Counts: counts, BufferedSeconds: new(2.5), RecoverySeconds: new(0.25),
+			Timeline: []outage.Tick{{Seconds: 1, Counts: outage.Counts{Numbers: 100}}, {Seconds: 2, Cut: true, Counts: counts}},
+		}
+	}
+	return &compare.Result{
+		Options: compare.Defaults(false),
+		Method:  compare.Method{Processes: 8, Repeats: 3, Window: time.Second, OfferedRate: 1250, LatencyCalls: 1000},
+		Server:  scratch.Server{Engine: scratch.MySQL, Version: "8.4.0", Durable: true, BufferPoolBytes: 128 << 20},
+		Pressure: rows(list{contender.Ticket, leaf.At(1000), leaf.At(100_000), one.At(1000), one.At(100_000),
+			segments.At(1000), segments.At(100_000), contender.Snowflake}, costs...),
+		Scaling:   rows(list{segments.At(100), segments.At(100), leaf.At(100), leaf.At(100), contender.Ticket, contender.Ticket}, costs...),
+		Heartbeat: rows(list{contender.Adaptive}, compare.HeartbeatStatements, compare.HeartbeatCommits),
+		Latency:   rows(list{contender.Ticket, one.At(100), segments.At(100)}, compare.P50, compare.P99, compare.P999, compare.MaxLatency),
+		Inserts:   rows(list{contender.AutoIncrement, contender.Ticket, contender.NoCache, segments.At(1000)}, compare.RowsPerSecond),
+		Indexes: rows(list{contender.AutoIncrement, segments.At(10), segments.At(1000), contender.Snowflake, contender.UUID4Text, contender.UUID4Binary, contender.UUID7},
+			compare.PrimaryBytes, compare.SecondaryBytes, compare.AllocatedBytes, compare.DiskReads),
+		Price:  rows(list{segments.At(100), segments.At(1000)}, compare.LostPerRestart, compare.OutOfOrder, compare.FurthestBehind, compare.RiddenOut),
+		Outage: rows(list{contender.WithFallback(store.FallbackSnowflake), contender.WithFallback(store.FallbackNone)}, compare.Numbers),
+		Rehearsals: []outage.Result{
+			rehearsal(store.FallbackSnowflake, outage.Counts{Snowflakes: 70}), rehearsal(store.FallbackNone, outage.Counts{FailedCalls: 80}),
+		},
+		Advice: compare.Advice{Step: 5000, SQL: "UPDATE id_alloc …", CoverSeconds: 900, StatementsPerSecond: figure(2), TicketStatementsPerSecond: figure(3)},
+	}
+}
+
+func lose(all compare.Rows, metric compare.Metric, reason string) {
+	for _, row := range all {
+		row.Figures[metric] = compare.Figure{Missing: reason}
+	}
+}
+
+func terminal(t *testing.T, r *compare.Result) string {
+	t.Helper()
+	var out strings.Builder
+	require.NoError(t, Terminal(&out, r))
+	return out.String()
+}
+
+// prose is the terminal's report with its line breaks and padding taken out.
+func prose(t *testing.T, r *compare.Result) string {
+	t.Helper()
+	return strings.Join(strings.Fields(terminal(t, r)), " ")
+}
