@@ -24,7 +24,8 @@
 // every hundredth. Callers use Next, Fill, Cursor and Snowflake, and may give up.
 //   - Calls are refused, lost on the way there or back, slow, late by up to ten
 //     minutes, repeated, acted on long after their deadline, or answered by a stale
-//     replica. A trigger hides the answer of a reservation.
+//     replica. Writes alone are refused. A trigger makes the answer of a
+//     reservation 0, or another that its condition rules out.
 //   - Hosts are cut off for up to 40 days.
 //   - Processes close or crash. Disks fill up, or fail a write that they keep.
 //   - The database's clock and the hosts' step by a millisecond to a year either
@@ -45,7 +46,8 @@
 // The scripts in envelope_test.go show what that comes to, and that one step
 // beyond it the books find an overlap. A lost fence is outside it once anything
 // was reserved after that fence. So is a server that goes back under its own name
-// and is not fenced: there a process only keeps from repeating itself.
+// and is not fenced. There the scripts in rewind_test.go apply: a process skips
+// ahead if it finds a row behind what it has itself reserved.
 //
 // # Limits
 //

@@ -22,6 +22,7 @@ const (
 	slow        fate = "slow calls"
 	frozen      fate = "frozen calls" // the reply is acted on long after its deadline
 	stale       fate = "stale reads"
+	unwritable  fate = "refused writes"
 )
 
 // Weather is the fates that a host's calls meet, all equally likely.
@@ -40,6 +41,7 @@ var (
 	echoing  = weather{name: "echoing", fates: []fate{answered, answered, repeated, doubled}}
 	sluggish = weather{name: "sluggish", fates: []fate{answered, answered, slow, slow, slow, frozen}}
 	lagging  = weather{name: "lagging", fates: []fate{answered, stale}}
+	readOnly = weather{name: "read-only", fates: []fate{unwritable}}
 	stormy   = weather{name: "stormy", fates: []fate{answered, answered, answered, refused, lostRequest, lostReply, late, repeated, doubled, slow, frozen, stale}}
 )
 
@@ -82,7 +84,7 @@ func (p *process) plan(kind callKind) journey {
 		j.fate = refused
 	case j.fate == slow:
 		j.there, j.back = d.span(time.Millisecond, 2*time.Second), d.span(time.Millisecond, 2*time.Second)
-	case j.fate == stale && (kind != read || p.world.staleCopy == nil):
+	case j.fate == stale && (kind != read || p.world.staleCopy == nil), j.fate == unwritable && kind != write:
 		j.fate = answered
 	case d.oneIn(2):
 		j.back = d.span(100*time.Microsecond, 5*time.Millisecond)
@@ -127,7 +129,7 @@ func (p *process) call(ctx context.Context, kind callKind, run request) error {
 		return errConnection
 	}
 	switch j.fate {
-	case refused:
+	case refused, unwritable:
 		return errConnection
 	case lostRequest:
 		return j.lose(ctx)

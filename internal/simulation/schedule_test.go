@@ -87,7 +87,7 @@ func restart(w *world, h *host) {
 }
 
 func changeWeather(w *world, h *host) {
-	next := pick(w.dice, refusing, silent, deaf, lossy, lossy, echoing, sluggish, lagging, stormy)
+	next := pick(w.dice, refusing, silent, deaf, lossy, lossy, echoing, sluggish, lagging, readOnly, stormy)
 	hosts := []*host{h}
 	if w.dice.oneIn(4) {
 		hosts = w.hosts

@@ -27,7 +27,7 @@ var mustHappen = []string{
 	"crashes", "fences", "failovers that lose writes", "restores", "alterations", "outages longer than a lease",
 	"steps of the database's clock", "steps of a host's clock", "leap seconds", "hidden answers",
 	string(refused), string(lostRequest), string(lostReply), string(late), string(repeated), string(doubled),
-	string(slow), string(frozen), string(stale),
+	string(slow), string(frozen), string(stale), string(unwritable),
 }
 
 func TestRandomSchedules(t *testing.T) {
