@@ -7,7 +7,6 @@ import (
 
 	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -58,14 +57,6 @@ func migrate(cmd *cobra.Command) error {
 	target, err := targetOf(cmd)
 	if err != nil {
 		return err
-	}
-	if target.MySQL != nil {
-		if err := onTarget(target, func(db *sqlstore.Store) error {
-			mysql, _ := mysqladmin.Of(db)
-			return mysql.RefuseForeignTable(cmd.Context())
-		}); err != nil {
-			return err
-		}
 	}
 	applied, err := target.Migrate(cmd.Context())
 	if err != nil {

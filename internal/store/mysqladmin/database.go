@@ -19,7 +19,6 @@ import (
 // The server's error numbers.
 const (
 	errDatabaseDenied        = 1044
-	errUnknownColumn         = 1054
 	errDuplicateColumn       = 1060
 	errSyntax                = 1064
 	errTableDenied           = 1142

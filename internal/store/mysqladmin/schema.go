@@ -2,7 +2,6 @@ package mysqladmin
 
 import (
 	"context"
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,16 +42,6 @@ func readAllocTable() (allocTable, error) {
 		}
 	}
 	return table, nil
-}
-
-// RefuseForeignTable fails if id_alloc exists and is not idalloc's. The first migration would pass over it.
-func (d Database) RefuseForeignTable(ctx context.Context) error {
-	_, err := d.db.ExecContext(ctx, "DO (SELECT had_fallback FROM id_alloc LIMIT 0)")
-	if hasNumber(err, errUnknownColumn) {
-		return errors.New("this database has a table id_alloc that idalloc did not make: use another database or, if it has Leaf's columns, " +
-			"run RENAME TABLE id_alloc TO leaf_alloc and then `idalloc migrate --from-leaf`")
-	}
-	return nil
 }
 
 // missingChecks returns the constraints that id_alloc lacks or does not enforce.

@@ -11,6 +11,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/pressly/goose/v3"
 
+	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -23,10 +24,22 @@ func Migrate(ctx context.Context, config *mysql.Config) (applied int, err error)
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	err = WithMigrationLock(ctx, db, func() error {
+		if err := refuseForeignTable(ctx, db); err != nil {
+			return err
+		}
 		applied, err = sqlstore.Migrate(ctx, db.DB().DB, goose.DialectMySQL, "mysql")
 		return db.Explain(err)
 	})
 	return applied, err
+}
+
+// refuseForeignTable fails if id_alloc exists and is not idalloc's. The first migration would pass over it.
+func refuseForeignTable(ctx context.Context, db *sqlstore.Store) error {
+	if _, err := db.DB().ExecContext(ctx, "DO (SELECT had_fallback FROM id_alloc LIMIT 0)"); errorNumber(err) != errUnknownColumn {
+		return nil
+	}
+	return &store.SetupError{Err: errors.New("this database has a table id_alloc that idalloc did not make: use another database or, " +
+		"if it has Leaf's columns, run RENAME TABLE id_alloc TO leaf_alloc and then `idalloc migrate --from-leaf`")}
 }
 
 // WithMigrationLock runs work on a server that is new enough, while no other
