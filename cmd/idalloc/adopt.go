@@ -26,6 +26,9 @@ func newAdoptCommand() *cobra.Command {
 		Example: "  idalloc adopt orders --table orders.id --dry-run\n  idalloc adopt orders --table orders.id",
 		Args:    validName,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if room.value == 1 {
+				return usagef("--room is 1: set aside 2 numbers or more")
+			}
 			target, err := targetOf(cmd)
 			if err != nil {
 				return err
@@ -66,9 +69,12 @@ func printAdopted(cmd *cobra.Command, a admin.Adopted, dryRun bool) error {
 		}{movedIn{a.Action, statusOf(a.Record)}, a.AutoIncrement, steps, wayBack})
 	}
 	out := cmd.OutOrStdout()
-	if a.AutoIncrement == 0 {
+	switch {
+	case a.AutoIncrement == 0:
 		fmt.Fprintf(out, "%q goes on at %d, and %s has no AUTO_INCREMENT.\n", a.Record.Name, a.Record.MaxID, a.Column)
-	} else {
+	case !a.SideBySide():
+		fmt.Fprintf(out, "%q goes on at %d. No writer may leave %s to AUTO_INCREMENT any more.\n", a.Record.Name, a.Record.MaxID, a.Column)
+	default:
 		fmt.Fprintf(out, "%q hands out %d to %d. Writers that leave %s to AUTO_INCREMENT go on at %d.\n",
 			a.Record.Name, a.Record.MaxID, a.Record.MaxValue.Int64, a.Column, a.AutoIncrement)
 	}

@@ -24,6 +24,9 @@ func newAlterCommand() *cobra.Command {
 			if change == (admin.Change{}) {
 				return usagef("give something to change, such as --step")
 			}
+			if err := change.Check(args[0]); err != nil {
+				return usageError{err}
+			}
 			return withStore(cmd, func(db *sqlstore.Store) error {
 				notes, err := admin.Alter(cmd.Context(), db, args[0], change, confirmation(cmd))
 				if err != nil {

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -25,14 +24,11 @@ func newCreateCommand() *cobra.Command {
 				return usageError{err}
 			}
 			return withTables(cmd, func(db *sqlstore.Store) error {
-				if err := admin.Create(cmd.Context(), db, record); err != nil {
+				notes, err := admin.Create(cmd.Context(), db, record)
+				if err != nil {
 					return err
 				}
-				notes := []string{fmt.Sprintf("created %q", record.Name)}
-				if _, whyNone := record.EffectiveFallback(); whyNone != "" && record.Fallback != store.FallbackNone {
-					notes = append(notes, "it has no fallback in an outage: "+whyNone)
-				}
-				return printChanged(cmd, db, record.Name, notes)
+				return printChanged(cmd, db, record.Name, append([]string{fmt.Sprintf("created %q", record.Name)}, notes...))
 			})
 		},
 	}

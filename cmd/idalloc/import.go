@@ -55,7 +55,7 @@ func newImportCommand() *cobra.Command {
 
 func (f *importFlags) run(cmd *cobra.Command, args []string) error {
 	f.options.Fallback = *f.fallback
-	if _, err := (admin.Change{Step: f.options.Step, MaxStep: f.options.MaxStep}).NewRecord("imported"); err != nil {
+	if err := (admin.Change{Step: f.options.Step, MaxStep: f.options.MaxStep}).Check("imported"); err != nil {
 		return usageError{err}
 	}
 	target, err := targetOf(cmd)

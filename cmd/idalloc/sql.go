@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,6 +31,8 @@ func newSQLCommand() *cobra.Command {
 				return errors.New("give statements or --file, not both")
 			case len(args) == 1 && looksLikeDSN(args[0]) && !strings.ContainsAny(args[0], " \n"):
 				return errors.New("that looks like a DSN: give it with --dsn")
+			case len(args) == 1 && strings.EqualFold(filepath.Ext(args[0]), ".sql") && !strings.ContainsAny(args[0], " \n"):
+				return errors.New("that looks like a file's name: give it with -f")
 			}
 			return nil
 		},

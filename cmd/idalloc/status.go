@@ -24,7 +24,7 @@ type sequenceStatus struct {
 	Fallback    store.Fallback `json:"fallback"`
 	FailoverGap *int64         `json:"failover_gap,string"`
 	Description string         `json:"description"`
-	UpdateTime  time.Time      `json:"update_time"`
+	UpdateTime  time.Time      `json:"update_time,omitzero"`
 	HighWater   *int64         `json:"high_water,string"`
 
 	LargestSegment    int64          `json:"largest_segment"`
@@ -39,7 +39,10 @@ func statusOf(r store.Record) sequenceStatus {
 	status := sequenceStatus{
 		Name: r.Name, MaxID: r.MaxID, Step: r.Step, MaxStep: r.MaxStep, IncrementBy: r.IncrementBy,
 		MinValue: orNil(r.MinValue), MaxValue: orNil(r.MaxValue), Cycle: r.Cycle, Fallback: r.Fallback, FailoverGap: orNil(r.FailoverGap),
-		Description: r.Description, UpdateTime: r.Updated(), HighWater: orNil(r.HighWater), LargestSegment: r.LargestSegment(),
+		Description: r.Description, HighWater: orNil(r.HighWater), LargestSegment: r.LargestSegment(),
+	}
+	if r.UpdateTime != 0 { // a plan has none
+		status.UpdateTime = r.Updated()
 	}
 	status.EffectiveFallback, status.WhyNone = r.EffectiveFallback()
 	// The arithmetic holds only for a valid row.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
@@ -38,6 +39,18 @@ type Adopted struct {
 	AutoIncrement int64
 }
 
+// SideBySide reports whether the sequence still stays below the column's AUTO_INCREMENT.
+func (a Adopted) SideBySide() bool {
+	return a.Record.MaxValue.Valid && a.AutoIncrement > a.Record.MaxValue.Int64
+}
+
+// adoptionMark starts the description of an adopted sequence, and its column follows.
+const adoptionMark = "adopted from "
+
+func adoptedFrom(r store.Record) (column string, adopted bool) {
+	return strings.CutPrefix(r.Description, adoptionMark)
+}
+
 // Adopt raises the column's AUTO_INCREMENT and gives the sequence the numbers
 // that were jumped over. A sequence above the counter would not do: each of its
 // IDs that is inserted pulls the counter up to the next ones.
@@ -62,7 +75,7 @@ func Adopt(ctx context.Context, db *sqlstore.Store, adoption Adoption, migrate f
 			return state, err
 		}
 	case errors.Is(err, store.ErrNotFound), mysqladmin.IsUnknownTable(err):
-		state.Record = store.Record{Row: store.NewRow(adoption.Name), Description: fmt.Sprintf("%.*s", maxDescription, "adopted from "+column.String())}
+		state.Record = store.Record{Row: store.NewRow(adoption.Name)}
 		state.Record.Fallback = adoption.Fallback
 	default:
 		return state, err
@@ -94,15 +107,20 @@ func actionOnExisting(ctx context.Context, db *sqlstore.Store, state Adopted) (A
 	if r.IncrementBy != 1 || r.Cycle {
 		return "", fmt.Errorf("%q exists and does not count up by 1: choose another name", r.Name)
 	}
+	source, adopted := adoptedFrom(r)
+	if adopted && source != column.String() {
+		return "", fmt.Errorf("%q was adopted from %s: choose another name for %s", r.Name, source, column)
+	}
 	ahead, err := rowAhead(ctx, db, r.Row, column.Column)
 	if err != nil {
 		return "", err
 	}
-	apart := !column.AutoIncrement || r.MaxValue.Valid && state.AutoIncrement > r.MaxValue.Int64
 	switch {
-	case apart && !ahead.Valid && (r.Left() > 0 || !column.AutoIncrement):
+	case state.SideBySide() && r.Left() == 0:
+		return Advanced, nil
+	case !ahead.Valid && (adopted || state.SideBySide() || !column.AutoIncrement):
 		return Unchanged, nil
-	case apart && r.Left() == 0, !r.HighWater.Valid:
+	case !r.HighWater.Valid:
 		return Advanced, nil
 	}
 	return "", fmt.Errorf("%q is in use, and its numbers are not kept apart from those in %s: "+
@@ -139,6 +157,7 @@ func (a Adoption) plan(state Adopted, counter int64) (Adopted, error) {
 		r.Fallback, r.MaxStep = a.Fallback, min(r.MaxStep, max(1, room/segmentsPerRoom))
 		r.Step = min(r.Step, max(1, room/segmentsPerRoom))
 	}
+	r.Description = cmp.Or(r.Description, fmt.Sprintf("%.*s", maxDescription, adoptionMark+state.Column.String()))
 	r.MaxID, r.HighWater = start, store.Int(start-1)
 	r.MinValue, r.MaxValue = store.Int(start), store.Int(start+room-1)
 	state.Record, state.AutoIncrement = r, start+room

@@ -99,9 +99,9 @@ func passing(r store.Row, number int64) (store.Row, error) {
 	}
 	switch rules := r.Rules(); {
 	case r.IncrementBy > 0 && number >= store.FallbackFloor && r.SharesIDSpace():
-		return r, fmt.Errorf("%q has or had a fallback, whose IDs start at 2^52, so it cannot pass %d: stay below %d", r.Name, number, int64(store.FallbackFloor))
+		return r, fmt.Errorf("%q has or had a fallback, whose IDs start at 2^52: keep its numbers below %d", r.Name, int64(store.FallbackFloor))
 	case r.IncrementBy > 0 && number > rules.Max, r.IncrementBy < 0 && number < rules.Min:
-		return r, fmt.Errorf("%q ends before %d: move its bound first, with `idalloc alter`", r.Name, number)
+		return r, fmt.Errorf("%q ends before that: move its bound first, with `idalloc alter`", r.Name)
 	}
 	// The product may overflow on the way, but the sum is exact modulo 2^64 and fits.
 	strides := distance(r.MaxID, number) / distance(r.IncrementBy, 0)

@@ -93,6 +93,16 @@ func (c Change) start(r store.Record) (store.Record, error) {
 	return r, nil
 }
 
+// Check refuses values that no sequence can have.
+func (c Change) Check(name string) error {
+	r, err := c.define(store.Record{Row: store.NewRow(name)})
+	if err != nil {
+		return err
+	}
+	r.MinValue, r.MaxValue, r.Cycle = sql.NullInt64{}, sql.NullInt64{}, false
+	return r.Validate()
+}
+
 // NewRecord returns the sequence that the change describes, or why there can be none.
 func (c Change) NewRecord(name string) (store.Record, error) {
 	r, err := c.define(store.Record{Row: store.NewRow(name)})

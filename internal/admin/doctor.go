@@ -95,6 +95,7 @@ func Examine(ctx context.Context, db *sqlstore.Store, name string, columns []sql
 		if err := d.checkServer(ctx, mysql, server); err != nil {
 			return nil, err
 		}
+		d.add(OK, "rights", "this user can draw IDs", "")
 	}
 	if err := d.checkWorkers(ctx); err != nil {
 		return nil, err
@@ -160,7 +161,7 @@ func (d *doctor) checkSequences(records []store.Record, fenced bool) {
 			d.add(dangerIf(used >= usedDanger), "sequences", fmt.Sprintf("%q has used %d%% of its range, and has %d numbers left", r.Name, int(used*100), r.Left()), endRemedy(r.Row))
 		}
 	}
-	d.otherwise("sequences", fmt.Sprintf("none of the %d is near its end", len(records)))
+	d.otherwise("sequences", fmt.Sprintf("none is near its end (%d checked)", len(records)))
 	if !fenced {
 		return
 	}

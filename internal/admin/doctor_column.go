@@ -47,7 +47,7 @@ func sequenceOf(c sqlstore.Column, records []store.Record) (store.Row, bool) {
 	names := []string{c.Table, c.Table + "." + c.Name, c.Table + "_" + c.Name, c.Table + "_seq", c.Table + "_" + c.Name + "_seq"}
 	var matches []store.Row
 	for _, r := range records {
-		if strings.EqualFold(r.Description, "adopted from "+c.String()) || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, r.Name) }) {
+		if strings.EqualFold(r.Description, adoptionMark+c.String()) || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, r.Name) }) {
 			matches = append(matches, r.Row)
 		}
 	}
@@ -186,15 +186,18 @@ func (d *doctor) checkRows(ctx context.Context, column sqlstore.Column, r store.
 			d.add(Warning, check, detail, "if they are from outages, nothing; if another generator still makes them, keep the fallback off")
 		}
 	}
-	if !known || r.Cycle {
+	if !known || r.Cycle || r.Validate() != nil {
 		return nil
 	}
+	advance := fmt.Sprintf("run `idalloc advance %s --past %s --discard`", Shell(r.Name), Shell(column.String()))
 	switch ahead, err := rowAhead(ctx, d.db, r, column); {
 	case err != nil:
 		return err
+	case ahead.Valid && distance(ahead.Int64, r.MaxID)%distance(r.IncrementBy, 0) != 0:
+		d.add(Warning, check, fmt.Sprintf("%s has %d, which is ahead of %q but off its increment", column, ahead.Int64, r.Name),
+			"if another sequence fills in the other numbers, nothing; otherwise "+advance)
 	case ahead.Valid:
-		d.add(Danger, check, fmt.Sprintf("%s has %d, which %q has yet to hand out", column, ahead.Int64, r.Name),
-			fmt.Sprintf("run `idalloc advance %s --past %s --discard`", Shell(r.Name), Shell(column.String())))
+		d.add(Danger, check, fmt.Sprintf("%s has %d, which %q has yet to hand out", column, ahead.Int64, r.Name), advance)
 	default:
 		d.add(OK, check, fmt.Sprintf("none in %s is ahead of %q", column, r.Name), "")
 	}

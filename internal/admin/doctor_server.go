@@ -20,7 +20,6 @@ func (d *doctor) checkRights(ctx context.Context, mysql mysqladmin.Database) (gr
 		d.add(Danger, "rights", "this user cannot draw IDs", "run "+strings.Join(grants, "; "))
 		return false, nil
 	}
-	d.add(OK, "rights", "this user can draw IDs", "")
 	return true, nil
 }
 
@@ -34,6 +33,11 @@ func (d *doctor) checkServer(ctx context.Context, mysql mysqladmin.Database, ser
 	}
 	for _, check := range tampering.MissingChecks {
 		d.add(Warning, "schema", fmt.Sprintf("id_alloc does not enforce the constraint %q", check), "add it back as `idalloc migrate --print` shows it")
+	}
+	if kind, err := mysql.Kind(ctx, mysqladmin.LeafTable); err != nil {
+		return err
+	} else if kind == mysqladmin.BaseTable {
+		d.add(Warning, "schema", "leaf_alloc is a table of its own, so a sequence named after one of its tags repeats Leaf's IDs", "run `idalloc migrate --from-leaf`")
 	}
 	settings, err := mysql.Settings(ctx)
 	if err != nil {

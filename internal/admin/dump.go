@@ -19,6 +19,8 @@ type Arrival struct {
 	// position is the dump's furthest setval, and defined whether it has a CREATE too.
 	position *ddl.SetVal
 	defined  bool
+	// current says that its CREATE is in the form that Oracle exports, where START WITH is where it stands.
+	current bool
 }
 
 // ImportOptions apply to the sequences that an import creates.
@@ -125,11 +127,21 @@ func (d *dumpReader) create(create *ddl.Create) error {
 	if end == nil || !end.Valid {
 		change.Cycle = nil
 	}
-	arrival, err := d.add(create.Name, change)
-	if err == nil {
-		arrival.defined = true
+	// Oracle exports a sequence that has been reserved to its end with a START WITH beyond that.
+	start := change.Start
+	spent := start != nil && end != nil && end.Valid && *start != end.Int64 && (*start > end.Int64) == (end == change.MaxValue)
+	if spent {
+		change.Start = &end.Int64
 	}
-	return err
+	arrival, err := d.add(create.Name, change)
+	if err != nil {
+		return err
+	}
+	arrival.defined, arrival.current = true, create.Options.Order != nil
+	if spent {
+		arrival.MaxID, arrival.HighWater = *start, *end
+	}
+	return nil
 }
 
 // withoutNominalBounds drops the numbers that MariaDB and PostgreSQL print for "no bound".

@@ -56,13 +56,13 @@ func PlanImport(arrivals []*Arrival, existing []store.Record) (ImportReport, err
 		report.Sequences = append(report.Sequences, entry)
 		redefined.add(entry.Name, exists && arrival.defined && !sameNumbers(old.Definition, arrival.Definition))
 		undefined.add(entry.Name, !exists && !arrival.defined)
-		unused.add(entry.Name, !exists && arrival.position == nil && !entry.HighWater.Valid)
+		unused.add(entry.Name, !exists && arrival.position == nil && !arrival.current)
 		unbuffered.add(entry.Name, !exists && entry.LargestSegment() == 1)
 		noFallback.add(entry.Name, !exists && entry.Fallback != store.FallbackNone && !entry.FallsBack())
 	}
 	report.Notes = redefined.appendTo(report.Notes, "here already with another increment, bound or cycle, which is kept")
 	report.Notes = undefined.appendTo(report.Notes, "only a setval in the dump, so taken to count up by 1 with no bound")
-	report.Notes = unused.appendTo(report.Notes, "never used, by this dump; if it lacks the data or is cut short, import a full one before drawing IDs")
+	report.Notes = unused.appendTo(report.Notes, "no setval in the dump, so taken to be unused; if the dump lacks the data or is cut short, import a full one before drawing IDs")
 	report.Notes = unbuffered.appendTo(report.Notes, "each ID takes a round trip; where order does not matter, raise max_step with `idalloc alter`")
 	report.Notes = noFallback.appendTo(report.Notes, "no fallback in force, for an increment, a maximum or a cycle")
 	return report, nil

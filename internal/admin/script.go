@@ -79,7 +79,7 @@ func (s *script) create(ctx context.Context, create *ddl.Create) error {
 	}
 	switch old, err := s.lock(ctx, create.Name); {
 	case errors.Is(err, store.ErrNotFound):
-		s.own(record.Name)
+		s.made[record.Name] = true
 	case err != nil:
 		return err
 	case create.IfNotExists:

@@ -8,9 +8,21 @@ import (
 )
 
 // Create adds a sequence made by [Change.NewRecord], or returns [store.ErrExists].
-func Create(ctx context.Context, db *sqlstore.Store, record store.Record) error {
-	_, err := transact(ctx, db, riskless, func(s *session) error { return s.tx.Insert(ctx, record) })
-	return err
+// Its notes tell of columns that another one overrules.
+func Create(ctx context.Context, db *sqlstore.Store, r store.Record) ([]string, error) {
+	return transact(ctx, db, riskless, func(s *session) error {
+		if _, whyNone := r.EffectiveFallback(); whyNone != "" && r.Fallback != store.FallbackNone {
+			s.note("it has no fallback in an outage: %s", whyNone)
+		}
+		s.noteMaxStep(store.NewRow(r.Name), r.Row)
+		return s.tx.Insert(ctx, r)
+	})
+}
+
+func (s *session) noteMaxStep(old, r store.Row) {
+	if r.MaxStep != old.MaxStep && r.MaxStep > 0 && r.MaxStep < r.Step {
+		s.note("max_step is below step, so each segment has %d numbers; for smaller ones, lower --step too", r.Step)
+	}
 }
 
 // Alter changes a sequence, and returns notes on what follows from that.
@@ -36,6 +48,11 @@ func (s *session) alter(ctx context.Context, old, r store.Record, restart bool) 
 	if r.Cycle && !old.Cycle {
 		s.ask(risk{"cycle", r.Name}, "Once %q cycles, it repeats its IDs.", r.Name)
 	}
+	if column, adopted := adoptedFrom(old); adopted && old.MaxValue.Valid && (!r.MaxValue.Valid || r.MaxValue.Int64 > old.MaxValue.Int64) {
+		s.ask(risk{"unbound", r.Name}, "Past %d, %q can repeat IDs that the AUTO_INCREMENT of %s gave out, unless `idalloc advance --past` follows.",
+			old.MaxValue.Int64, r.Name, column)
+	}
+	s.noteMaxStep(old.Row, r.Row)
 	before, _ := old.EffectiveFallback()
 	switch after, whyNone := r.EffectiveFallback(); {
 	case after == before:
@@ -61,11 +78,4 @@ func Drop(ctx context.Context, db *sqlstore.Store, name string, confirm Confirm)
 func (s *session) drop(ctx context.Context, r store.Record) error {
 	s.ask(risk{"drop", r.Name}, "Dropping %q forgets its counter, now at %d. A new sequence of that name can repeat its IDs.", r.Name, r.MaxID)
 	return s.tx.Delete(ctx, r.Name)
-}
-
-// own accepts every risk to a sequence that this attempt has made: nobody has its IDs yet.
-func (s *session) own(name string) {
-	for _, action := range []string{"restart", "cycle", "drop"} {
-		s.accepted[risk{action, name}] = true
-	}
 }

@@ -26,6 +26,8 @@ type session struct {
 
 	accepted  map[risk]bool
 	questions []string
+	// made names the sequences that this attempt has created: nobody has their IDs yet.
+	made map[string]bool
 }
 
 func (s *session) note(format string, args ...any) {
@@ -33,7 +35,7 @@ func (s *session) note(format string, args ...any) {
 }
 
 func (s *session) ask(r risk, format string, args ...any) {
-	if !s.accepted[r] {
+	if !s.accepted[r] && !s.made[r.name] {
 		s.accepted[r] = true
 		s.questions = append(s.questions, fmt.Sprintf(format, args...))
 	}
@@ -49,7 +51,7 @@ var errUnconfirmed = errors.New("the change has not been confirmed")
 func transact(ctx context.Context, db *sqlstore.Store, confirm Confirm, work func(*session) error) ([]string, error) {
 	accepted := map[risk]bool{}
 	for deadlocks := 0; ; {
-		s := &session{accepted: maps.Clone(accepted)}
+		s := &session{accepted: maps.Clone(accepted), made: map[string]bool{}}
 		err := db.Transact(ctx, func(tx *sqlstore.Tx) error {
 			s.tx = tx
 			if err := work(s); err != nil || len(s.questions) == 0 {

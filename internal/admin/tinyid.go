@@ -48,5 +48,5 @@ func fromTinyID(row mysqladmin.TinyID, options ImportOptions) (*Arrival, error) 
 		return nil, err
 	}
 	record.Row, err = passing(record.Row, row.MaxID)
-	return &Arrival{Record: record, defined: true}, err
+	return &Arrival{Record: record, defined: true, current: true}, err
 }
