@@ -1,0 +1,120 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/allocator/prom"
+	"github.com/idalloc/idalloc/internal/database"
+	"github.com/idalloc/idalloc/internal/server"
+	"github.com/idalloc/idalloc/internal/store/mysqlstore"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+	"github.com/idalloc/idalloc/snowflake"
+)
+
+// remoteStatementTimeout is the allocator's default, for the statements of remote ones.
+const remoteStatementTimeout = 2 * time.Second
+
+type serveFlags struct {
+	exposureFlags
+	stateDir        string
+	sequenceMetrics []string
+	vestaLayout     string
+	vestaType       int64
+}
+
+func newServeCommand() *cobra.Command {
+	var flags serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Publish IDs over HTTP",
+		Long: "Publish IDs over HTTP: REST routes under /v1, Leaf's and vesta's routes, and segments for remote allocators.\n" +
+			"The status page is at /, and /v1/openapi.yaml lists the routes. It needs a DSN, and tables that exist.",
+		Example: "  idalloc create orders --dsn sqlite:ids.db\n  idalloc serve --dsn sqlite:ids.db\n  curl localhost:8080/v1/sequences/orders/next\n" +
+			"  idalloc serve --dsn 'app:secret@tcp(db:3306)/shop' --listen :8080 --token-file token --state-dir /var/lib/idalloc",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return flags.run(cmd) },
+	}
+	flags.addTo(cmd)
+	cmd.Flags().StringVar(&flags.stateDir, "state-dir", "", "keep the lease in this `directory`, to be able to start during an outage")
+	cmd.Flags().StringArrayVar(&flags.sequenceMetrics, "sequence-metrics", nil,
+		"add metrics for each sequence whose name has this `prefix`; '' selects all; may be repeated")
+	cmd.Flags().StringVar(&flags.vestaLayout, "vesta-layout", snowflake.Vesta.Name(), "the `layout` of vesta's routes: vesta or vesta-legacy")
+	cmd.Flags().Int64Var(&flags.vestaType, "vesta-type", 0, "the `type` of vesta's IDs: 0 max peak, 1 min granularity")
+	return cmd
+}
+
+func (f *serveFlags) run(cmd *cobra.Command) (err error) {
+	if _, given := givenDSN(cmd); !given {
+		return usagef("serve needs a DSN, since servers on stores of their own would repeat each other's IDs: give --dsn or $%s", dsnVariable)
+	}
+	target, err := targetOf(cmd)
+	if err != nil {
+		return err
+	}
+	exposure, err := f.exposure(cmd)
+	if err != nil {
+		return err
+	}
+	config := server.Config{Token: exposure.token, LocalOnly: exposure.localOnly, Logger: serverLog(cmd)}
+	if config.Vesta, err = f.vesta(); err != nil {
+		return err
+	}
+	for _, prefix := range f.sequenceMetrics {
+		config.Metrics = append(config.Metrics, prom.WithSequenceMetrics(prefix))
+	}
+
+	listener, err := net.ListenTCP("tcp", exposure.address)
+	if err != nil {
+		return fmt.Errorf("%w: choose another address with --listen", err)
+	}
+	defer listener.Close()
+	if config.IDs, err = target.Allocator(cmd.Context(), allocator.WithStateDir(f.stateDir), allocator.WithLogger(config.Logger)); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, config.IDs.Close()) }()
+	if config.Store, err = storeForRemotes(target); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, config.Store.Close()) }()
+	published, err := server.New(config)
+	if err != nil {
+		return err
+	}
+	if exposure.sendsTokenInClear() {
+		config.Logger.Warn("the token crosses the network in clear: give --tls-cert and --tls-key, unless a proxy adds TLS")
+	}
+	return published.Serve(cmd.Context(), listener, exposure.tls)
+}
+
+func (f *serveFlags) vesta() (*snowflake.Layout, error) {
+	layout, err := snowflake.ParseLayout(f.vestaLayout)
+	if err != nil || !strings.HasPrefix(layout.Name(), snowflake.Vesta.Name()) {
+		return nil, usagef("--vesta-layout is %q: give vesta or vesta-legacy", f.vestaLayout)
+	}
+	if layout, err = layout.With(snowflake.Type, f.vestaType); err != nil {
+		return nil, usagef("--vesta-type: %w", err)
+	}
+	return layout, nil
+}
+
+func storeForRemotes(target database.Target) (*sqlstore.Store, error) {
+	if target.MySQL == nil {
+		return target.Store()
+	}
+	return mysqlstore.Open(target.MySQL, mysqlstore.Options{Timeout: remoteStatementTimeout})
+}
+
+func serverLog(cmd *cobra.Command) *slog.Logger {
+	if wantsJSON(cmd) {
+		return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+	}
+	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+}

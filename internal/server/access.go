@@ -1,0 +1,62 @@
+package server
+
+import (
+	"crypto/subtle"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/idalloc/idalloc/internal/idtext"
+	"github.com/idalloc/idalloc/internal/store/httpstore"
+)
+
+// access decides who may ask.
+type access struct {
+	token     []byte
+	localOnly bool
+}
+
+func newAccess(token string, localOnly bool) access { return access{[]byte(token), localOnly} }
+
+func (a access) check(w http.ResponseWriter, r *http.Request) error {
+	switch {
+	case r.URL.Path == healthPath:
+	case a.localOnly && !isLocalHost(r.Host):
+		// A web page can point its own name at 127.0.0.1, but cannot hide that name.
+		return failure{http.StatusForbidden, "forbidden", fmt.Sprintf(
+			"this server has no token, so it answers to localhost and not to %s: start it with --token-file or --no-auth", idtext.Quote(r.Host))}
+	case len(a.token) == 0 || a.hasToken(r):
+	case r.URL.Path == "/":
+		w.Header().Set("WWW-Authenticate", `Basic realm="idalloc: any user, and the token as the password"`)
+		return failure{http.StatusUnauthorized, httpstore.CodeUnauthorized, "sign in with any user, and the token as the password"}
+	default:
+		w.Header().Set("WWW-Authenticate", `Bearer realm="idalloc"`)
+		return failure{http.StatusUnauthorized, httpstore.CodeUnauthorized, "the token is missing or wrong: send the server's, as in Authorization: Bearer TOKEN"}
+	}
+	return nil
+}
+
+// hasToken takes a password for the status page alone. A browser sends that
+// unasked, even when another site makes the request.
+func (a access) hasToken(r *http.Request) bool {
+	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		if r.URL.Path != "/" {
+			return false
+		}
+		_, given, _ = r.BasicAuth()
+	}
+	return subtle.ConstantTimeCompare([]byte(strings.TrimSpace(given)), a.token) == 1
+}
+
+// isLocalHost takes any address too: only a name can be pointed elsewhere.
+func isLocalHost(hostAndPort string) bool {
+	host := (&url.URL{Host: hostAndPort}).Hostname()
+	if host == "" || host == "127.0.0.1" || strings.EqualFold(host, "localhost") {
+		return true
+	}
+	_, err := netip.ParseAddr(host)
+	return err == nil
+}

@@ -1,0 +1,50 @@
+package server_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/internal/server"
+)
+
+func TestEveryRouteButHealthWantsTheToken(t *testing.T) {
+	w := newWorld(t, server.Config{Token: "sesame"})
+	require.Equal(t, "1", w.get("/api/segment/get/orders", "Authorization", "Bearer sesame").ok())
+	for path, route := range w.Routes() {
+		target := strings.NewReplacer("{name}", "orders", "{key}", "orders").Replace(path)
+		for _, given := range []string{"", "Bearer", "Bearer sesam", "Bearer sesame2", "Bearer SESAME", "sesame"} {
+			got := w.send(route.Methods[0], target, "", "Authorization", given)
+			if path == "/healthz" {
+				got.ok()
+				continue
+			}
+			got.fails(http.StatusUnauthorized, "unauthorized", "token")
+			require.NotEmpty(t, got.Header().Get("WWW-Authenticate"))
+		}
+	}
+	require.Equal(t, "2", w.get("/api/segment/get/orders", "Authorization", "bearer  sesame").ok())
+}
+
+func TestPasswordOpensTheStatusPageAlone(t *testing.T) {
+	w := newWorld(t, server.Config{Token: "sesame"})
+	signedIn := func(target, password string) answer {
+		request := httptest.NewRequest(http.MethodGet, target, nil)
+		request.SetBasicAuth("anyone", password)
+		return w.do(request)
+	}
+	signedIn("/", "sesame").ok()
+	signedIn("/", "barley").fails(http.StatusUnauthorized, "unauthorized", "password")
+	signedIn("/genid", "sesame").fails(http.StatusUnauthorized, "unauthorized", "Bearer")
+}
+
+func TestServerWithoutTokenAnswersToLocalNamesAlone(t *testing.T) {
+	w := newWorld(t, server.Config{LocalOnly: true})
+	for _, host := range []string{"localhost", "LocalHost:8080", "127.0.0.1:8080", "[::1]:8080"} {
+		w.get("http://" + host + "/genid").ok()
+	}
+	w.get("http://localhost.example:8080/genid").fails(http.StatusForbidden, "forbidden", "--no-auth")
+}

@@ -1,0 +1,12 @@
+package server
+
+// RouteInfo is a route as the OpenAPI file must have it.
+type RouteInfo struct{ Methods, Query []string }
+
+func (s *Server) Routes() map[string]RouteInfo {
+	all := map[string]RouteInfo{}
+	for _, route := range s.routes(nil) {
+		all[route.path] = RouteInfo{route.methods, route.query}
+	}
+	return all
+}

@@ -1,0 +1,72 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/net/netutil"
+)
+
+const (
+	readTimeout = 10 * time.Second
+	// workTimeout lets a full batch of snowflake53 IDs through, at their pace.
+	workTimeout  = 20 * time.Second
+	fenceTimeout = 2 * time.Minute
+	writeTimeout = 30 * time.Second
+	idleTimeout  = 2 * time.Minute
+	// drainTimeout ends before Kubernetes' default grace of 30 s.
+	drainTimeout = 25 * time.Second
+
+	maxConnections = 10_000
+	maxHeader      = 16 << 10
+	// maxBody holds the most names of one call, however they are escaped.
+	maxBody = 1 << 20
+)
+
+// Serve opens all sequences, then answers on listener, with TLS unless tlsConfig
+// is nil. Once ctx ends it finishes the requests that have begun, and returns.
+func (s *Server) Serve(ctx context.Context, listener net.Listener, tlsConfig *tls.Config) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var scanner sync.WaitGroup
+	defer scanner.Wait()
+	defer cancel()
+	scanErr := s.sequences.scan(ctx)
+	if scanErr != nil && ctx.Err() == nil {
+		s.log.Warn("not all sequences are open yet", "cause", scanErr)
+	}
+	scanner.Go(func() { s.sequences.keepScanning(ctx, scanErr) })
+
+	listener, scheme := netutil.LimitListener(listener, maxConnections), "http"
+	if tlsConfig != nil {
+		listener, scheme = tls.NewListener(listener, tlsConfig), "https"
+	}
+	server := &http.Server{
+		Handler: s, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
+		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	stopped := make(chan error, 1)
+	go func() { stopped <- server.Serve(listener) }()
+	s.log.Info("serving", "url", scheme+"://"+listener.Addr().String())
+	select {
+	case err := <-stopped:
+		return errors.Join(err, server.Close())
+	case <-ctx.Done():
+	}
+
+	s.log.Info("draining")
+	drain, cancelDrain := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancelDrain()
+	err := server.Shutdown(drain)
+	<-stopped
+	if err != nil {
+		return errors.Join(fmt.Errorf("requests were cut off after %s of draining: %w", drainTimeout, err), server.Close())
+	}
+	return nil
+}

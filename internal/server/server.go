@@ -1,0 +1,101 @@
+// Package server publishes an allocator over HTTP: REST routes, Leaf's and
+// vesta's routes, and the store that remote allocators reserve from.
+package server
+
+import (
+	"cmp"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/allocator/prom"
+	"github.com/idalloc/idalloc/internal/server/central"
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/snowflake"
+)
+
+// Config says what a server publishes, and to whom. The caller closes IDs and
+// Store.
+type Config struct {
+	IDs *allocator.Allocator
+	// Store is a second way to the allocator's database, for remote allocators.
+	Store store.Store
+
+	// Token, if set, is wanted on every route but /healthz.
+	Token string
+	// LocalOnly refuses requests addressed to another host than this machine.
+	LocalOnly bool
+
+	// Vesta is the layout of vesta's routes; nil for [snowflake.Vesta].
+	Vesta *snowflake.Layout
+	// Zone is where Leaf's and vesta's routes show times; nil for the local one.
+	Zone    *time.Location
+	Metrics []prom.Option
+	Logger  *slog.Logger
+}
+
+// A Server is an [http.Handler].
+type Server struct {
+	ids       *allocator.Allocator
+	sequences *catalog
+	central   *central.Service
+	access    access
+	vesta     *snowflake.Layout
+	zone      *time.Location
+	log       *slog.Logger
+
+	mux      *http.ServeMux
+	batches  *semaphore.Weighted
+	stats    recentStats
+	failures *prometheus.CounterVec
+}
+
+// New returns a server, which [Server.Serve] runs.
+func New(config Config) (*Server, error) {
+	vesta, err := cmp.Or(config.Vesta, snowflake.Vesta).With(snowflake.Method, vestaByREST)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{
+		ids: config.IDs, central: central.New(config.Store), access: newAccess(config.Token, config.LocalOnly),
+		vesta: vesta, zone: cmp.Or(config.Zone, time.Local), log: cmp.Or(config.Logger, slog.Default()),
+		mux: http.NewServeMux(), batches: semaphore.NewWeighted(idsInFlight), failures: newFailureCounter(),
+	}
+	s.sequences = newCatalog(config.IDs, config.Store, s.log)
+	for _, route := range s.routes(config.Metrics) {
+		s.mux.Handle(route.pattern(), s.handler(route))
+	}
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.fail(w, errNoRoute) })
+	return s, nil
+}
+
+// Header values are shared, since Header.Set would allocate for each request.
+var (
+	noStore   = []string{"no-store"}
+	typeJSON  = []string{"application/json"}
+	typePlain = []string{"text/plain;charset=UTF-8"}
+)
+
+// ServeHTTP implements [http.Handler].
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header()["Cache-Control"] = noStore
+	if err := s.access.check(w, r); err != nil {
+		s.fail(w, err)
+		return
+	}
+	// The busiest route skips the mux, for a sequence that is open already.
+	if key, ok := strings.CutPrefix(r.URL.Path, leafSegmentPath); ok && r.Method == http.MethodGet {
+		if sequence := s.sequences.known(key); sequence != nil && !strings.Contains(key, "/") {
+			if err := leafNext(w, r, sequence); err != nil {
+				s.fail(w, asLeaf(err))
+			}
+			return
+		}
+	}
+	s.mux.ServeHTTP(w, r)
+}

@@ -1,0 +1,28 @@
+package server_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/internal/server"
+	"github.com/idalloc/idalloc/internal/store"
+)
+
+func TestStatusPageShowsTheBusiestOfMany(t *testing.T) {
+	w := newWorld(t, server.Config{})
+	for i := range 1200 {
+		w.put(fmt.Sprintf("tenant-%04d", i), func(*store.Row) {})
+	}
+	_, err := w.IDs.Preload(t.Context(), "")
+	require.NoError(t, err)
+	w.get("/v1/sequences/tenant-1100/next").ok()
+
+	page := w.get("/").ok()
+	require.Contains(t, page, "Showing 200 of 1,201")
+	require.Equal(t, strings.Index(page, "tenant-"), strings.Index(page, "tenant-1100"))
+	require.Contains(t, w.get("/?name=TENANT-09").ok(), "Showing 100 of 100")
+	require.Contains(t, w.get("/?name=%3Cb%3E").ok(), "No sequence has “&lt;b&gt;”")
+}

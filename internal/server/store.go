@@ -1,0 +1,33 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"mime"
+	"net/http"
+
+	"github.com/idalloc/idalloc/internal/store/httpstore"
+)
+
+// storeRoute serves one call of remote allocators.
+func storeRoute[Request, Reply any](call httpstore.Call[Request, Reply], answer func(context.Context, Request) (Reply, error)) route {
+	return route{path: call.Path, methods: []string{http.MethodPost}, handle: func(w http.ResponseWriter, r *http.Request) error {
+		// A browser sends this type to another site only with that site's leave.
+		if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != typeJSON[0] {
+			return failure{http.StatusUnsupportedMediaType, "unsupported_media_type", "send the body with Content-Type: application/json"}
+		}
+		// An unknown field may be a condition of a later release, which must not go untested.
+		decoder := json.NewDecoder(r.Body)
+		decoder.DisallowUnknownFields()
+		var request Request
+		if err := decoder.Decode(&request); err != nil {
+			return unreadable(fmt.Errorf("cannot read the body: %w: see /v1/openapi.yaml, and upgrade servers before clients", err))
+		}
+		result, err := answer(r.Context(), request)
+		if err == nil {
+			replyJSON(w, http.StatusOK, result)
+		}
+		return err
+	}}
+}
