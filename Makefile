@@ -9,7 +9,7 @@ PACKAGES ?= ./...
 IDALLOC_TEST_REQUIRE ?= server
 GO_TEST = go test -race -count=1 -timeout 30m $(TESTFLAGS)
 
-.PHONY: test test-all lint bench compare dist server
+.PHONY: test test-all lint bench compare tradeoff dist server
 
 test: server
 	@scripts/install-server mariadb || echo "The MariaDB cases will be skipped." >&2
@@ -36,6 +36,9 @@ bench: server
 
 compare: server
 	go run ./integration_test/cmd/with-mysql go run ./cmd/idalloc compare --allow-set-global $(ARGS)
+
+tradeoff:
+	scripts/refresh-tradeoff $(ARGS)
 
 dist:
 	scripts/dist

@@ -107,7 +107,7 @@ func TestLeafPagesOf200000Rows(t *testing.T) {
 		pages     float64
 	}{
 		{contender.AutoIncrement, 1191}, {contender.Segments.At(100_000), 1202}, {contender.Segments.At(1000), 1281},
-		{contender.UUID7, 1300}, {contender.UUID4Binary, 1878}, {contender.UUID4Text, 2237},
+		{contender.Segments.At(10), 2460}, {contender.UUID7, 1300}, {contender.UUID4Binary, 1878}, {contender.UUID4Text, 2237},
 	} {
 		assert.InEpsilon(t, want.pages, value(t, r.Indexes, want.contender, compare.PrimaryLeafPages), 0.05, label(want.contender)...)
 	}

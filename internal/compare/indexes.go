@@ -3,6 +3,7 @@ package compare
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -62,14 +63,16 @@ func (b *bench) drawKeys(ctx context.Context, entrants []contender.Contender) ([
 			continue
 		}
 		group.Go(func() (err error) {
-			keys[i], checked[i], err = b.takeTurns(ctx, c, b.options.Rows)
+			keys[i], checked[i], err = b.interleave(ctx, c, b.options.Rows)
 			return err
 		})
 	}
 	return keys, checked, group.Wait()
 }
 
-func (b *bench) takeTurns(ctx context.Context, c contender.Contender, rows int) (_ []ledger.ID, _ ledger.Tally, err error) {
+// interleave draws each key from a process chosen at random. Strict turns would end all segments
+// at the same moment, which moves the page counts by up to a fifth.
+func (b *bench) interleave(ctx context.Context, c contender.Contender, rows int) (_ []ledger.ID, _ ledger.Tally, err error) {
 	fleet, err := c.Start(ctx, b.db, new(link.Link), b.Processes)
 	if err != nil {
 		return nil, ledger.Tally{}, err
@@ -79,7 +82,7 @@ func (b *bench) takeTurns(ctx context.Context, c contender.Contender, rows int) 
 	start := time.Now()
 	for i := range keys {
 		time.Sleep(time.Until(start.Add(time.Duration(i) * time.Second / ArrivalRate)))
-		if keys[i], err = fleet.Sources[i%b.Processes](ctx); err != nil || ctx.Err() != nil {
+		if keys[i], err = fleet.Sources[rand.IntN(b.Processes)](ctx); err != nil || ctx.Err() != nil {
 			return nil, ledger.Tally{}, errors.Join(err, ctx.Err())
 		}
 	}

@@ -34,21 +34,20 @@ func indexes(r *compare.Result) section {
 	rows := r.Indexes
 	s := section{
 		Title: "Index size", Topic: "Index size",
-		Method: fmt.Sprintf("%s took turns to draw %s keys, at up to %s a second. The rows were then loaded in that order, %d to a statement. "+
+		Method: fmt.Sprintf("Each of %s keys was drawn by one of %s at random, at up to %s a second. The rows were then loaded in that order, %d to a statement. "+
 			"Each has an indexed INT and 60 bytes more. Repeats load the same keys.",
-			processes(r.Method.Processes), whole(r.Options.Rows), whole(compare.ArrivalRate), compare.RowsPerStatement),
+			whole(r.Options.Rows), processes(r.Method.Processes), whole(compare.ArrivalRate), compare.RowsPerStatement),
 		table: table{name: "indexes", rows: rows, columns: []column{
 			rowsColumn,
 			{metric: compare.PrimaryBytes, title: "Primary\nbytes\na row", format: number},
 			{metric: compare.SecondaryBytes, title: "Secondary\nbytes\na row", format: number},
-			{metric: compare.AllocatedBytes, title: "Allocated\nbytes\na row", format: number},
 			{metric: compare.PrimaryLeafPages, title: "Primary\nleaves", format: whole[float64]},
 			{metric: compare.SecondaryLeafPages, title: "Secondary\nleaves", format: whole[float64]},
 			{metric: compare.PageSplits, title: "Page\nsplits", format: whole[float64]},
 		}},
 		Remarks: []string{
-			"Primary and secondary bytes count leaf pages. Allocated bytes are the whole table's, with the space set aside for it.",
-			"Counters with a step of 1 give keys in AUTO_INCREMENT's order. A full last page also counts as a split.",
+			"Bytes a row count leaf pages only. A full last page also counts as a split.",
+"Counters with a step of 1 give keys in AUTO_INCREMENT's order. How snowflake and vesta pack depends on how many keys share a tick.",
 			"The processes share one clock, so their UUIDv7 keys arrive in perfect order. Keys from several machines do not, and pack less well.",
 		},
 	}
@@ -71,6 +70,8 @@ func indexes(r *compare.Result) section {
 			series{name: "Secondary index", color: orange, values: values(rows, compare.SecondaryBytes)}),
 	}, facts)
 	if len(s.Charts) == 0 {
+		// Any user can read this coarser figure.
+		s.table.columns = append(s.table.columns, column{metric: compare.AllocatedBytes, title: "Allocated\nbytes\na row", format: number})
 		facts = &lookup{rows: rows}
 		s.add(chart{
 			Name: "index-size", Title: "Table size by kind of key", measure: "Bytes a row, as allocated", height: 110 + 26*len(rows),
