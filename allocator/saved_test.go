@@ -108,7 +108,7 @@ func TestRemovingTheLockFileDoesNotShareTheLease(t *testing.T) {
 		second := w.sequence(w.open(allocator.WithStateDir(dir)), "s")
 		time.Sleep(time.Minute)
 		_, err := first.Next(t.Context())
-		require.ErrorContains(t, err, "removed while in use")
+		require.ErrorContains(t, err, "was removed")
 		requireSnowflake(t, w.draw(second, 1))
 	})
 }

@@ -57,6 +57,9 @@ type Keeper struct {
 	// resumed is the installation of a lease from disk, until the database has
 	// confirmed that it is still ours; else 0.
 	resumed int64
+	// floor is the worker's until as last seen with no holder, as after a fence.
+	// No release goes below that, so it shows a rewind when the lease cannot.
+	floor int64
 	// rewound is a lease that the database forgot, until that is fenced.
 	rewound store.Worker
 }
@@ -162,6 +165,6 @@ func (k *Keeper) replace(next *held) *held {
 	if previous != nil {
 		previous.stop()
 	}
-	k.resumed = 0
+	k.resumed, k.floor = 0, 0
 	return previous
 }

@@ -284,3 +284,21 @@ func TestAForgottenLeaseIsErasedAndNoOtherTakenBeforeAFence(t *testing.T) {
 		assert.Greater(f, span(k)[0], int64(3*hour))
 	})
 }
+
+// The old primary names itself and still has this process's lease, but not
+// those that the promoted server has granted since.
+func TestAFailbackToAServerThatMissedAFenceIsFenced(t *testing.T) {
+	run(t, 1, func(f fixture) {
+		k := f.holder(nil)
+		var onOldPrimary store.Worker
+		f.db.Edit(func(s *memstore.State) { onOldPrimary = s.Workers[0] })
+		_, err := f.db.Fence(f.Context(), store.Fence{Manual: true})
+		require.NoError(f, err)
+		f.upkeep(k)
+		granted := span(f.holder(nil))
+
+		f.db.Edit(func(s *memstore.State) { s.Workers[0] = onOldPrimary })
+		f.upkeep(k)
+		assert.Greater(f, span(k)[0], granted[1])
+	})
+}

@@ -51,8 +51,8 @@ func (k *Keeper) renew(ctx context.Context, h *held) (settled bool, err error) {
 	}
 	until, _ := h.bounds()
 	switch {
-	case row.Until < until:
-		k.rewound = store.Worker{ID: h.worker, Until: until}
+	case row.Until < max(until, k.floor):
+		k.rewound = store.Worker{ID: h.worker, Until: max(until, k.floor)}
 		k.drop("the database has forgotten it")
 		return false, nil
 	case row.Token != k.token && k.resumed != 0:
@@ -61,6 +61,9 @@ func (k *Keeper) renew(ctx context.Context, h *held) (settled bool, err error) {
 	case row.Token != k.token:
 		// What was reserved stays ours, but cannot be extended.
 		h.extend(until, now)
+		if row.Token == 0 {
+			k.floor = row.Until
+		}
 		return false, nil
 	}
 	next := store.Worker{ID: row.ID, Token: k.token, Holder: k.holder, Until: max(row.Until, now.Unix()+store.LeaseSpan, h.used()+tail)}

@@ -98,7 +98,7 @@ func (d *Dir) stillLocked() error {
 	held, heldErr := d.lock.Stat()
 	present, presentErr := os.Stat(d.lock.Path())
 	if heldErr != nil || presentErr != nil || !os.SameFile(held, present) {
-		return fmt.Errorf("%s was removed while in use: restart this process", d.lock.Path())
+		return fmt.Errorf("%s was removed or made unreadable while in use: restart this process", d.lock.Path())
 	}
 	return nil
 }
