@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"runtime"
 	"strings"
 	"time"
 
@@ -21,6 +22,10 @@ import (
 
 // remoteStatementTimeout is the allocator's default, for the statements of remote ones.
 const remoteStatementTimeout = 2 * time.Second
+
+// heapFloor is held unused while serving. With its own small heap the server would
+// collect garbage every thousand requests; a higher GOGC would multiply a large heap too.
+const heapFloor = 16 << 20
 
 type serveFlags struct {
 	exposureFlags
@@ -91,6 +96,7 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 	if exposure.sendsTokenInClear() {
 		config.Logger.Warn("the token crosses the network in clear: give --tls-cert and --tls-key, unless a proxy adds TLS")
 	}
+	defer runtime.KeepAlive(make([]byte, heapFloor))
 	return published.Serve(cmd.Context(), listener, exposure.tls)
 }
 
