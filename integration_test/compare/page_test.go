@@ -25,6 +25,7 @@ const inspectPage = `({
 	fetches: document.querySelectorAll("script, link, [src], [href]:not([href^='#'])").length,
 	brokenLinks: [...document.querySelectorAll("a")].filter(a => !document.querySelector(a.hash)).length,
 	overflow: document.documentElement.scrollWidth - innerWidth,
+	scrolledTables: [...document.querySelectorAll(".scroll")].filter(box => box.scrollWidth > box.clientWidth).length,
 	text: document.body.textContent,
 })`
 
@@ -36,11 +37,12 @@ type page struct {
 		Caption string   `json:"caption"`
 		Clipped []string `json:"clipped"`
 	} `json:"figures"`
-	Tables      int    `json:"tables"`
-	Fetches     int    `json:"fetches"`
-	BrokenLinks int    `json:"brokenLinks"`
-	Overflow    int    `json:"overflow"`
-	Text        string `json:"text"`
+	Tables         int    `json:"tables"`
+	Fetches        int    `json:"fetches"`
+	BrokenLinks    int    `json:"brokenLinks"`
+	Overflow       int    `json:"overflow"`
+	ScrolledTables int    `json:"scrolledTables"`
+	Text           string `json:"text"`
 }
 
 // checkPage opens the report of a full run on MySQL in a window and on a phone.
@@ -62,6 +64,9 @@ func checkPage(t *testing.T, path string) {
 		assert.Zero(t, p.Fetches)
 		assert.Zero(t, p.BrokenLinks)
 		assert.LessOrEqual(t, p.Overflow, 0)
+		if width > 1000 {
+			assert.Zero(t, p.ScrolledTables)
+		}
 		assert.Contains(t, p.Text, "UPDATE id_alloc SET step")
 		assert.NotRegexp(t, `NaN|[+-]Inf|%!`, p.Text)
 	}

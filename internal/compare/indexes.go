@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// ArrivalRate is the IDs a second at which keys are drawn. Time-based keys drawn flat out
-	// would come in long runs of one worker, and pack better than they do in service.
+	// ArrivalRate is the most keys a second that are drawn from a clock. How they pack depends on
+	// how many share a tick, so flat out they would not pack as they do in service.
 	ArrivalRate = 10_000
 	// RowsPerStatement makes a load show the cost of the index, not that of the commit.
 	RowsPerStatement = 500
@@ -79,9 +79,13 @@ func (b *bench) interleave(ctx context.Context, c contender.Contender, rows int)
 	}
 	defer func() { err = errors.Join(err, fleet.Close()) }()
 	keys := make([]ledger.ID, rows)
-	start := time.Now()
+	// A ticker drops the ticks that a busy machine misses. Catching up would crowd keys into one millisecond.
+	milliseconds := time.NewTicker(time.Millisecond)
+	defer milliseconds.Stop()
 	for i := range keys {
-		time.Sleep(time.Until(start.Add(time.Duration(i) * time.Second / ArrivalRate)))
+		if !c.Counter && i%(ArrivalRate/1000) == 0 {
+			<-milliseconds.C
+		}
 		if keys[i], err = fleet.Sources[rand.IntN(b.Processes)](ctx); err != nil || ctx.Err() != nil {
 			return nil, ledger.Tally{}, errors.Join(err, ctx.Err())
 		}

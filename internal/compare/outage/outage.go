@@ -54,7 +54,7 @@ type Tick struct {
 	Seconds float64 `json:"seconds"`
 	Cut     bool    `json:"cut"`
 	Counts
-	// LastID is the latest ID handed out in it, if any was.
+	// LastID is the latest ID that the first process got in it, if it got any.
 	LastID int64 `json:"last_id,string,omitzero"`
 }
 

@@ -30,7 +30,9 @@ func (r *recorder) call(process int, id ledger.ID, err error, took time.Duration
 	r.result.LongestStallMS = max(r.result.LongestStallMS, took.Seconds()*1000)
 	if err == nil {
 		r.seen.Add(id)
-		r.current.LastID = int64(id.Low)
+		if process == 0 {
+			r.current.LastID = int64(id.Low)
+		}
 	}
 	switch {
 	case err != nil:

@@ -153,13 +153,21 @@ func rankedBars(labels []string, all ...series) func(*charts.Painter, frame) err
 func stackedBars(labels []string, all ...series) func(*charts.Painter, frame) error {
 	return func(painter *charts.Painter, f frame) error {
 		var list charts.BarSeriesList
+		heights := make([]float64, len(labels))
 		for _, s := range all {
 			list = append(list, charts.BarSeries{Name: s.name, Values: s.values})
+			for i, value := range s.values {
+				heights[i] += value
+			}
 		}
+		const gridline = 500
+		gridlines := math.Floor(slices.Max(heights)/gridline) + 1
 		return painter.BarChart(charts.BarChartOption{
 			Theme: theme(all), Padding: f.padding, Legend: f.legend, SeriesList: list, StackSeries: new(true),
-			CategoryAxis: charts.CategoryAxisOption{Labels: labels, LabelFontStyle: smallText},
-			ValueAxis:    []charts.ValueAxisOption{{Min: new(0.0), LabelCount: 6, ValueFormatter: whole[float64], LabelFontStyle: smallText}},
+			CategoryAxis: charts.CategoryAxisOption{Labels: labels, LabelFontStyle: smallText, LabelCount: len(labels)},
+			ValueAxis: []charts.ValueAxisOption{{
+				Min: new(0.0), Max: new(gridlines * gridline), LabelCount: int(gridlines) + 1, ValueFormatter: whole[float64], LabelFontStyle: smallText,
+			}},
 		})
 	}
 }

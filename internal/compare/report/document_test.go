@@ -49,6 +49,10 @@ func TestAMissingFigureIsExplainedAndNeverDrawn(t *testing.T) {
 	assert.Contains(t, prose(t, r), "n/a (Statements per 1000; Commits per 1000): no counter.")
 	assert.NotContains(t, captions(r), "load-by-step")
 	assert.Contains(t, captions(r)["index-size"], "The table's space")
+
+	r.Options.Rows = 5_000
+	assert.NotContains(t, captions(r), "index-size")
+	assert.Contains(t, prose(t, r), "too coarse")
 }
 
 func TestTheReportSaysWhatCouldMislead(t *testing.T) {

@@ -31,7 +31,7 @@ func NewDrill(out io.Writer, server scratch.Server, plan outage.Plan) *Drill {
 	}
 	d.printf("An outage, rehearsed on %s.\n%s draw %s IDs a second in all, at step %s. The fallback is %s.\n\n",
 		where, processes(plan.Processes), whole(plan.Processes*plan.ProcessRate), whole(plan.Step), plan.Fallback)
-	d.printf(drillLayout, "Time", "Link", "", "Numbers", "Snowflake", "Failed", "Latest ID")
+	d.printf(drillLayout, "Time", "Link", "", "Numbers", "Snowflake", "Failed", "Process 1 got")
 	return d
 }
 

@@ -30,11 +30,14 @@ func inserts(r *compare.Result) section {
 	return s
 }
 
+// rowsForAllocation fill several of the 1 MiB extents in which InnoDB allocates.
+const rowsForAllocation = 50_000
+
 func indexes(r *compare.Result) section {
 	rows := r.Indexes
 	s := section{
 		Title: "Index size", Topic: "Index size",
-		Method: fmt.Sprintf("Each of %s keys was drawn by one of %s at random, at up to %s a second. The rows were then loaded in that order, %d to a statement. "+
+		Method: fmt.Sprintf("Each of %s keys was drawn by one of %s at random, those that hold a time at up to %s a second. The rows were then loaded in that order, %d to a statement. "+
 			"Each has an indexed INT and 60 bytes more. Repeats load the same keys.",
 			whole(r.Options.Rows), processes(r.Method.Processes), whole(compare.ArrivalRate), compare.RowsPerStatement),
 		table: table{name: "indexes", rows: rows, columns: []column{
@@ -47,7 +50,7 @@ func indexes(r *compare.Result) section {
 		}},
 		Remarks: []string{
 			"Bytes a row count leaf pages only. A full last page also counts as a split.",
-"Counters with a step of 1 give keys in AUTO_INCREMENT's order. How snowflake and vesta pack depends on how many keys share a tick.",
+			"Counters with a step of 1 give keys in AUTO_INCREMENT's order. How snowflake and vesta pack depends on how many keys share a tick.",
 			"The processes share one clock, so their UUIDv7 keys arrive in perfect order. Keys from several machines do not, and pack less well.",
 		},
 	}
@@ -72,6 +75,10 @@ func indexes(r *compare.Result) section {
 	if len(s.Charts) == 0 {
 		// Any user can read this coarser figure.
 		s.table.columns = append(s.table.columns, column{metric: compare.AllocatedBytes, title: "Allocated\nbytes\na row", format: number})
+		if r.Options.Rows < rowsForAllocation {
+			s.Remarks = append(s.Remarks, "Space is allocated in steps too coarse to compare tables this small: give --rows "+integer(rowsForAllocation)+" or more.")
+			return s
+		}
 		facts = &lookup{rows: rows}
 		s.add(chart{
 			Name: "index-size", Title: "Table size by kind of key", measure: "Bytes a row, as allocated", height: 110 + 26*len(rows),

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/idalloc/idalloc/internal/compare"
 	"github.com/idalloc/idalloc/internal/compare/outage"
@@ -42,7 +43,11 @@ func timeline(r outage.Result) chart {
 	numbers, snowflakes, failed := series{name: "Numbers", color: blue}, series{name: "Snowflake IDs", color: green}, series{name: "Failed calls", color: red}
 	for _, tick := range r.Timeline {
 		rate := func(calls int64) float64 { return float64(calls) / r.Plan.Tick.Seconds() }
-		seconds = append(seconds, number(tick.Seconds))
+		label := ""
+		if tick.Seconds == math.Trunc(tick.Seconds) {
+			label = whole(tick.Seconds)
+		}
+		seconds = append(seconds, label)
 		numbers.values = append(numbers.values, rate(tick.Numbers))
 		snowflakes.values = append(snowflakes.values, rate(tick.Snowflakes))
 		failed.values = append(failed.values, rate(tick.FailedCalls))

@@ -66,6 +66,9 @@ func Open(ctx context.Context, config *mysql.Config) (*DB, error) {
 		return nil, err
 	}
 	if err := db.migrate(ctx); err != nil {
+		if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && isDenied(refusal) {
+			err = refusal // the store's remedy names the live tables
+		}
 		return nil, errors.Join(fmt.Errorf("create scratch tables (the user needs CREATE, DROP, SELECT, INSERT and UPDATE in this database): %w", err), db.Close())
 	}
 	return db, nil
