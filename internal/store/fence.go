@@ -40,11 +40,14 @@ func (f Fence) Applies(server Server, workers []Worker) bool {
 // gap up to twofold, so that a fence which is itself lost and then repeated is
 // unlikely to land where it did before.
 func (f Fence) MoveRow(row Row, chance float64) Row {
+	if row.Cycle || row.Validate() != nil {
+		return row
+	}
 	gap := row.Gap()
 	if f.Skip > 0 {
 		gap = f.Skip
 	}
-	if row.Cycle || gap == 0 || row.Validate() != nil {
+	if gap == 0 {
 		return row
 	}
 	gap = min(gap, math.MaxInt64/4)
