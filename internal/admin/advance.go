@@ -57,7 +57,7 @@ func Advance(ctx context.Context, db *sqlstore.Store, name string, move Move, co
 			s.note("running processes drop their buffered numbers within a minute")
 		case moved:
 			s.note("running processes still hand out the numbers that they have buffered; --discard stops that")
-		default:
+		case record.Row == old:
 			return nil
 		}
 		return s.tx.Update(ctx, record)
@@ -65,6 +65,9 @@ func Advance(ctx context.Context, db *sqlstore.Store, name string, move Move, co
 }
 
 func (m Move) applyTo(old store.Row, found survey) (row store.Row, err error) {
+	if err := old.Validate(); err != nil {
+		return old, err
+	}
 	switch row = old; {
 	case m.To != nil:
 		row, err = reaching(old, *m.To)
@@ -75,7 +78,7 @@ func (m Move) applyTo(old store.Row, found survey) (row store.Row, err error) {
 	case found.last != nil:
 		row, err = passing(old, *found.last)
 	}
-	if err == nil && row != old && row.Left() == 0 && !row.Cycle {
+	if err == nil && row.Counter() != old.Counter() && row.Left() == 0 && !row.Cycle {
 		err = fmt.Errorf("that would leave %q no numbers: move its bound first, with `idalloc alter`", old.Name)
 	}
 	return row, err
@@ -84,17 +87,20 @@ func (m Move) applyTo(old store.Row, found survey) (row store.Row, err error) {
 // reaching returns the row with its next number at the given one or beyond, on its increment.
 func reaching(r store.Row, number int64) (store.Row, error) {
 	switch {
-	case r.Passed(number) || r.MaxID == number:
-		return r, nil
-	case r.IncrementBy < 0:
+	case r.IncrementBy < 0 && number < math.MaxInt64:
 		return passing(r, number+1)
+	case r.IncrementBy > 0 && number > math.MinInt64:
+		return passing(r, number-1)
 	}
-	return passing(r, number-1)
+	return r, nil
 }
 
 // passing returns the row with its next number beyond the given one, on its increment.
 func passing(r store.Row, number int64) (store.Row, error) {
 	if r.Passed(number) {
+		if followsHighWater(r) && !r.Counter().Spent && distance(r.MaxID, number) < distance(r.MaxID, r.HighWater.Int64) {
+			r.HighWater = store.Int(number) // it lies inside the last stride, which a smaller increment would go through
+		}
 		return r, nil
 	}
 	switch rules := r.Rules(); {

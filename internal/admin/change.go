@@ -153,10 +153,15 @@ func carryOn(old, r store.Row) (store.Row, error) {
 	r.Generation = store.NewToken()
 	// As in Oracle, the new increment counts from the last number. Where
 	// something else has moved max_id since, that number is not known.
-	if old.HighWater.Valid && old.Rules().After(old.HighWater.Int64) == old.Counter() {
+	if followsHighWater(old) {
 		r = r.ReservedThrough(old.HighWater.Int64)
 	}
 	return r, nil
+}
+
+// followsHighWater reports whether the counter is one increment past the last number reserved.
+func followsHighWater(r store.Row) bool {
+	return r.HighWater.Valid && r.Rules().After(r.HighWater.Int64) == r.Counter()
 }
 
 // currentValue returns the last number reserved, or the first if there is none.

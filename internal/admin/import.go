@@ -98,8 +98,9 @@ func (a *Arrival) asNew() (Imported, error) {
 
 func (a *Arrival) onto(old store.Record) (Imported, error) {
 	r := old
-	var err error
+	err := old.Validate()
 	switch {
+	case err != nil:
 	case old.Cycle: // neither of two places on a circle is ahead
 	case a.defined && (a.IncrementBy < 0) != (old.IncrementBy < 0):
 		err = fmt.Errorf("%q is here already and counts the other way: rename or drop one", old.Name)
