@@ -1,0 +1,70 @@
+package admin_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/integration_test/rig"
+)
+
+// oracleExport has n sequences, of which S0 stands at start, S1 one further, and so on.
+func oracleExport(n, start int) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, `CREATE SEQUENCE "HR"."S%d" MINVALUE 1 MAXVALUE 9999999999999999999999999999 INCREMENT BY 1 START WITH %d `+
+			"CACHE 20 NOORDER NOCYCLE NOKEEP NOSCALE GLOBAL\n/\n", i, start+i)
+	}
+	return text.String()
+}
+
+func TestImportsInSeveralBatchesAreAllOrNothing(t *testing.T) {
+	onStores(t, func(t *testing.T, c cli) {
+		imported := func(export string) string { return c.run(export, "import", "-").stderr }
+		require.Contains(t, imported(oracleExport(150, 500)), "150 created, 0 advanced, 0 kept")
+		require.Contains(t, imported(oracleExport(250, 900)), "100 created, 150 advanced, 0 kept")
+		require.Contains(t, imported(oracleExport(250, 500)), "0 created, 0 advanced, 250 kept")
+		c.ok("alter", "S249", "--max-value", "2000")
+		require.Contains(t, imported(oracleExport(300, 5000)), `line 499, column 17: "S249" ends before`)
+
+		all := decode[[]status](t, c.ok("list", "--json"))
+		require.Len(t, all, 250)
+		for _, s := range all {
+			require.Equal(t, fmt.Sprint("S", s.MaxID-900), s.Name)
+		}
+	})
+}
+
+func TestImportTinyID(t *testing.T) {
+	t.Parallel()
+	source, c := newDatabase(t, rig.Shared(t), `
+		CREATE TABLE tiny_id_info (
+		  id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY, biz_type VARCHAR(63) NOT NULL UNIQUE, begin_id BIGINT NOT NULL DEFAULT 0,
+		  max_id BIGINT NOT NULL, step INT, delta INT NOT NULL, remainder INT NOT NULL, version BIGINT NOT NULL DEFAULT 0);
+		INSERT INTO tiny_id_info (biz_type, max_id, step, delta, remainder)
+		VALUES ('plain', 100001, 100000, 1, 0), ('odd', 200001, 100000, 2, 1), ('even', 200001, 100000, 2, 0), ('fresh', 0, NULL, 1, 0)`)
+	require.Contains(t, c.ok("import", "--tinyid", "--dry-run"), "100002")
+	require.Equal(t, []string{"tiny_id_info"}, column[string](t, source, "SHOW TABLES"))
+
+	c.ok("import", "--tinyid")
+	for name, want := range map[string][]int64{"plain": {100002, 100003}, "odd": {200003, 200005}, "even": {200002, 200004}, "fresh": {1, 2}} {
+		require.Equal(t, want, c.next(name, 2), name)
+		require.Equal(t, "none", c.show(name).EffectiveFallback)
+	}
+
+	source.Admin.MustExec("UPDATE tiny_id_info SET max_id = max_id + step WHERE biz_type = 'odd'")
+	c.ok("import", "--tinyid")
+	require.Equal(t, []int64{300003}, c.next("odd", 1))
+	require.Equal(t, []int64{100004}, c.next("plain", 1))
+
+	elsewhere := onSQLite(t)
+	elsewhere.ok("import", "--tinyid", "--from", source.DSN, "--fallback", "snowflake")
+	require.Equal(t, "snowflake", elsewhere.show("plain").EffectiveFallback)
+
+	source.Admin.MustExec("UPDATE tiny_id_info SET delta = 0 WHERE biz_type = 'even'")
+	c.fails("describe no IDs", "import", "--tinyid")
+	source.Admin.MustExec("DROP TABLE tiny_id_info")
+	c.fails("point the DSN at tinyid's database", "import", "--tinyid")
+}
