@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -83,10 +84,28 @@ func (d *dump) statement() Statement {
 		d.next()
 		d.skipStatement()
 	default:
-		d.skipLine()
-		d.next()
+		d.skipStrayLine()
 	}
 	return nil
+}
+
+var (
+	// remarks start lines of SQL*Plus that may say anything.
+	remarks = []string{"PROMPT", "PRO", "REM", "REMARK"}
+	// buried is what must not get lost behind a table's border, a label or colour codes.
+	buried = regexp.MustCompile(`CREATE SEQUENCE +\S|SETVAL\(|setval\(`)
+)
+
+func (d *dump) skipStrayLine() {
+	line := d.peek(maxToken)
+	if i := bytes.IndexAny(line, "\r\n"); i >= 0 {
+		line = line[:i]
+	}
+	if !slices.Contains(remarks, d.keyword()) && (buried.Match(d.text) || buried.Match(line)) {
+		d.failAt(d.start, "expected a sequence's statement at the start of its line, found %s: remove what stands around it", d.describe())
+	}
+	d.skipLine()
+	d.next()
 }
 
 func (d *dump) afterCreate() Statement {

@@ -118,6 +118,24 @@ func TestDumpRefusesWhatWouldStartASequenceTooLow(t *testing.T) {
 	}
 }
 
+func TestDumpDoesNotPassOverAStatementBehindOtherText(t *testing.T) {
+	for _, text := range []string{
+		"\x1b[31mCREATE SEQUENCE s START WITH 9;\x1b[0m",
+		"| s | CREATE SEQUENCE `s` start with 9 |",
+		`"CREATE SEQUENCE ""HR"".""S"" START WITH 9"`,
+		"12: SELECT pg_catalog.setval('s', 9, true);",
+	} {
+		_, err := readDump(strings.NewReader("PROMPT CREATE SEQUENCE first\nCREATE SEQUENCE first;\n" + text))
+		require.ErrorContains(t, err, "line 3, column 1: expected a sequence's statement at the start of its line", text)
+	}
+}
+
+func TestAccentsSavedApartAreComposed(t *testing.T) {
+	got, err := readDump(strings.NewReader("CREATE SEQUENCE Bu\u0308ro"))
+	require.NoError(t, err)
+	require.Equal(t, "CREATE SEQUENCE \"B\u00fcro\"", got)
+}
+
 // bulk is what makes dumps large: one endless statement, string, comment or line, or very many.
 var bulk = map[string]struct{ open, fill, close string }{
 	"statements": {"", "INSERT INTO `t` VALUES (1,'Ann','2024-01-01',NULL),(2,'it\\'s',3.5,NULL);\n", ""},

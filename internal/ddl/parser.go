@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // MaxStatements bounds the sequence statements of one script or dump, all of
@@ -165,8 +167,9 @@ func joinName(parts []Name) Name {
 	return name
 }
 
+// identifier composes accents, which some editors save apart, as a keyboard types them.
 func (p parser) identifier(what string) Name {
-	name := Name{Pos: p.start, Text: string(p.text), Quoted: p.kind == quotedName}
+	name := Name{Pos: p.start, Text: norm.NFC.String(string(p.text)), Quoted: p.kind == quotedName}
 	if p.kind != word && p.kind != quotedName || name.Text == "" {
 		p.fail(what)
 	} else if !utf8.ValidString(name.Text) {
