@@ -54,9 +54,9 @@ func (s *session) alter(ctx context.Context, old, r store.Record, restart bool) 
 	}
 	s.noteMaxStep(old.Row, r.Row)
 	before, _ := old.EffectiveFallback()
-	switch after, whyNone := r.EffectiveFallback(); {
-	case after == before:
-	case after == store.FallbackNone:
+	switch after, whyNone := r.EffectiveFallback(); after {
+	case before:
+	case store.FallbackNone:
 		s.note("%q no longer falls back in an outage: %s", r.Name, whyNone)
 	default:
 		s.note("%q now serves %s IDs in an outage: check its columns with `idalloc doctor --table`", r.Name, after)

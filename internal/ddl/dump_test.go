@@ -105,7 +105,7 @@ func TestDumpRefusesWhatWouldStartASequenceTooLow(t *testing.T) {
 	for text, want := range map[string]string{
 		"CREATE SEQUENCE  \"HR\".\"A\"  MINVALUE 1 MAXVALUE 9999999\n\n1 row selected.": "SET LONG 100000",
 		`CREATE SEQUENCE "HR"."A" MINVALUE 1 START WITH 20`:                             "SET LONG 100000",
-		"create sequence a\n\nstrat with 5;":                                            `line 3, column 1: expected an option`,
+		"create sequence a\n\nstert with 5;":                                            `line 3, column 1: expected an option`,
 		"create sequence a start with 5\n00;":                                           `line 2, column 1: expected an option`,
 		"select setval('a', (select max(id) from t));":                                  "line 1, column 20: expected a whole number",
 		"select setval('a', 5), setval('b', 6);":                                        `line 1, column 22: expected ";"`,
