@@ -63,9 +63,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, tlsConfig *tl
 	s.log.Info("draining")
 	drain, cancelDrain := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancelDrain()
-	err := server.Shutdown(drain)
-	<-stopped
-	if err != nil {
+	if err := server.Shutdown(drain); err != nil {
 		return errors.Join(fmt.Errorf("requests were cut off after %s of draining: %w", drainTimeout, err), server.Close())
 	}
 	return nil

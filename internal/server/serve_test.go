@@ -51,7 +51,9 @@ type serving struct {
 func (w world) serve() serving {
 	ctx, stop := context.WithCancel(w.t.Context())
 	s := serving{&pipes{accepted: make(chan net.Conn), closed: make(chan struct{})}, w.t, stop, make(chan error, 1)}
-	go func() { s.returned <- w.Serve(ctx, s.pipes, nil) }()
+	var running sync.WaitGroup
+	running.Go(func() { s.returned <- w.Serve(ctx, s.pipes, nil) })
+	w.t.Cleanup(running.Wait)
 	synctest.Wait()
 	return s
 }

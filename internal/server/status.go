@@ -35,6 +35,7 @@ var (
 		"percent": func(part float64) string { return fmt.Sprintf("%.1f%%", 100*part) },
 		"moment":  func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
 		"span":    span,
+		"trouble": trouble,
 	}).Parse(statusHTML))
 
 	statusPolicy = fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; connect-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'",
@@ -82,12 +83,19 @@ func mostTelling(all []allocator.SequenceStats, filter string) (shown []allocato
 		}
 	}
 	slices.SortStableFunc(found, func(a, b *allocator.SequenceStats) int {
-		return cmp.Or(cmp.Compare(len(b.Cause), len(a.Cause)), cmp.Compare(b.Numbers+b.FallbackIDs, a.Numbers+a.FallbackIDs))
+		return cmp.Or(cmp.Compare(len(trouble(*b)), len(trouble(*a))), cmp.Compare(b.Numbers+b.FallbackIDs, a.Numbers+a.FallbackIDs))
 	})
 	for _, sequence := range found[:min(len(found), sequencesShown)] {
 		shown = append(shown, *sequence)
 	}
 	return shown, int64(len(found))
+}
+
+func trouble(sequence allocator.SequenceStats) string {
+	if sequence.Cause == "" && sequence.Used >= 1 {
+		return "All its numbers are reserved."
+	}
+	return sequence.Cause
 }
 
 func span(d time.Duration) string {

@@ -12,7 +12,10 @@ async function refresh() {
     for (const part of document.querySelectorAll("[data-live]")) {
       const fresh = page.getElementById(part.id);
       const beingCopied = !getSelection().isCollapsed && getSelection().containsNode(part, true);
-      if (!beingCopied && !part.isEqualNode(fresh)) part.replaceWith(fresh);
+      if (beingCopied || part.isEqualNode(fresh)) continue;
+      const scrolled = part.querySelector(".scroll")?.scrollLeft ?? 0;
+      part.replaceWith(fresh);
+      fresh.querySelector(".scroll")?.scrollTo(scrolled, 0);
     }
     stale.hidden = true;
   } catch {

@@ -11,17 +11,20 @@ import (
 	"github.com/idalloc/idalloc/internal/store"
 )
 
-func TestStatusPageShowsTheBusiestOfMany(t *testing.T) {
+func TestStatusPageShowsTroubleThenTheBusiest(t *testing.T) {
 	w := newWorld(t, server.Config{})
 	for i := range 1200 {
 		w.put(fmt.Sprintf("tenant-%04d", i), func(*store.Row) {})
 	}
 	_, err := w.IDs.Preload(t.Context(), "")
 	require.NoError(t, err)
-	w.get("/v1/sequences/tenant-1100/next").ok()
+	w.get("/v1/sequences/tenant-1100/batch?count=5").ok()
+	w.put("tiny", func(r *store.Row) { r.MaxValue = store.Int(1) })
+	w.get("/v1/sequences/tiny/next").ok()
 
 	page := w.get("/").ok()
-	require.Contains(t, page, "Showing 200 of 1,201")
+	require.Contains(t, page, "Showing 200 of 1,202")
+	require.Regexp(t, `(?s)tiny<p class="cause">All its numbers are reserved.*tenant-1100`, page)
 	require.Equal(t, strings.Index(page, "tenant-"), strings.Index(page, "tenant-1100"))
 	require.Contains(t, w.get("/?name=TENANT-09").ok(), "Showing 100 of 100")
 	require.Contains(t, w.get("/?name=%3Cb%3E").ok(), "No sequence has “&lt;b&gt;”")

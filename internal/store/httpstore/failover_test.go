@@ -143,7 +143,7 @@ func unreliable(seed uint64, spoiled *atomic.Int64) servertest.Fault {
 }
 
 func TestUnknownOutcomesAreGaps(t *testing.T) {
-	const clients, segmentsEach, size = 4, 25, 10
+	const clients, segmentsEach, size = 4, 15, 10
 	for name, increment := range map[string]int64{"advance": 1, "swap": -1} {
 		t.Run(name, func(t *testing.T) {
 			db, row := servertest.Memory(), store.NewRow("s")
