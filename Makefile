@@ -7,7 +7,7 @@ OTHER_MYSQL_VERSIONS := 8.0 9
 
 PACKAGES ?= ./...
 IDALLOC_TEST_REQUIRE ?= server
-GO_TEST = go test -race -count=1 -timeout 30m $(TESTFLAGS)
+GO_TEST = PATH="$$PATH:$(CACHE)/bin" go test -race -count=1 -timeout 30m $(TESTFLAGS)
 
 .PHONY: test test-all lint bench compare tradeoff dist server
 
@@ -17,6 +17,7 @@ test: server
 
 test-all:
 	@for version in 8.4 $(OTHER_MYSQL_VERSIONS); do scripts/install-server mysql $$version || exit; done
+	@scripts/install-server promtool
 	IDALLOC_TEST_SLOW=1 $(MAKE) test IDALLOC_TEST_REQUIRE=all
 	@for version in $(OTHER_MYSQL_VERSIONS); do \
 		echo "MySQL $$version"; \
