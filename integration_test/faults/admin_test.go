@@ -103,6 +103,7 @@ func TestOldDumpRestoredUnderRunningProcesses(t *testing.T) {
 	server.restore(t, dump)
 	fleet.live().awaitNumbers()
 	require.Greater(t, nextOrder(t, server.db), reached)
+	fleet.live().awaitLeases()
 	for _, p := range fleet.live() {
 		for _, failure := range p.takeFailures() {
 			// For a moment the table is there and empty, which is a definite answer. And a process

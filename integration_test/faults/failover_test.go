@@ -138,12 +138,10 @@ func TestReplicaPromotedAndMetByNewProcesses(t *testing.T) {
 	require.EqualValues(t, 2, fences(t, f.old.db))
 }
 
-// The old primary comes back as it was, and its tables name itself: in effect, a restore. Running
-// processes remember how far they got. New ones need the admin's fence, or they may be given a
-// lease that the other server granted.
+// The old primary comes back as it was, and its tables name itself. Only the running processes know
+// that it has missed a fence, and unless they repeat it a new one gets a lease that was granted before.
 func TestReplicaPromotedAndMetByRunningProcesses(t *testing.T) {
 	t.Parallel()
-	rig.Binary(t) // built before the load begins
 	f := failOver(t, true)
 	f.meet(f.fresh, false)
 	require.EqualValues(t, 1, fences(t, f.fresh.db))
@@ -155,7 +153,8 @@ func TestReplicaPromotedAndMetByRunningProcesses(t *testing.T) {
 	f.veteransRoute.Redirect(f.old.Addr)
 	f.veterans.awaitNumbers()
 	require.Greater(t, nextOrder(t, f.old.db), reached)
-	fenceByHand(t, f.old.db)
+	awaitTrue(t, "the fence", func() bool { return fences(t, f.old.db) > 0 })
+	f.veterans.awaitLeases()
 	f.meet(f.old, true)
 }
 

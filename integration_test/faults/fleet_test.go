@@ -129,6 +129,17 @@ func (g group) awaitLog(text string) {
 	}
 }
 
+// awaitLeases waits until each process has replaced any lease that it dropped.
+func (g group) awaitLeases() {
+	for _, p := range g {
+		p.t.Helper()
+		awaitTrue(p.t, "a lease in "+p.name, func() bool {
+			log := p.log()
+			return strings.LastIndex(log, "lease taken") > strings.LastIndex(log, "lease dropped")
+		})
+	}
+}
+
 func (g group) kill() {
 	for _, p := range g {
 		p.kill()
