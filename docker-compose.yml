@@ -6,6 +6,8 @@
 services:
   mysql:
     image: ${MYSQL_IMAGE:-mysql:8.4}
+    # Where DNS does not answer, looking up each client delays its login by ten seconds.
+    command: [--skip-name-resolve]
     environment:
       MYSQL_ROOT_PASSWORD: root
       MYSQL_DATABASE: idalloc
