@@ -97,7 +97,8 @@ func TestQuickRunBesideLiveSequences(t *testing.T) {
 
 func label(c contender.Contender) []any { return []any{"%s at step %d", c.Name, c.Step} }
 
-// The figures come from an independent load of the same rows into MySQL 8.4.
+// The figures come from an independent load of the same rows into MySQL 8.4. Arrivals are random,
+// and that load fetched no segment ahead, so they agree only roughly.
 func TestLeafPagesOf200000Rows(t *testing.T) {
 	rig.Slow(t)
 	db := rig.Shared(t).NewDatabase(t)
@@ -109,7 +110,7 @@ func TestLeafPagesOf200000Rows(t *testing.T) {
 		{contender.AutoIncrement, 1191}, {contender.Segments.At(100_000), 1202}, {contender.Segments.At(1000), 1281},
 		{contender.Segments.At(10), 2460}, {contender.UUID7, 1300}, {contender.UUID4Binary, 1878}, {contender.UUID4Text, 2237},
 	} {
-		assert.InEpsilon(t, want.pages, value(t, r.Indexes, want.contender, compare.PrimaryLeafPages), 0.05, label(want.contender)...)
+		assert.InEpsilon(t, want.pages, value(t, r.Indexes, want.contender, compare.PrimaryLeafPages), 0.08, label(want.contender)...)
 	}
 }
 

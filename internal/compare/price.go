@@ -17,7 +17,7 @@ import (
 
 // price measures what a step costs in gaps and order, and what it buys in an outage.
 func (b *bench) price() stage {
-	s := stage{title: "the price of a step", into: &b.result.Price, repeats: 1, weight: 400 * time.Millisecond}
+	s := stage{title: "the price of a step", into: &b.result.Price, repeats: 1, weight: 500 * time.Millisecond}
 	for _, step := range Steps {
 		c := contender.Segments.At(step)
 		s.trials = append(s.trials, trial{c, b.Processes, func(ctx context.Context) ([]sample, error) { return b.priceOf(ctx, c) }})
@@ -46,6 +46,13 @@ func (b *bench) priceOf(ctx context.Context, c contender.Contender) ([]sample, e
 	return samples, group.Wait()
 }
 
+// rest lets a refill finish that the last ID set off. A busy machine may be slow even to start it,
+// and to miss it here would halve a figure.
+func rest(ctx context.Context, fleet *contender.Fleet) error {
+	time.Sleep(200 * time.Millisecond)
+	return fleet.Settle(ctx)
+}
+
 // take draws n IDs into seen and returns the last.
 func take(ctx context.Context, source contender.Source, n int64, seen *ledger.Ledger) (last ledger.ID, err error) {
 	for range n {
@@ -69,7 +76,7 @@ func (b *bench) restart(ctx context.Context, c contender.Contender, drawn int64)
 	if err != nil {
 		return sample{}, err
 	}
-	if err := errors.Join(fleet.Settle(ctx), fleet.Close()); err != nil {
+	if err := errors.Join(rest(ctx, fleet), fleet.Close()); err != nil {
 		return sample{}, err
 	}
 	if err := fleet.Grow(ctx, 1); err != nil {
@@ -97,7 +104,7 @@ func (b *bench) rideOut(ctx context.Context, c contender.Contender, drawn int64)
 	if _, err := take(ctx, fleet.Sources[0], drawn, &seen); err != nil {
 		return sample{}, err
 	}
-	if err := fleet.Settle(ctx); err != nil {
+	if err := rest(ctx, fleet); err != nil {
 		return sample{}, err
 	}
 	l.Cut()

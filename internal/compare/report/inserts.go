@@ -50,7 +50,7 @@ func indexes(r *compare.Result) section {
 		}},
 		Remarks: []string{
 			"Bytes a row count leaf pages only. A full last page also counts as a split.",
-			"Counters with a step of 1 give keys in AUTO_INCREMENT's order. How snowflake and vesta pack depends on how many keys share a tick.",
+			"Counters with a step of 1 give keys in AUTO_INCREMENT's order. How snowflake and vesta pack depends on how many keys share a tick, and on how well the processes' clocks agree.",
 			"The processes share one clock, so their UUIDv7 keys arrive in perfect order. Keys from several machines do not, and pack less well.",
 		},
 	}

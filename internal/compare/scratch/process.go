@@ -69,10 +69,7 @@ func (p *Process) Allocator(ctx context.Context, options ...allocator.Option) (_
 
 // Heartbeat has the allocator do now what it does about once a minute.
 func (p *Process) Heartbeat(ctx context.Context) error {
-	// Maintain begins with a probe, which a healthy allocator's heartbeat does not send.
-	p.store.skipChecks.Store(true)
-	defer p.store.skipChecks.Store(false)
-	return p.controls.Maintain(ctx)
+	return p.controls.Heartbeat(ctx)
 }
 
 // Close stops the process.

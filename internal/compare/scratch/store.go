@@ -2,7 +2,6 @@ package scratch
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/store"
@@ -13,9 +12,6 @@ import (
 type watchedStore struct {
 	store.Store
 	process *Process
-
-	skipChecks atomic.Bool
-	lastStatus atomic.Pointer[store.Status]
 }
 
 func (s *watchedStore) watch(call func() error) error {
@@ -28,12 +24,7 @@ func (s *watchedStore) watch(call func() error) error {
 }
 
 func (s *watchedStore) Check(ctx context.Context) (status store.Status, err error) {
-	if s.skipChecks.Load() {
-		return *s.lastStatus.Load(), nil
-	}
-	if err = s.watch(func() error { status, err = s.Store.Check(ctx); return err }); err == nil {
-		s.lastStatus.Store(&status)
-	}
+	err = s.watch(func() error { status, err = s.Store.Check(ctx); return err })
 	return status, err
 }
 
