@@ -3,6 +3,15 @@
 #   docker compose up --wait
 #   go run ./cmd/idalloc next orders --create -n 5 --dsn 'idalloc:idalloc@tcp(127.0.0.1:3306)/idalloc'
 #   docker compose down    # with --volumes, the data goes too
+#
+# With --profile server, the ID server is built and started too: see docs/server.md.
+x-idalloc: &idalloc
+  profiles: [server]
+  build: .
+  environment:
+    IDALLOC_DSN: idalloc:idalloc@tcp(mysql:3306)/idalloc
+    IDALLOC_TOKEN: ${IDALLOC_TOKEN:-idalloc}
+
 services:
   mysql:
     image: ${MYSQL_IMAGE:-mysql:8.4}
@@ -24,6 +33,20 @@ services:
       timeout: 5s
       retries: 5
       start_period: 2m
+
+  migrate:
+    <<: *idalloc
+    command: [migrate]
+    depends_on:
+      mysql: { condition: service_healthy }
+
+  server:
+    <<: *idalloc
+    ports:
+      - 127.0.0.1:${IDALLOC_PORT:-8080}:8080
+    stop_grace_period: 30s
+    depends_on:
+      migrate: { condition: service_completed_successfully }
 
 volumes:
   data:
