@@ -29,6 +29,8 @@ const (
 	lowOnTime = 30 * 60
 	// maxLead is how far ahead of the clock a lease may start.
 	maxLead = 30 * 24 * 60 * 60
+	// maxFloorLead is the furthest ahead that a holderless worker is taken for fenced.
+	maxFloorLead = 24 * 60 * 60
 )
 
 const maxTakeAttempts = 50

@@ -302,3 +302,19 @@ func TestAFailbackToAServerThatMissedAFenceIsFenced(t *testing.T) {
 		assert.Greater(f, span(k)[0], granted[1])
 	})
 }
+
+func TestAWorkerSetAsideAndGivenBackIsNoRewind(t *testing.T) {
+	run(t, 2, func(f fixture) {
+		k := f.holder(nil)
+		held := k.Status()
+		for _, until := range []time.Time{start.AddDate(1, 0, 0), held.Until} {
+			f.db.Edit(func(s *memstore.State) {
+				for i := range s.Workers {
+					s.Workers[i].Token, s.Workers[i].Until = 0, until.Unix()
+				}
+			})
+			f.upkeep(k)
+			assert.Equal(f, held.From, k.Status().From)
+		}
+	})
+}

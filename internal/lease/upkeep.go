@@ -61,7 +61,8 @@ func (k *Keeper) renew(ctx context.Context, h *held) (settled bool, err error) {
 	case row.Token != k.token:
 		// What was reserved stays ours, but cannot be extended.
 		h.extend(until, now)
-		if row.Token == 0 {
+		// A worker that an admin has set aside for long may be given back by hand.
+		if row.Token == 0 && row.Until < now.Unix()+maxFloorLead {
 			k.floor = row.Until
 		}
 		return false, nil

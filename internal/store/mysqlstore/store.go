@@ -90,8 +90,8 @@ func harden(config *mysql.Config, timeout time.Duration) (*mysql.Config, error) 
 	lockWait := strconv.Itoa(adminLockWait)
 	config.Timeout, config.ReadTimeout, config.WriteTimeout = adminDialTimeout, 0, 0
 	if timeout > 0 {
+		lockWait = strconv.Itoa(max(1, int(timeout/2/time.Second)))
 		// Contexts end a call first. These are for COMMIT, which has none.
-		lockWait = "1"
 		config.Timeout, config.ReadTimeout, config.WriteTimeout = timeout+time.Second, timeout+time.Second, timeout+time.Second
 	}
 	config.Params = map[string]string{
