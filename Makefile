@@ -1,8 +1,8 @@
 # docs/testing.md describes these targets.
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/idalloc
-LINTER_VERSION := 2.15.0
-LINTER := $(CACHE)/bin/golangci-lint
+LINTER_VERSION := 2.12.2
+LINTER := $(CACHE)/golangci-lint-$(LINTER_VERSION)
 OTHER_MYSQL_VERSIONS := 8.0 9
 
 PACKAGES ?= ./...
@@ -25,12 +25,15 @@ test-all:
 			$(GO_TEST) $(if $(filter ./...,$(PACKAGES)),./integration_test/...,$(PACKAGES)) || exit; \
 	done
 
-lint:
+lint: $(LINTER)/bin/golangci-lint
 	@unformatted=$$(gofmt -l .) && [ -z "$$unformatted" ] || { echo "Run gofmt -w on: $$unformatted" >&2; exit 1; }
 	go vet ./...
-	@"$(LINTER)" version 2>/dev/null | grep -qF " $(LINTER_VERSION) " || \
-		GOBIN="$(CACHE)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINTER_VERSION)
-	"$(LINTER)" run
+	"$<" run
+
+# conda-forge's build saves minutes of compiling.
+$(LINTER)/bin/golangci-lint:
+	micromamba create --yes --quiet --prefix "$(LINTER)" --override-channels --channel conda-forge golangci-lint=$(LINTER_VERSION) >/dev/null || \
+		GOBIN="$(LINTER)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINTER_VERSION)
 
 bench: server
 	IDALLOC_TEST_REQUIRE=server go test -p 1 -timeout 60m -run '^$$' -bench . -cpu 1,2,8 $(PACKAGES)

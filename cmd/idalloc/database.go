@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 
+	"github.com/go-sql-driver/mysql"
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/allocator"
@@ -57,6 +58,16 @@ func targetOf(cmd *cobra.Command) (database.Target, error) {
 		fmt.Fprintf(cmd.ErrOrStderr(), "idalloc: no --dsn, so using sqlite:%s\n", target.SQLitePath)
 	}
 	return target, err
+}
+
+// measuredServer returns the MySQL server that the flags name, or nil. Measurements never use
+// the user's SQLite file, so there is no default to announce.
+func measuredServer(cmd *cobra.Command) (*mysql.Config, error) {
+	if _, given := givenDSN(cmd); !given && !cmd.Flag("password-file").Changed && !cmd.Flag("tls-ca").Changed {
+		return nil, nil
+	}
+	target, err := targetOf(cmd)
+	return target.MySQL, err
 }
 
 // withStore runs work on the store that the flags name.

@@ -83,7 +83,7 @@ func (f *genFlags) runStandalone(cmd *cobra.Command, layout *snowflake.Layout) e
 			return err
 		}
 	}
-	return errors.Join(printGenerated(cmd, f.count.value, ids.Next), ids.Close())
+	return errors.Join(printIDs(cmd, f.count.value, ids.Next), ids.Close())
 }
 
 func (f *genFlags) runLeased(cmd *cobra.Command, layout *snowflake.Layout) error {
@@ -106,26 +106,7 @@ func (f *genFlags) runLeased(cmd *cobra.Command, layout *snowflake.Layout) error
 		return err
 	}
 	next := func(ctx context.Context) (int64, error) { return ids.Snowflake(ctx, layout) }
-	return errors.Join(printGenerated(cmd, f.count.value, next), ids.Close())
-}
-
-func printGenerated(cmd *cobra.Command, n int64, next func(context.Context) (int64, error)) error {
-	const idsPerWrite = 4096
-	ctx := cmd.Context()
-	out := &idWriter{out: cmd.OutOrStdout(), json: wantsJSON(cmd)}
-	for ; n > 0; n -= idsPerWrite {
-		for range min(n, idsPerWrite) {
-			id, err := next(ctx)
-			if err != nil {
-				return errors.Join(err, out.flush())
-			}
-			out.add(id)
-		}
-		if err := errors.Join(out.flush(), ctx.Err()); err != nil {
-			return err
-		}
-	}
-	return nil
+	return errors.Join(printIDs(cmd, f.count.value, next), ids.Close())
 }
 
 func printUUIDs(cmd *cobra.Command, n int64, next func() (uuid.UUID, error)) error {

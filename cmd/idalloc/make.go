@@ -81,7 +81,7 @@ func (f *makeFlags) printSeries(cmd *cobra.Command, zone *time.Location) error {
 	}
 	pull, stop := iter.Pull(ids)
 	defer stop()
-	err = printGenerated(cmd, series.Count, func(context.Context) (int64, error) {
+	err = printIDs(cmd, series.Count, func(context.Context) (int64, error) {
 		id, _ := pull()
 		return id, nil
 	})

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -69,14 +66,13 @@ func (f *nextFlags) run(cmd *cobra.Command, name string) (err error) {
 	if err != nil {
 		return err
 	}
-	out := &idWriter{out: cmd.OutOrStdout(), json: wantsJSON(cmd)}
 	switch {
 	case f.every == 0:
-		return printAtOnce(ctx, out, sequence, f.count.value)
+		return printIDs(cmd, f.count.value, sequence.Cursor().Next)
 	case cmd.Flag("count").Changed:
-		return printPaced(ctx, out, sequence, f.count.value, f.every)
+		return printPaced(cmd, f.count.value, f.every, sequence.Next)
 	}
-	if err := printPaced(ctx, out, sequence, math.MaxInt64, f.every); ctx.Err() == nil {
+	if err := printPaced(cmd, math.MaxInt64, f.every, sequence.Next); ctx.Err() == nil {
 		return err
 	}
 	return nil
@@ -90,64 +86,4 @@ func (f *nextFlags) options(cmd *cobra.Command) []allocator.Option {
 		// One reservation is all there is to do, so a lease serves only a later run.
 		s.Exactly, s.NoLease = f.count.value, f.stateDir == ""
 	}}
-}
-
-func printAtOnce(ctx context.Context, out *idWriter, sequence *allocator.Sequence, n int64) error {
-	const idsPerWrite = 8192
-	cursor := sequence.Cursor()
-	for ; n > 0; n -= idsPerWrite {
-		for range min(n, idsPerWrite) {
-			id, err := cursor.Next(ctx)
-			if err != nil {
-				return errors.Join(err, out.flush())
-			}
-			out.add(id)
-		}
-		if err := errors.Join(out.flush(), ctx.Err()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func printPaced(ctx context.Context, out *idWriter, sequence *allocator.Sequence, n int64, every time.Duration) error {
-	ticker := time.NewTicker(every)
-	defer ticker.Stop()
-	for {
-		id, err := sequence.Next(ctx)
-		if err != nil {
-			return err
-		}
-		out.add(id)
-		n--
-		if err := out.flush(); err != nil || n == 0 {
-			return err
-		}
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-// An idWriter prints IDs one a line, bare or as {"id":"1"}.
-type idWriter struct {
-	out  io.Writer
-	json bool
-	text []byte
-}
-
-func (w *idWriter) add(id int64) {
-	if w.json {
-		w.text = append(strconv.AppendInt(append(w.text, `{"id":"`...), id, 10), "\"}\n"...)
-	} else {
-		w.text = append(strconv.AppendInt(w.text, id, 10), '\n')
-	}
-}
-
-func (w *idWriter) flush() error {
-	_, err := w.out.Write(w.text)
-	w.text = w.text[:0]
-	return err
 }

@@ -40,10 +40,15 @@ func newRoot() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Draw IDs:", append([]*cobra.Command{newNextCommand()}, serveCommands()...)},
-		{"Administer:", append(adminCommands(), newFenceCommand(), newWorkersCommand())},
-		{"Snowflake, vesta and UUID:", layoutCommands()},
-		{"Measure:", measureCommands()},
+		{"Draw IDs:", []*cobra.Command{newNextCommand(), newServeCommand()}},
+		{"Administer:", []*cobra.Command{
+			newMigrateCommand(), newCreateCommand(), newListCommand(), newShowCommand(), newAlterCommand(), newAdvanceCommand(), newDropCommand(),
+			newSQLCommand(), newDoctorCommand(), newImportCommand(), newAdoptCommand(), newFenceCommand(), newWorkersCommand(),
+		}},
+		{"Snowflake, vesta and UUID:", []*cobra.Command{
+			newGenCommand(), newDecodeCommand(), newMakeCommand(), newLayoutsCommand(), newMaskCommand(), newUnmaskCommand(),
+		}},
+		{"Measure:", []*cobra.Command{newCompareCommand(), newDrillCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

@@ -13,13 +13,6 @@ import (
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-func adminCommands() []*cobra.Command {
-	return []*cobra.Command{
-		newMigrateCommand(), newCreateCommand(), newListCommand(), newShowCommand(), newAlterCommand(), newAdvanceCommand(),
-		newDropCommand(), newSQLCommand(), newDoctorCommand(), newImportCommand(), newAdoptCommand(),
-	}
-}
-
 // validName is oneName for commands that check the name before they connect.
 func validName(cmd *cobra.Command, args []string) error {
 	if err := oneName(cmd, args); err != nil {
