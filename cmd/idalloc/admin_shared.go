@@ -54,6 +54,9 @@ func readInput(cmd *cobra.Command, path string, read func(io.Reader) error) erro
 		return fmt.Errorf("%w: check the file's name", err)
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a directory: give a file", path)
+	}
 	if err := read(file); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}

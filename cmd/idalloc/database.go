@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/spf13/cobra"
@@ -101,12 +102,22 @@ func migrateIfNeeded(cmd *cobra.Command, target database.Target) error {
 
 // logTo has an allocator log to stderr from the given level up.
 func logTo(cmd *cobra.Command, level slog.Level) allocator.Option {
-	return allocator.WithLogger(slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level})))
+	return allocator.WithLogger(newLogger(cmd, level))
+}
+
+func newLogger(cmd *cobra.Command, level slog.Level) *slog.Logger {
+	options := &slog.HandlerOptions{Level: level}
+	if wantsJSON(cmd) {
+		return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options))
+	}
+	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options))
 }
 
 var (
 	dsnShape    = regexp.MustCompile(`:.*@(tcp\(|unix\(|/)|(?i:mysql|mariadb)://`)
 	credentials = regexp.MustCompile(`[^\s"'=]*:\S*@`)
+	// clientPassword is the flag parser's complaint about the mysql client's -pPASSWORD.
+	clientPassword = regexp.MustCompile(`(?s)(unknown shorthand flag: 'p') in -.*`)
 )
 
 func looksLikeDSN(text string) bool { return dsnShape.MatchString(text) }
@@ -114,8 +125,14 @@ func looksLikeDSN(text string) bool { return dsnShape.MatchString(text) }
 // hideCredentials is for errors that quote a command line, where a DSN may
 // stand in the wrong place.
 func hideCredentials(text string) string {
+	text = clientPassword.ReplaceAllString(text, "$1: put the password in the DSN, or give --password-file")
 	if !looksLikeDSN(text) {
 		return text
 	}
-	return credentials.ReplaceAllString(text, "***@")
+	return credentials.ReplaceAllStringFunc(text, func(found string) string {
+		if strings.TrimPrefix(found, "mysql://") == "user:password@" { // our own advice
+			return found
+		}
+		return "***@"
+	})
 }

@@ -21,7 +21,6 @@ type fencedSequence struct {
 
 func newFenceCommand() *cobra.Command {
 	skip := count{max: math.MaxInt64}
-	var force bool
 	cmd := &cobra.Command{
 		Use:   "fence",
 		Short: "Skip all sequences and workers past writes that the database has lost",
@@ -32,27 +31,31 @@ func newFenceCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withStore(cmd, func(db *sqlstore.Store) error {
-				return fence(cmd, db, store.Fence{Manual: true, Skip: skip.value}, force)
+				return fence(cmd, db, store.Fence{Manual: true, Skip: skip.value})
 			})
 		},
 	}
 	cmd.Flags().Var(&skip, "skip", "skip at least this many IDs in each sequence, in place of its failover_gap")
-	cmd.Flags().BoolVarP(&force, "yes", "y", false, "go ahead even if that may use up a sequence")
+	addYesFlag(cmd)
 	return cmd
 }
 
-func fence(cmd *cobra.Command, db *sqlstore.Store, fence store.Fence, force bool) error {
+func fence(cmd *cobra.Command, db *sqlstore.Store, fence store.Fence) error {
 	ctx := cmd.Context()
 	records, err := db.Records(ctx)
 	if err != nil {
 		return err
 	}
+	risks := []string{"Every sequence that does not cycle skips ahead, for good."}
 	before := make(map[string]int64, len(records))
 	for _, record := range records {
 		before[record.Name] = record.MaxID
-		if !force && record.Left() > 0 && fence.MoveRow(record.Row, 1).Left() == 0 {
-			return fmt.Errorf("this may use up %q, which has %d IDs left: raise its bound, skip fewer, or pass --yes", record.Name, record.Left())
+		if record.Left() > 0 && fence.MoveRow(record.Row, 1).Left() == 0 {
+			risks = append(risks, fmt.Sprintf("This may use up %q, which has %d IDs left: raise its bound first, or skip fewer.", record.Name, record.Left()))
 		}
+	}
+	if err := confirmation(cmd)(risks); err != nil {
+		return err
 	}
 	if _, err := db.Fence(ctx, fence); err != nil {
 		return err

@@ -64,7 +64,7 @@ func withMaskKey(cmd *cobra.Command, convert func(key *mask.Key, line []byte, te
 		if cmd.Flag("key-file").Changed {
 			var err error
 			if secret, err = readMaskKey(*path); err != nil {
-				return fmt.Errorf("read the mask key: %w", err)
+				return fmt.Errorf("cannot read the key: %w: check --key-file", err)
 			}
 		} else if !given {
 			return usagef("give a key with --key-file or $%s; make one with `openssl rand -hex 32`", maskKeyVariable)

@@ -47,9 +47,13 @@ func printSchema(cmd *cobra.Command) error {
 		dialect = target.Dialect()
 	}
 	script, err := sqlstore.Script(dialect)
-	if err == nil {
-		_, err = fmt.Fprint(cmd.OutOrStdout(), script)
+	if err != nil {
+		return err
 	}
+	if wantsJSON(cmd) {
+		return printJSON(cmd, map[string]string{"sql": script})
+	}
+	_, err = fmt.Fprint(cmd.OutOrStdout(), script)
 	return err
 }
 

@@ -35,7 +35,7 @@ func TestMistakesGetOneLineAndChangeNothing(t *testing.T) {
 		{exitUsage, "give that with --dsn", []string{"next", "app:hunter2@tcp(db)/shop"}},
 		{exitUsage, "unknown command", []string{"migrate", "app:hunter2@tcp(db)/shop"}},
 		{exitUsage, "unknown shorthand", []string{"next", "s", "-dsn=mysql://app:hunter2@db/shop"}},
-		{exitUsage, "Did you mean this? next", []string{"nxt"}},
+		{exitUsage, "try next", []string{"nxt"}},
 		{exitFailure, "needs a file", []string{"next", "s", "--create", "--dsn", "sqlite::memory:"}},
 		{exitFailure, "--create", []string{"next", "s"}},
 	} {

@@ -95,13 +95,17 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 }
 
 func oneLine(text string) string {
+	text = strings.Replace(text, "\n\nDid you mean this?\n", ": try", 1)
 	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\t' })
 	return strings.Join(lines, " ")
 }
 
 // oneName accepts a sequence's name as the only argument.
-func oneName(_ *cobra.Command, args []string) error {
+func oneName(cmd *cobra.Command, args []string) error {
 	if len(args) != 1 {
+		if len(args) == 2 && cmd.Flag("count") != nil && new(count{max: maxCount}).Set(args[1]) == nil {
+			return fmt.Errorf("give the count with -n, as in -n %s", args[1])
+		}
 		return fmt.Errorf("give one sequence name, not %d", len(args))
 	}
 	if looksLikeDSN(args[0]) {

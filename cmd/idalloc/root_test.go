@@ -48,3 +48,27 @@ func TestCompletion(t *testing.T) {
 func TestVersion(t *testing.T) {
 	assert.Regexp(t, `^idalloc \S+ go1\.\S+ \w+/\w+\n$`, idalloc(t, "", "version").stdout)
 }
+
+func TestUsageErrorsKeepTheRemedyAndHideThePassword(t *testing.T) {
+	useSQLite(t)
+	for line, remedy := range map[string]string{
+		"list --dsn root:hunter2@db/shop":       "user:password@tcp(host:3306)/database or mysql://user:password@host:3306/database",
+		"list --dsn root:hunter2@tcp(db:3306)/": "names no database",
+		"list --dsn ids.db":                     "write sqlite:ids.db",
+		"list root:hunter2@tcp(db:3306)/shop":   "***@tcp(db:3306)",
+		"next orders -phunter2":                 "--password-file",
+		"next orders 5":                         "-n 5",
+		"nxt":                                   `"idalloc": try next`,
+	} {
+		got := idalloc(t, "", strings.Fields(line)...)
+		assert.Equal(t, exitUsage, got.code, line)
+		assert.Contains(t, got.stderr, remedy)
+		assert.NotContains(t, got.stderr, "hunter2")
+	}
+}
+
+func TestAScriptThatCreatesNothingMakesNoTables(t *testing.T) {
+	path := useSQLite(t)
+	assert.Equal(t, exitFailure, idalloc(t, "", "sql", "SELECT orders.NEXTVAL FROM dual").code)
+	assert.NoFileExists(t, path)
+}

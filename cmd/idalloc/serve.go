@@ -68,7 +68,7 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
-	config := server.Config{Token: exposure.token, LocalOnly: exposure.localOnly, Logger: serverLog(cmd)}
+	config := server.Config{Token: exposure.token, LocalOnly: exposure.localOnly, Logger: newLogger(cmd, slog.LevelInfo)}
 	if config.Vesta, err = f.vesta(); err != nil {
 		return err
 	}
@@ -116,11 +116,4 @@ func storeForRemotes(target database.Target) (*sqlstore.Store, error) {
 		return target.Store()
 	}
 	return mysqlstore.Open(target.MySQL, mysqlstore.Options{Timeout: remoteStatementTimeout})
-}
-
-func serverLog(cmd *cobra.Command) *slog.Logger {
-	if wantsJSON(cmd) {
-		return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
-	}
-	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 }

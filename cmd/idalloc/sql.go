@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,7 +45,11 @@ func newSQLCommand() *cobra.Command {
 			if len(script) == 0 {
 				return usagef("there is no statement to run")
 			}
-			return withTables(cmd, func(db *sqlstore.Store) error { return runScript(cmd, db, script) })
+			with := withStore
+			if slices.ContainsFunc(script, func(s ddl.Statement) bool { _, creates := s.(*ddl.Create); return creates }) {
+				with = withTables
+			}
+			return with(cmd, func(db *sqlstore.Store) error { return runScript(cmd, db, script) })
 		},
 	}
 	cmd.Flags().StringVarP(&path, "file", "f", "-", "read the statements from this `file`; - is stdin")
@@ -78,7 +83,7 @@ func runScript(cmd *cobra.Command, db *sqlstore.Store, script []ddl.Statement) e
 		return err
 	}
 	printNotes(cmd, notes)
-	out := &idWriter{out: cmd.OutOrStdout(), json: wantsJSON(cmd)}
+	out := newIDWriter(cmd)
 	for _, value := range values {
 		out.add(value)
 	}

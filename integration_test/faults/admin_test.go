@@ -70,7 +70,7 @@ func startWithDump(t *testing.T) (node, *rig.Proxy, *fleet, []byte) {
 
 func fenceByHand(t *testing.T, db *rig.Database) {
 	t.Helper()
-	output, err := exec.CommandContext(t.Context(), rig.Binary(t), "fence", "--skip", "10000000", "--dsn", db.DSN).CombinedOutput()
+	output, err := exec.CommandContext(t.Context(), rig.Binary(t), "fence", "--yes", "--skip", "10000000", "--dsn", db.DSN).CombinedOutput()
 	require.NoError(t, err, string(output))
 }
 

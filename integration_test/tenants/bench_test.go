@@ -59,7 +59,7 @@ func measureFleet(b *testing.B, f *fleet) {
 	counted("busy-upkeep", func() { f.heartbeat(b) })
 	counted("idle-upkeep", func() { f.heartbeat(b) })
 
-	fence := exec.CommandContext(b.Context(), rig.Binary(b), "fence", "--dsn", f.db.DSN)
+	fence := exec.CommandContext(b.Context(), rig.Binary(b), "fence", "--yes", "--dsn", f.db.DSN)
 	timed("fence", func() {
 		output, err := fence.CombinedOutput()
 		require.NoError(b, err, "%.500s", output)

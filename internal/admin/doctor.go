@@ -111,8 +111,11 @@ func Examine(ctx context.Context, db *sqlstore.Store, name string, columns []sql
 
 func (d *doctor) checkVersion(ctx context.Context) {
 	switch applied, known, err := d.db.Version(ctx); {
+	case isSetupError(d.db.Explain(err)):
+		// So it is with least grants, and with tables made from `migrate --print`.
+		d.add(OK, "schema", "the tables work; this user sees no id_alloc_version to tell their version", "")
 	case err != nil:
-		d.add(Warning, "schema", fmt.Sprintf("its version cannot be read: %v", err), "run `idalloc migrate`, or run doctor as a user who may read id_alloc_version")
+		d.add(Warning, "schema", fmt.Sprintf("its version cannot be read: %v", err), "run `idalloc migrate`")
 	case applied < known:
 		d.add(Danger, "schema", fmt.Sprintf("it is at version %d, and this idalloc needs %d", applied, known), "run `idalloc migrate`")
 	case applied > known:
@@ -122,6 +125,11 @@ func (d *doctor) checkVersion(ctx context.Context) {
 	}
 }
 
+func isSetupError(err error) bool {
+	_, is := errors.AsType[*store.SetupError](err)
+	return is
+}
+
 func (d *doctor) checkWorkers(ctx context.Context) error {
 	workers, now, err := d.db.Workers(ctx)
 	if err != nil {
@@ -129,7 +137,7 @@ func (d *doctor) checkWorkers(ctx context.Context) error {
 	}
 	free, usable := 0, 0
 	for _, worker := range workers {
-		if worker.Until <= now.Unix() {
+		if worker.Free(now) {
 			free++
 		}
 		if worker.Until+store.LeaseMargin <= now.Add(farthestLease).Unix() {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/adrg/xdg"
@@ -36,7 +37,13 @@ func Parse(dsn string) (Target, error) {
 	scheme, path, _ := strings.Cut(strings.TrimSpace(dsn), ":")
 	// A MySQL user may be called sqlite.
 	if !strings.EqualFold(scheme, "sqlite") || strings.Contains(path, "@tcp(") || strings.Contains(path, "@unix(") {
+		if !strings.ContainsAny(dsn, ":@") && slices.Contains([]string{".db", ".sqlite", ".sqlite3"}, filepath.Ext(dsn)) {
+			return Target{}, fmt.Errorf("the DSN looks like a file's name: write sqlite:%s", dsn)
+		}
 		config, err := mysqlstore.ParseDSN(dsn)
+		if err == nil && config.DBName == "" {
+			err = mysqlstore.ErrNoDatabase
+		}
 		return Target{MySQL: config}, err
 	}
 	if path = strings.TrimPrefix(path, "//"); path == "" {

@@ -14,6 +14,9 @@ import (
 
 const dsnForms = "write user:password@tcp(host:3306)/database or mysql://user:password@host:3306/database"
 
+// ErrNoDatabase is for a DSN that names only a server.
+var ErrNoDatabase = errors.New("the DSN names no database: write it after the slash, as in user:password@tcp(host:3306)/shop")
+
 var (
 	urlScheme = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+:]*)://`)
 	// The driver's form with mysql:// in front, as migration tools take it.
@@ -26,6 +29,9 @@ func ParseDSN(dsn string) (*mysql.Config, error) {
 	dsn = strings.TrimSpace(dsn)
 	if dsn == "" {
 		return nil, errors.New("the DSN is empty: " + dsnForms)
+	}
+	if strings.HasPrefix(dsn, "sqlite:") && !driverAddress.MatchString(dsn) {
+		return nil, errors.New("the DSN is SQLite's: open that with package allocator/sqlite")
 	}
 	if scheme := urlScheme.FindStringSubmatch(dsn); scheme != nil {
 		if !strings.EqualFold(scheme[1], "mysql") && !strings.EqualFold(scheme[1], "mariadb") {

@@ -86,7 +86,7 @@ func setupRemedy(err error) string {
 	case errUnknownDatabase:
 		return "check its name in the DSN, or run CREATE DATABASE"
 	case errDatabaseDenied, errTableDenied, errColumnDenied:
-		return "grant the right; drawing IDs needs SELECT and UPDATE on id_alloc, id_worker and id_server"
+		return "grant this user what was denied, or run this as an admin; only drawing IDs gets by with SELECT and UPDATE on id_alloc, id_worker and id_server"
 	case errUnknownTable, errUnknownColumn:
 		return "run `idalloc migrate` with this DSN"
 	case errInsecureTransport:

@@ -4,7 +4,6 @@ package mysqlstore
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -43,7 +42,7 @@ type Options struct {
 // Open returns a store with a pool of its own. It does not connect yet.
 func Open(config *mysql.Config, options Options) (*sqlstore.Store, error) {
 	if config.DBName == "" {
-		return nil, errors.New("the DSN names no database: write it after the slash, as in user:password@tcp(host:3306)/shop")
+		return nil, ErrNoDatabase
 	}
 	config, err := harden(config, options.Timeout)
 	if err != nil {
