@@ -214,3 +214,34 @@ func TestDrawingAllocatesNothing(t *testing.T) {
 		_ = buffer.Fill(context.Background(), batch)
 	}))
 }
+
+// exhausted fails each reservation, and is asked for a slow recheck during the first.
+type exhausted struct {
+	counting
+	buffer *segment.Buffer
+}
+
+var errExhausted = errors.New("exhausted")
+
+func (s *exhausted) Reserve(segment.Usage) (segment.Segment, segment.Buffering, error) {
+	if s.reserved.Add(1) == 1 {
+		s.buffer.Recheck()
+	}
+	return segment.Segment{}, 0, errExhausted
+}
+
+func (s *exhausted) Recheck() { time.Sleep(time.Second) }
+
+func TestACallerWhoComesDuringARecheckAfterAFailureIsAnswered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source := &exhausted{}
+		source.buffer = segment.NewBuffer(source)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		for range 2 {
+			_, err := source.buffer.Next(ctx)
+			require.ErrorIs(t, err, errExhausted)
+			synctest.Wait()
+		}
+	})
+}

@@ -50,11 +50,12 @@ func (b *Buffer) startWork() {
 	}
 }
 
-// work calls the source until nothing is wanted or a reservation fails.
+// work calls the source until nothing is wanted, or a reservation has failed and
+// nobody has come to wait since.
 func (b *Buffer) work() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for failed := false; b.hasWork() && (b.doubted || !failed); {
+	for failed := false; b.hasWork() && (b.doubted || !failed || b.waiters.Len() > 0); {
 		if b.doubted {
 			b.recheck()
 		} else {

@@ -55,9 +55,10 @@ func Advance(ctx context.Context, db *sqlstore.Store, name string, move Move, co
 			record.Generation = store.NewToken()
 			s.ask(risk{"discard", name}, "Discarding gives up the numbers of %q that running processes have buffered.", old.Name)
 			s.note("running processes drop their buffered numbers within a minute")
-		case moved:
+		case moved || move.Past != nil:
 			s.note("running processes still hand out the numbers that they have buffered; --discard stops that")
-		case record.Row == old:
+		}
+		if record.Row == old {
 			return nil
 		}
 		return s.tx.Update(ctx, record)

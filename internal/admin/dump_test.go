@@ -102,3 +102,18 @@ func TestDumpsThatAreRefused(t *testing.T) {
 		require.ErrorContains(t, err, "line 1, column", dump)
 	}
 }
+
+func TestImportWarnsOfNumbersThatBothSidesMayHaveHad(t *testing.T) {
+	const dump = "CREATE SEQUENCE s CACHE 1000; SELECT setval('s', 600);"
+	first, err := plan(dump, fallbackOff)
+	require.NoError(t, err)
+	record := first.Sequences[0].Record
+	again, err := plan(dump, fallbackOff, record)
+	require.NoError(t, err)
+	require.Empty(t, again.Notes)
+
+	_, record.Row = record.Take(1000)
+	again, err = plan(dump, fallbackOff, record)
+	require.NoError(t, err)
+	require.Contains(t, strings.Join(again.Notes, ""), "--discard")
+}

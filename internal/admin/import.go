@@ -43,7 +43,7 @@ func PlanImport(arrivals []*Arrival, existing []store.Record) (ImportReport, err
 		byName[strings.ToLower(record.Name)] = record
 	}
 	var report ImportReport
-	var redefined, undefined, unused, unbuffered, noFallback tally
+	var overtaken, redefined, undefined, unused, unbuffered, noFallback tally
 	for _, arrival := range arrivals {
 		old, exists := byName[strings.ToLower(arrival.Name)]
 		entry, err := arrival.asNew()
@@ -54,12 +54,15 @@ func PlanImport(arrivals []*Arrival, existing []store.Record) (ImportReport, err
 			return ImportReport{}, arrival.locate(err)
 		}
 		report.Sequences = append(report.Sequences, entry)
+		overtaken.add(entry.Name, entry.Action == Unchanged && arrival.isBehind(old))
 		redefined.add(entry.Name, exists && arrival.defined && !sameNumbers(old.Definition, arrival.Definition))
 		undefined.add(entry.Name, !exists && !arrival.defined)
 		unused.add(entry.Name, !exists && arrival.position == nil && !arrival.current)
 		unbuffered.add(entry.Name, !exists && entry.LargestSegment() == 1)
 		noFallback.add(entry.Name, !exists && entry.Fallback != store.FallbackNone && !entry.FallsBack())
 	}
+	report.Notes = overtaken.appendTo(report.Notes, "drawn from here already; if the source has gone on since the last import, "+
+		"both have had the same numbers, and `idalloc advance NAME --discard` stops processes from handing out more of them")
 	report.Notes = redefined.appendTo(report.Notes, "here already with another increment, bound or cycle, which is kept")
 	report.Notes = undefined.appendTo(report.Notes, "only a setval in the dump, so taken to count up by 1 with no bound")
 	report.Notes = unused.appendTo(report.Notes, "no setval in the dump, so taken to be unused; if the dump lacks the data or is cut short, import a full one before drawing IDs")
@@ -94,6 +97,11 @@ func (a *Arrival) asNew() (Imported, error) {
 		}
 	}
 	return Imported{Created, r}, nil
+}
+
+// isBehind reports whether old is past the number that the source would give next.
+func (a *Arrival) isBehind(old store.Record) bool {
+	return !old.Cycle && old.Validate() == nil && old.Passed(a.MaxID)
 }
 
 func (a *Arrival) onto(old store.Record) (Imported, error) {

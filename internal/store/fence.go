@@ -6,6 +6,8 @@ const (
 	fallbackGap       = 100_000_000_000
 	segmentsPerGap    = 1000
 	minSegmentsPerGap = 100
+	// leastGap is for tiny segments, a thousand of which go in a second of lag.
+	leastGap = 1_000_000
 	// workerGap, in seconds, covers a few lost takes of one worker.
 	workerGap = 60 * 60
 )
@@ -71,7 +73,7 @@ func (r Row) Gap() int64 {
 	case r.FallsBack():
 		return fallbackGap
 	}
-	return min(segmentsPerGap*r.LargestSegment(), r.Left()/100)
+	return min(max(segmentsPerGap*r.LargestSegment(), leastGap), r.Left()/100)
 }
 
 // GapIsSmall reports whether a failover could well lose more than the gap.

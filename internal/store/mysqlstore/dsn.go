@@ -42,8 +42,10 @@ func ParseDSN(dsn string) (*mysql.Config, error) {
 		}
 		dsn = dsn[len(scheme[0]):]
 	}
-	config, err := mysql.ParseDSN(dsn)
-	if err != nil {
+	config, err := parseDriverForm(dsn)
+	if errors.Is(err, errStrict) {
+		return nil, err
+	} else if err != nil {
 		return nil, errors.New("cannot read the DSN: " + dsnForms)
 	}
 	if strings.ContainsAny(config.Net, ":.") || strings.Contains(config.DBName, "@") {
@@ -52,13 +54,25 @@ func ParseDSN(dsn string) (*mysql.Config, error) {
 	return config, refuseForeignTLS(config)
 }
 
+var errStrict = errors.New("the driver no longer takes the DSN's parameter strict: leave it out")
+
+// parseDriverForm stops the panic with which the driver answers that parameter.
+func parseDriverForm(dsn string) (config *mysql.Config, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errStrict
+		}
+	}()
+	return mysql.ParseDSN(dsn)
+}
+
 func parseURL(dsn string) (*mysql.Config, error) {
 	parsed, err := url.Parse(dsn)
 	if err != nil || parsed.Hostname() == "" || strings.Contains(parsed.Path+parsed.RawQuery+parsed.Fragment, "@") {
 		return nil, errors.New("cannot read the DSN as a URL: percent-encode / ? # and % in its password, or " + dsnForms)
 	}
 	address := net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), "3306"))
-	config, err := mysql.ParseDSN(fmt.Sprintf("tcp(%s)/?%s", address, parsed.Query().Encode()))
+	config, err := parseDriverForm(fmt.Sprintf("tcp(%s)/?%s", address, parsed.Query().Encode()))
 	if err != nil {
 		return nil, errors.New("cannot read the DSN's parameters: use those of go-sql-driver/mysql, such as tls=true")
 	}

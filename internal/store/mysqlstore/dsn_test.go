@@ -47,3 +47,10 @@ func TestOldServersAreRefusedByName(t *testing.T) {
 	require.ErrorContains(t, checkVersion("8.0.15"), "MySQL 8.0.15 is too old")
 	require.ErrorContains(t, checkVersion("10.6.3-MariaDB"), "MariaDB 10.6.3")
 }
+
+func TestAParameterOnWhichTheDriverPanicsIsAnError(t *testing.T) {
+	for _, dsn := range []string{"app@tcp(db:3306)/shop?strict=true", "mysql://app@db/shop?strict=true"} {
+		_, err := ParseDSN(dsn)
+		require.ErrorContains(t, err, "parameter")
+	}
+}

@@ -96,6 +96,7 @@ func harden(config *mysql.Config, timeout time.Duration) (*mysql.Config, error) 
 	config.Params = map[string]string{
 		"autocommit":               "1",
 		"sql_mode":                 "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'",
+		"sql_select_limit":         "18446744073709551615", // a server-wide limit would hide rows from the fence
 		"time_zone":                "'+00:00'",
 		"innodb_lock_wait_timeout": lockWait,
 		"lock_wait_timeout":        lockWait,

@@ -46,14 +46,27 @@ type Tx struct {
 // Transact runs work and commits if it returns nil. A fence that is due comes
 // first, so that work sees counters which it can trust.
 func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
-	_, err := s.Check(ctx)
-	if errors.Is(err, store.ErrOtherServer) {
-		_, err = s.Fence(ctx, store.Fence{})
-	}
-	if err != nil {
+	if _, err := s.Check(ctx); err != nil && !errors.Is(err, store.ErrOtherServer) {
 		return err
 	}
-	return s.inTransaction(ctx, "", func(tx *sqlx.Tx) error { return work(&Tx{s, tx}) })
+	// Only a read inside the transaction is sure to come from the server that takes its writes.
+	trustedWork := func(tx *sqlx.Tx) error {
+		server, err := s.server(ctx, tx, "")
+		if err != nil {
+			return err
+		}
+		if server.Foreign() {
+			return store.ErrOtherServer
+		}
+		return work(&Tx{s, tx})
+	}
+	if err := s.inTransaction(ctx, "", trustedWork); !errors.Is(err, store.ErrOtherServer) {
+		return err
+	}
+	if _, err := s.Fence(ctx, store.Fence{}); err != nil {
+		return err
+	}
+	return s.inTransaction(ctx, "", trustedWork)
 }
 
 // Lock returns a sequence and keeps others from changing it, or returns
