@@ -77,7 +77,7 @@ func testFenceAfterFailover(t *testing.T, f Fixture) {
 
 	matches(t, true)(f.Store.Fence(ctx, store.Fence{}))
 	matches(t, false)(f.Store.Fence(ctx, store.Fence{}))
-	for before, gap := range map[store.Row]int64{plain: 1e11, odd: 50, down: 10_000, small: 100, wheel: 0} {
+	for before, gap := range map[store.Row]int64{plain: 1e11, odd: 50, down: 1_000_000, small: 100, wheel: 0} {
 		after := f.get(t, before.Name)
 		distance := after.MaxID - before.MaxID
 		require.Zero(t, distance%before.IncrementBy, before.Name)
