@@ -8,6 +8,8 @@ OTHER_MYSQL_VERSIONS := 8.0 9
 PACKAGES ?= ./...
 IDALLOC_TEST_REQUIRE ?= server
 GO_TEST = PATH="$$PATH:$(CACHE)/bin" go test -race -count=1 -timeout 30m $(TESTFLAGS)
+GO_BENCH = IDALLOC_TEST_REQUIRE=server go test -p 1 -timeout 60m -run '^$$'
+PER_CALL := '^Benchmark(Baseline|Draw|Leased|Next|NextInBurst|NextSustained|Peers|Decode)$$'
 
 .PHONY: test test-all lint bench compare tradeoff dist server
 
@@ -36,7 +38,8 @@ $(LINTER)/bin/golangci-lint:
 		GOBIN="$(LINTER)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINTER_VERSION)
 
 bench: server
-	IDALLOC_TEST_REQUIRE=server go test -p 1 -timeout 60m -run '^$$' -bench . -cpu 1,2,8 $(PACKAGES)
+	$(GO_BENCH) -bench $(PER_CALL) -cpu 1,2,8 $(PACKAGES)
+	$(GO_BENCH) -bench . -skip $(PER_CALL) $(PACKAGES)
 
 compare: server
 	go run ./integration_test/cmd/with-mysql go run ./cmd/idalloc compare --allow-set-global $(ARGS)

@@ -43,7 +43,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, tlsConfig *tl
 	}
 	scanner.Go(func() { s.sequences.keepScanning(ctx, scanErr) })
 
-	listener, scheme := netutil.LimitListener(listener, maxConnections), "http"
+	listener, scheme := net.Listener(lazyListener{netutil.LimitListener(listener, maxConnections)}), "http"
 	if tlsConfig != nil {
 		listener, scheme = tls.NewListener(listener, tlsConfig), "https"
 	}
