@@ -83,7 +83,11 @@ func TestMistakesGetOneLineWithTheRemedy(t *testing.T) {
 		output, err := exec.Command(rig.Binary(t), "next", "orders", "--dsn", dsn).CombinedOutput()
 		exit, _ := errors.AsType[*exec.ExitError](err)
 		require.NotNil(t, exit, remedy)
-		require.Equal(t, 1, exit.ExitCode())
+		if remedy == "names no database" {
+			require.Equal(t, 2, exit.ExitCode(), "a mistake that shows without a server")
+		} else {
+			require.Equal(t, 1, exit.ExitCode(), remedy)
+		}
 		require.Contains(t, string(output), remedy)
 		require.Equal(t, 1, strings.Count(string(output), "\n"), string(output))
 		require.NotContains(t, string(output), "hunter2")

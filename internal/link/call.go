@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -35,13 +36,18 @@ func (l *Link) call(ctx context.Context, op func(context.Context) error) error {
 	checks := l.checks.Load()
 	var err error
 	for attempt := 0; attempt < 2 && opCtx.Err() == nil; attempt++ {
-		if err = l.fenced(opCtx, op); err == nil || Definite(err) {
+		outcome := l.fenced(opCtx, op)
+		if outcome == nil || Definite(outcome) {
 			l.progress.Add(1)
-			return err
+			return outcome
+		}
+		if opCtx.Err() == nil {
+			err = outcome
 		}
 	}
 	if opCtx.Err() != nil {
-		err = context.Cause(opCtx)
+		// A first failure, such as a lock wait, says more than the timeout of its repeat.
+		err = cmp.Or(err, context.Cause(opCtx))
 	} else {
 		select {
 		case <-l.callWitness(up):
