@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/faketime"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )
@@ -35,7 +36,7 @@ type world struct {
 }
 
 func inWorld(t *testing.T, test func(*testing.T, *world)) {
-	synctest.Test(t, func(t *testing.T) {
+	faketime.Test(t, func(t *testing.T) {
 		w := &world{Store: memstore.New(1), t: t}
 		w.Edit(func(s *memstore.State) { s.ClockSkew = time.Until(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)) })
 		test(t, w)

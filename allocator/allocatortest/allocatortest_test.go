@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/allocatortest"
+	"github.com/idalloc/idalloc/internal/faketime"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -68,11 +68,11 @@ func TestOutageAndRecover(t *testing.T) {
 		assert.EqualValues(t, 6, stats.RecentOutages[0].FallbackIDs)
 	}
 	t.Run("real time", scenario)
-	t.Run("synctest", func(t *testing.T) { synctest.Test(t, scenario) })
+	t.Run("synctest", func(t *testing.T) { faketime.Test(t, scenario) })
 }
 
 func TestOutageLastsUntilRecover(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	faketime.Test(t, func(t *testing.T) {
 		ids := allocatortest.New(t, "orders")
 		orders := open(t, ids, "orders")
 		ids.Outage()

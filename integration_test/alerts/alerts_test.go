@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"testing"
-	"testing/synctest"
 	"text/template"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/integration_test/rig"
+	"github.com/idalloc/idalloc/internal/faketime"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -148,7 +148,7 @@ func TestAlertsFireInTime(t *testing.T) {
 	for _, scenario := range scenarios {
 		t.Run(scenario.name, func(t *testing.T) {
 			test := ruleTest{Rules: rules, Interval: scrapeInterval, Alerts: scenario.alerts}
-			synctest.Test(t, func(t *testing.T) {
+			faketime.Test(t, func(t *testing.T) {
 				s := newService(t)
 				scenario.play(s)
 				test.Input, test.At = s.recording(), s.elapsed-scenario.notice

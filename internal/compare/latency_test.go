@@ -3,17 +3,17 @@ package compare
 import (
 	"context"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/internal/compare/ledger"
+	"github.com/idalloc/idalloc/internal/faketime"
 )
 
 func TestAStallCountsAgainstEveryCallThatItHoldsUp(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	faketime.Test(t, func(t *testing.T) {
 		start := time.Now()
 		stalled := func(context.Context) (ledger.ID, error) {
 			time.Sleep(time.Until(start.Add(100 * time.Millisecond)))
@@ -30,7 +30,7 @@ func TestAStallCountsAgainstEveryCallThatItHoldsUp(t *testing.T) {
 }
 
 func TestASourceThatCannotKeepUpEndsTheRun(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	faketime.Test(t, func(t *testing.T) {
 		silent := func(ctx context.Context) (ledger.ID, error) {
 			<-ctx.Done()
 			return ledger.ID{}, ctx.Err()

@@ -14,13 +14,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/internal/faketime"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/server/servertest"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
 func TestSequencesThatNobodyAskedForFallBack(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	faketime.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))) // past the layouts' epoch
 		w := newWorld(t, server.Config{})
 		for i := range 300 {
@@ -78,7 +79,7 @@ func (s *slowMisses) Get(ctx context.Context, name string) (store.Row, error) {
 }
 
 func TestUnknownNamesLeaveRoomForReservations(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	faketime.Test(t, func(t *testing.T) {
 		db := &slowMisses{Store: servertest.Memory("orders"), release: make(chan struct{})}
 		w := world{Handler: servertest.New(t, db, server.Config{}), t: t}
 		w.get("/api/segment/get/orders").ok()

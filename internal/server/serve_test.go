@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/internal/faketime"
 	"github.com/idalloc/idalloc/internal/server"
 )
 
@@ -83,7 +84,7 @@ const (
 )
 
 func TestDrainFinishesRequestsThatHaveBegun(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	faketime.Test(t, func(t *testing.T) {
 		s := newWorld(t, server.Config{}).serve()
 		conn := s.dial(askForMany)
 		s.stop()
@@ -99,7 +100,7 @@ func TestDrainFinishesRequestsThatHaveBegun(t *testing.T) {
 }
 
 func TestDrainGivesUpOnAClientThatDoesNotRead(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	faketime.Test(t, func(t *testing.T) {
 		s := newWorld(t, server.Config{}).serve()
 		s.dial(askForMany)
 		s.stop()
@@ -121,7 +122,7 @@ func TestStalledClientsAreDropped(t *testing.T) {
 		"idle":         {askForOne, 2 * time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
+			faketime.Test(t, func(t *testing.T) {
 				conn, began := newWorld(t, server.Config{}).serve().dial(c.sent), time.Now()
 				require.NoError(t, conn.SetDeadline(began.Add(time.Hour)))
 				_, err := io.ReadAll(conn)
@@ -134,7 +135,7 @@ func TestStalledClientsAreDropped(t *testing.T) {
 
 func TestClientThatDoesNotReadIsDropped(t *testing.T) {
 	for _, request := range []string{askForOne, askForMany} {
-		synctest.Test(t, func(t *testing.T) {
+		faketime.Test(t, func(t *testing.T) {
 			conn := newWorld(t, server.Config{}).serve().dial(request)
 			time.Sleep(32 * time.Second)
 			rest, err := io.ReadAll(conn)
@@ -145,7 +146,7 @@ func TestClientThatDoesNotReadIsDropped(t *testing.T) {
 }
 
 func TestLongHeadersAreRefused(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	faketime.Test(t, func(t *testing.T) {
 		s := newWorld(t, server.Config{}).serve()
 		status, _ := s.read(s.dial("GET /genid HTTP/1.1\r\nHost: ids\r\nCookie: " + strings.Repeat("x", 32<<10) + "\r\n\r\n"))
 		require.Equal(t, http.StatusRequestHeaderFieldsTooLarge, status)

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/faketime"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )
@@ -59,7 +59,7 @@ type tally map[string]int
 // simulate runs script in a new world, on fake time, and returns the first
 // violation that the books found.
 func simulate(t *testing.T, seed uint64, workers int, script func(*world)) (counts tally, violation error) {
-	synctest.Test(t, func(*testing.T) {
+	faketime.Test(t, func(*testing.T) {
 		w := &world{
 			dice: newDice(seed), began: time.Now(), db: memstore.New(seed),
 			numbers: map[string]*numberBook{}, leases: newLeaseBook(), tally: tally{},

@@ -5,10 +5,11 @@ import (
 	"io"
 	"net"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/internal/faketime"
 )
 
 // dialEcho connects to a peer that answers every two bytes with the same two.
@@ -37,7 +38,7 @@ func roundTrip(c net.Conn) error {
 }
 
 func TestARequestInTwoWritesIsDelayedAndCountedOnce(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	faketime.Test(t, func(t *testing.T) {
 		l := &Link{RTT: 7 * time.Millisecond}
 		c, err := l.Wrap(dialEcho)(t.Context(), "", "")
 		require.NoError(t, err)

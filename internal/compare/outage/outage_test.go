@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -13,13 +12,14 @@ import (
 	"github.com/idalloc/idalloc/internal/compare/contender"
 	"github.com/idalloc/idalloc/internal/compare/ledger"
 	"github.com/idalloc/idalloc/internal/compare/link"
+	"github.com/idalloc/idalloc/internal/faketime"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
 // scripted rehearses a cut from 1 s to 3 s with one process that makes 100 calls a second, and gets
 // numbers except from 1.5 s to dryUntil, when it gets whatever dry returns.
 func scripted(t *testing.T, dryUntil time.Duration, dry func(call int64) (ledger.ID, error)) (result Result) {
-	synctest.Test(t, func(t *testing.T) {
+	faketime.Test(t, func(t *testing.T) {
 		start := time.Now()
 		var calls int64
 		source := func(context.Context) (ledger.ID, error) {

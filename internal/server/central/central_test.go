@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/internal/faketime"
 	"github.com/idalloc/idalloc/internal/server/central"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
@@ -198,7 +199,7 @@ func (l *lockedRow) Get(ctx context.Context, name string) (store.Row, error) {
 }
 
 func TestLockedRowTiesUpOneConnection(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	faketime.Test(t, func(t *testing.T) {
 		_, memory, _ := planted(plain)
 		db := &lockedRow{Store: memory}
 		service := central.New(db)
