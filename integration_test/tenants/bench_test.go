@@ -56,6 +56,8 @@ func measureFleet(b *testing.B, f *fleet) {
 
 	f.renew(b)
 	f.draw(b, f.names, 1)
+	// First draws can outlast an upkeep, which would leave the early ones idle.
+	f.draw(b, f.names, 1)
 	counted("busy-upkeep", func() { f.heartbeat(b) })
 	counted("idle-upkeep", func() { f.heartbeat(b) })
 
