@@ -72,23 +72,22 @@ func TestMistakesGetOneLineWithTheRemedy(t *testing.T) {
 	closed, err := rig.ReservePort()
 	require.NoError(t, err)
 	defer func() { require.NoError(t, closed.Release()) }()
-	for dsn, remedy := range map[string]string{
-		db.DSN:                           "add it with `idalloc create`",
-		server.NewDatabase(t).DSN:        "run `idalloc migrate`",
-		leastRights(t, db, "hunter2 no"): "check the user and password",
-		strings.Replace(db.DSN, db.Name, "nowhere", 1): "run CREATE DATABASE",
-		strings.Replace(db.DSN, db.Name, "", 1):        "names no database",
-		"app:hunter2@tcp(" + closed.Addr() + ")/shop":  "check the address",
+	for _, mistake := range []struct {
+		dsn, remedy string
+		exitCode    int
+	}{
+		{db.DSN, "add it with `idalloc create`", 1},
+		{server.NewDatabase(t).DSN, "run `idalloc migrate`", 1},
+		{leastRights(t, db, "hunter2 no"), "check the user and password", 1},
+		{strings.Replace(db.DSN, db.Name, "nowhere", 1), "run CREATE DATABASE", 1},
+		{strings.Replace(db.DSN, db.Name, "", 1), "names no database", 2}, // shows without a server
+		{"app:hunter2@tcp(" + closed.Addr() + ")/shop", "check the address", 1},
 	} {
-		output, err := exec.Command(rig.Binary(t), "next", "orders", "--dsn", dsn).CombinedOutput()
+		output, err := exec.Command(rig.Binary(t), "next", "orders", "--dsn", mistake.dsn).CombinedOutput()
 		exit, _ := errors.AsType[*exec.ExitError](err)
-		require.NotNil(t, exit, remedy)
-		if remedy == "names no database" {
-			require.Equal(t, 2, exit.ExitCode(), "a mistake that shows without a server")
-		} else {
-			require.Equal(t, 1, exit.ExitCode(), remedy)
-		}
-		require.Contains(t, string(output), remedy)
+		require.NotNil(t, exit, mistake.remedy)
+		require.Equal(t, mistake.exitCode, exit.ExitCode(), mistake.remedy)
+		require.Contains(t, string(output), mistake.remedy)
 		require.Equal(t, 1, strings.Count(string(output), "\n"), string(output))
 		require.NotContains(t, string(output), "hunter2")
 	}
