@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 
 	"github.com/idalloc/idalloc/internal/lease"
-	"github.com/idalloc/idalloc/internal/link"
 	"github.com/idalloc/idalloc/internal/settings"
 	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/guard"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -20,7 +20,7 @@ import (
 type Allocator struct {
 	settings  settings.Settings
 	log       *slog.Logger
-	link      *link.Link
+	link      *guard.Link
 	lease     *lease.Keeper
 	saved     *saved // nil without a state directory
 	sequences *registry

@@ -3,7 +3,8 @@ package allocator
 import (
 	"errors"
 
-	"github.com/idalloc/idalloc/internal/account"
+	"github.com/idalloc/idalloc/internal/reserve"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -13,7 +14,7 @@ var (
 	ErrNotFound = store.ErrNotFound
 	// ErrExhausted means that the sequence has reached its bound. It serves
 	// again once an admin moves the bound.
-	ErrExhausted = account.ErrExhausted
+	ErrExhausted = reserve.ErrExhausted
 	// ErrUnavailable means that the database did not answer and no fallback
 	// could stand in. A later call may succeed.
 	ErrUnavailable = errors.New("IDs unavailable")
@@ -24,5 +25,5 @@ var (
 // definite reports whether err is an answer about the sequence, which no
 // fallback may paper over.
 func definite(err error) bool {
-	return errors.Is(err, ErrNotFound) || errors.Is(err, ErrExhausted) || errors.Is(err, store.ErrInvalid)
+	return errors.Is(err, ErrNotFound) || errors.Is(err, ErrExhausted) || errors.Is(err, sequence.ErrInvalid)
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -17,7 +17,7 @@ var errForced = &outageError{errors.New("the fallback is forced")}
 // Unavailable implements [segment.Source].
 func (s *source) Unavailable() error {
 	s.mu.Lock()
-	cause, forced := s.trouble, s.allocator.settings.ForcedFallback && s.fallback != store.FallbackNone
+	cause, forced := s.trouble, s.allocator.settings.ForcedFallback && s.fallback != sequence.FallbackNone
 	s.mu.Unlock()
 	if forced {
 		return errForced
@@ -39,11 +39,11 @@ func (s *source) Substitute(ctx context.Context, err error) (int64, error) {
 	}
 	a := s.allocator
 	fallback := s.fallbackInForce()
-	if fallback == store.FallbackNone {
+	if fallback == sequence.FallbackNone {
 		return 0, a.unavailable(ctx, fmt.Errorf("sequence %q has no fallback, and: %w", s.sequence.name, outage.error))
 	}
 	layout := snowflake.Snowflake
-	if fallback == store.FallbackSnowflake53 {
+	if fallback == sequence.FallbackSnowflake53 {
 		layout = snowflake.Snowflake53
 	}
 	id, err := a.lease.Next(ctx, layout)
@@ -63,15 +63,15 @@ func (s *source) Substitute(ctx context.Context, err error) (int64, error) {
 	return id, nil
 }
 
-func (s *source) fallbackInForce() store.Fallback {
+func (s *source) fallbackInForce() sequence.Fallback {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.fallback
 }
 
 // inFallbackRange is false for a snowflake from the 25 days after its epoch.
-func inFallbackRange(id int64, fallback store.Fallback) bool {
-	return fallback == store.FallbackSnowflake53 || id >= 2*store.FallbackFloor
+func inFallbackRange(id int64, fallback sequence.Fallback) bool {
+	return fallback == sequence.FallbackSnowflake53 || id >= 2*sequence.FallbackFloor
 }
 
 // setTrouble starts or ends an outage of this sequence alone.

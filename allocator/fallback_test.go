@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/snowflake"
 )
@@ -51,23 +52,23 @@ func TestSilenceIsWaitedForOnce(t *testing.T) {
 		w.silent.Store(true)
 		began := time.Now()
 		var wg sync.WaitGroup
-		for _, sequence := range sequences[:50] {
+		for _, seq := range sequences[:50] {
 			wg.Go(func() {
-				id, err := sequence.Next(t.Context())
+				id, err := seq.Next(t.Context())
 				assert.NoError(t, err)
-				assert.Greater(t, id, int64(store.FallbackFloor))
+				assert.Greater(t, id, int64(sequence.FallbackFloor))
 			})
 		}
 		wg.Wait()
-		for _, sequence := range sequences {
-			requireSnowflake(t, w.draw(sequence, 1))
+		for _, seq := range sequences {
+			requireSnowflake(t, w.draw(seq, 1))
 		}
 		require.Equal(t, 2*time.Second, time.Since(began))
 
 		w.silent.Store(false)
 		time.Sleep(3 * time.Second)
-		for _, sequence := range sequences {
-			require.EqualValues(t, 1, w.draw(sequence, 1))
+		for _, seq := range sequences {
+			require.EqualValues(t, 1, w.draw(seq, 1))
 		}
 	})
 }
@@ -94,9 +95,9 @@ func TestALongLineForTheDatabaseIsNoOutage(t *testing.T) {
 		var wg sync.WaitGroup
 		for i := range 200 {
 			w.define(strconv.Itoa(i), stepOf(1))
-			sequence := w.sequence(ids, strconv.Itoa(i))
+			seq := w.sequence(ids, strconv.Itoa(i))
 			wg.Go(func() {
-				id, err := sequence.Next(t.Context())
+				id, err := seq.Next(t.Context())
 				assert.NoError(t, err)
 				assert.EqualValues(t, 1, id)
 			})
@@ -131,21 +132,21 @@ func TestALockedRowFallsBackAlone(t *testing.T) {
 
 func TestOnlyPlainSequencesFallBack(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.define("off", func(r *store.Row) { r.Fallback = store.FallbackNone })
-		w.define("bounded", func(r *store.Row) { r.MaxValue = store.Int(1e9) })
-		w.define("even", func(r *store.Row) { r.IncrementBy = 2 })
-		w.define("js", func(r *store.Row) { r.Fallback = store.FallbackSnowflake53 })
+		w.define("off", func(r *sequence.Row) { r.Fallback = sequence.FallbackNone })
+		w.define("bounded", func(r *sequence.Row) { r.MaxValue = sequence.Int(1e9) })
+		w.define("even", func(r *sequence.Row) { r.IncrementBy = 2 })
+		w.define("js", func(r *sequence.Row) { r.Fallback = sequence.FallbackSnowflake53 })
 		w.define("unopened", stepOf(10))
 		ids := w.open()
 		refusing := []*allocator.Sequence{w.sequence(ids, "off"), w.sequence(ids, "bounded"), w.sequence(ids, "even")}
 		js := w.sequence(ids, "js")
 		w.fail(errRefused)
-		for _, sequence := range refusing {
-			_, err := sequence.Next(t.Context())
+		for _, seq := range refusing {
+			_, err := seq.Next(t.Context())
 			require.ErrorIs(t, err, allocator.ErrUnavailable)
 			require.ErrorIs(t, err, errRefused)
 		}
-		require.EqualValues(t, 1, w.draw(js, 1)/store.FallbackFloor)
+		require.EqualValues(t, 1, w.draw(js, 1)/sequence.FallbackFloor)
 		_, err := ids.Sequence(t.Context(), "unopened")
 		require.ErrorIs(t, err, allocator.ErrUnavailable)
 	})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -18,10 +19,10 @@ func (a *Allocator) Sequence(ctx context.Context, name string) (*Sequence, error
 	if a.lifetime.Err() != nil {
 		return nil, ErrClosed
 	}
-	if sequence := a.sequences.find(name); sequence != nil {
-		return sequence, nil
+	if seq := a.sequences.find(name); seq != nil {
+		return seq, nil
 	}
-	if err := store.ValidateName(name); err != nil {
+	if err := sequence.ValidateName(name); err != nil {
 		return nil, badName{err}
 	}
 	return a.sequences.openOnce(ctx, name, func() (*Sequence, error) { return a.openSequence(ctx, name) })
@@ -48,18 +49,18 @@ func (a *Allocator) openSequence(ctx context.Context, name string) (*Sequence, e
 			return nil, a.unavailable(ctx, fmt.Errorf("cannot open sequence %q for the first time: %w", name, err))
 		}
 	}
-	sequence, err := a.sequences.add(name, a.newSequence(row))
+	seq, err := a.sequences.add(name, a.newSequence(row))
 	a.sequencesChanged()
-	return sequence, err
+	return seq, err
 }
 
 // Ensure is [Allocator.Sequence], but first creates a missing sequence, which
 // needs the INSERT right. It counts up from 1 and falls back to snowflake IDs;
 // change that in SQL.
 func (a *Allocator) Ensure(ctx context.Context, name string) (*Sequence, error) {
-	sequence, err := a.Sequence(ctx, name)
-	if !errors.Is(err, ErrNotFound) || errors.Is(err, store.ErrInvalid) {
-		return sequence, err
+	seq, err := a.Sequence(ctx, name)
+	if !errors.Is(err, ErrNotFound) || errors.Is(err, sequence.ErrInvalid) {
+		return seq, err
 	}
 	if err := a.link.Create(ctx, name); err != nil {
 		err = fmt.Errorf("cannot create sequence %q: %w", name, err)

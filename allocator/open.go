@@ -8,9 +8,9 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/idalloc/idalloc/internal/lease"
-	"github.com/idalloc/idalloc/internal/link"
 	"github.com/idalloc/idalloc/internal/statedir"
 	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/guard"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 )
 
@@ -61,7 +61,7 @@ func OpenStore(ctx context.Context, db store.Store, options ...Option) (*Allocat
 	a := &Allocator{settings: settings, log: settings.Logger, sequences: newRegistry(), wake: make(chan struct{}, 1)}
 	a.outages.log = a.log
 	a.lifetime, a.end = context.WithCancel(context.Background())
-	a.link = link.New(db, settings.Timeout, link.Events{Down: a.databaseLost, Up: a.databaseBack, Fenced: a.fenced})
+	a.link = guard.New(db, settings.Timeout, guard.Events{Down: a.databaseLost, Up: a.databaseBack, Fenced: a.fenced})
 	if err := a.start(ctx); err != nil {
 		a.end()
 		return nil, errors.Join(err, a.link.Close(), a.saved.release())

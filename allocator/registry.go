@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // spareSpellings bounds the names that are remembered beyond two for each
@@ -24,9 +24,9 @@ type registry struct {
 }
 
 type opening struct {
-	done     chan struct{}
-	sequence *Sequence
-	err      error
+	done chan struct{}
+	seq  *Sequence
+	err  error
 }
 
 func newRegistry() *registry {
@@ -36,26 +36,26 @@ func newRegistry() *registry {
 func (r *registry) find(name string) *Sequence {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return r.byName[store.FoldName(name)]
+	return r.byName[sequence.FoldName(name)]
 }
 
 // add returns sequence, or the one that was there first.
-func (r *registry) add(askedAs string, sequence *Sequence) (*Sequence, error) {
+func (r *registry) add(askedAs string, seq *Sequence) (*Sequence, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
 		return nil, ErrClosed
 	}
-	key := store.FoldName(sequence.name)
+	key := sequence.FoldName(seq.name)
 	if first := r.byName[key]; first != nil {
-		sequence = first
+		seq = first
 	} else {
-		r.byName[key], r.all = sequence, append(r.all, sequence)
+		r.byName[key], r.all = seq, append(r.all, seq)
 	}
 	if len(r.byName) < 2*len(r.all)+spareSpellings {
-		r.byName[store.FoldName(askedAs)] = sequence
+		r.byName[sequence.FoldName(askedAs)] = seq
 	}
-	return sequence, nil
+	return seq, nil
 }
 
 // openOnce lets callers that ask for one name at one time share a read.
@@ -70,12 +70,12 @@ func (r *registry) openOnce(ctx context.Context, name string, open func() (*Sequ
 		r.mu.Unlock()
 
 		if !shared {
-			flight.sequence, flight.err = open()
+			flight.seq, flight.err = open()
 			r.mu.Lock()
 			delete(r.opening, name)
 			r.mu.Unlock()
 			close(flight.done)
-			return flight.sequence, flight.err
+			return flight.seq, flight.err
 		}
 		select {
 		case <-ctx.Done():
@@ -84,7 +84,7 @@ func (r *registry) openOnce(ctx context.Context, name string, open func() (*Sequ
 		}
 		// The first caller's giving up is no answer for the others.
 		if !errors.Is(flight.err, context.Canceled) && !errors.Is(flight.err, context.DeadlineExceeded) {
-			return flight.sequence, flight.err
+			return flight.seq, flight.err
 		}
 	}
 }

@@ -4,7 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/idalloc/idalloc/internal/account"
+	"github.com/idalloc/idalloc/internal/reserve"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -12,17 +13,17 @@ import (
 // has numbers buffered. Idle sequences cost nothing until they are next used.
 func (a *Allocator) reread(ctx context.Context) error {
 	var inUse []*Sequence
-	for _, sequence := range a.sequences.list() {
-		if sequence.source.drawnSinceLastAsked() {
-			inUse = append(inUse, sequence)
+	for _, seq := range a.sequences.list() {
+		if seq.source.drawnSinceLastAsked() {
+			inUse = append(inUse, seq)
 		} else {
-			sequence.buffer.Park()
+			seq.buffer.Park()
 		}
 	}
 	for batch := range slices.Chunk(inUse, store.MaxBatch) {
 		if err := a.rereadBatch(ctx, batch); err != nil {
-			for _, sequence := range inUse {
-				sequence.buffer.Park()
+			for _, seq := range inUse {
+				seq.buffer.Park()
 			}
 			return err
 		}
@@ -33,24 +34,24 @@ func (a *Allocator) reread(ctx context.Context) error {
 func (a *Allocator) rereadBatch(ctx context.Context, batch []*Sequence) error {
 	// Marks are taken before the read, or a reservation in between would look
 	// like a rewind.
-	names, accounts := make([]string, len(batch)), make([]account.Account, len(batch))
-	for i, sequence := range batch {
-		names[i], accounts[i] = sequence.name, sequence.source.snapshot()
+	names, accounts := make([]string, len(batch)), make([]reserve.Account, len(batch))
+	for i, seq := range batch {
+		names[i], accounts[i] = seq.name, seq.source.snapshot()
 	}
 	rows, err := a.link.GetMany(ctx, names)
 	if err != nil {
 		return err
 	}
-	byName := make(map[string]store.Row, len(rows))
+	byName := make(map[string]sequence.Row, len(rows))
 	for _, row := range rows {
 		byName[row.Name] = row
 	}
-	for i, sequence := range batch {
-		row, known := byName[sequence.name], &accounts[i]
+	for i, seq := range batch {
+		row, known := byName[seq.name], &accounts[i]
 		if row.Definition != known.Row.Definition || row.Generation != known.Row.Generation || known.Behind(row) {
-			sequence.buffer.Recheck()
+			seq.buffer.Recheck()
 		} else {
-			sequence.source.noteCounter(row)
+			seq.source.noteCounter(row)
 		}
 	}
 	return nil
@@ -66,7 +67,7 @@ func (s *source) drawnSinceLastAsked() bool {
 }
 
 // noteCounter keeps Stats up with what other processes have reserved.
-func (s *source) noteCounter(row store.Row) {
+func (s *source) noteCounter(row sequence.Row) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if known := &s.account.Row; known.Generation == row.Generation && row.Passed(known.MaxID) {

@@ -5,8 +5,8 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/statedir"
-	"github.com/idalloc/idalloc/internal/store"
 )
 
 // saveAtOnce is how many sequences are saved on the caller's time. More wait for
@@ -27,7 +27,7 @@ type saved struct {
 
 type savedSequence struct {
 	name     string
-	fallback store.Fallback
+	fallback sequence.Fallback
 }
 
 func loadSaved(dir *statedir.Dir, log *slog.Logger) *saved {
@@ -37,23 +37,23 @@ func loadSaved(dir *statedir.Dir, log *slog.Logger) *saved {
 	}
 	s := &saved{dir: dir, installation: file.Installation, earlier: make(map[string]savedSequence, len(file.Fallbacks))}
 	for name, fallback := range file.Fallbacks {
-		s.earlier[store.FoldName(name)] = savedSequence{name, fallback}
+		s.earlier[sequence.FoldName(name)] = savedSequence{name, fallback}
 	}
 	return s
 }
 
 // row returns enough of a row to fall back with. Its generation is none that
 // the database has, so the first write misses and the real row is read.
-func (s *saved) row(name string, installation int64) (store.Row, bool) {
+func (s *saved) row(name string, installation int64) (sequence.Row, bool) {
 	if s == nil {
-		return store.Row{}, false
+		return sequence.Row{}, false
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.keepOnlyFor(installation)
-	sequence, known := s.earlier[store.FoldName(name)]
-	row := store.NewRow(sequence.name)
-	row.Fallback = sequence.fallback
+	seq, known := s.earlier[sequence.FoldName(name)]
+	row := sequence.NewRow(seq.name)
+	row.Fallback = seq.fallback
 	return row, known
 }
 
@@ -69,8 +69,8 @@ func (s *saved) forget(name string) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, known := s.earlier[store.FoldName(name)]; known {
-		delete(s.earlier, store.FoldName(name))
+	if _, known := s.earlier[sequence.FoldName(name)]; known {
+		delete(s.earlier, sequence.FoldName(name))
 		s.dirty = true
 	}
 }
@@ -112,13 +112,13 @@ func (a *Allocator) saveSequences() bool {
 		return false
 	}
 	s.keepOnlyFor(a.link.Installation())
-	fallbacks := map[string]store.Fallback{}
-	for _, sequence := range a.sequences.list() {
-		delete(s.earlier, store.FoldName(sequence.name))
-		fallbacks[sequence.name] = sequence.source.fallbackInForce()
+	fallbacks := map[string]sequence.Fallback{}
+	for _, seq := range a.sequences.list() {
+		delete(s.earlier, sequence.FoldName(seq.name))
+		fallbacks[seq.name] = seq.source.fallbackInForce()
 	}
-	for _, sequence := range s.earlier {
-		fallbacks[sequence.name] = sequence.fallback
+	for _, seq := range s.earlier {
+		fallbacks[seq.name] = seq.fallback
 	}
 	err := s.dir.SaveSequences(statedir.Sequences{Installation: s.installation, Fallbacks: fallbacks})
 	if err != nil && !s.failing {

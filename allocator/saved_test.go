@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )
@@ -17,7 +18,7 @@ import (
 func savedState(t *testing.T, w *world) (dir string) {
 	dir = t.TempDir()
 	w.define("s", stepOf(10))
-	w.define("off", func(r *store.Row) { r.Fallback = store.FallbackNone })
+	w.define("off", func(r *sequence.Row) { r.Fallback = sequence.FallbackNone })
 	ids := w.open(allocator.WithStateDir(dir))
 	w.sequence(ids, "s")
 	w.sequence(ids, "off")
@@ -33,7 +34,7 @@ func TestStartsDuringAnOutage(t *testing.T) {
 		for range 3 {
 			ids := w.open(allocator.WithStateDir(dir))
 			id := w.draw(w.sequence(ids, "S"), 1)
-			require.Greater(t, id, max(last, store.FallbackFloor), "no time passes, so only the ceiling keeps these apart")
+			require.Greater(t, id, max(last, sequence.FallbackFloor), "no time passes, so only the ceiling keeps these apart")
 			last = id
 			require.NoError(t, ids.Close())
 		}

@@ -3,8 +3,8 @@ package allocator
 import (
 	"context"
 
-	"github.com/idalloc/idalloc/internal/account"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/reserve"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/segment"
 )
 
@@ -16,9 +16,9 @@ type Sequence struct {
 	source source
 }
 
-func (a *Allocator) newSequence(row store.Row) *Sequence {
+func (a *Allocator) newSequence(row sequence.Row) *Sequence {
 	s := &Sequence{name: row.Name}
-	s.source = source{allocator: a, sequence: s, account: account.Account{Row: row}}
+	s.source = source{allocator: a, sequence: s, account: reserve.Account{Row: row}}
 	s.source.fallback, _ = row.EffectiveFallback()
 	s.buffer = segment.NewBuffer(&s.source)
 	return s

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 	"github.com/idalloc/idalloc/snowflake"
 )
@@ -38,18 +38,18 @@ func TestAChangeReachesBufferedNumbersWithinAMinute(t *testing.T) {
 		err error
 	}
 	for name, c := range map[string]struct {
-		change func(*store.Row)
+		change func(*sequence.Row)
 		want   outcome
 	}{
 		"a new step keeps them":     {stepOf(50), outcome{id: 2}},
-		"a far maximum keeps them":  {func(r *store.Row) { r.MaxValue = store.Int(500) }, outcome{id: 2}},
-		"a near maximum ends them":  {func(r *store.Row) { r.MaxValue = store.Int(1) }, outcome{err: allocator.ErrExhausted}},
-		"a raised minimum":          {func(r *store.Row) { r.MinValue = store.Int(700) }, outcome{id: 700}},
-		"a new increment":           {func(r *store.Row) { r.IncrementBy = 2 }, outcome{id: 1001}},
+		"a far maximum keeps them":  {func(r *sequence.Row) { r.MaxValue = sequence.Int(500) }, outcome{id: 2}},
+		"a near maximum ends them":  {func(r *sequence.Row) { r.MaxValue = sequence.Int(1) }, outcome{err: allocator.ErrExhausted}},
+		"a raised minimum":          {func(r *sequence.Row) { r.MinValue = sequence.Int(700) }, outcome{id: 700}},
+		"a new increment":           {func(r *sequence.Row) { r.IncrementBy = 2 }, outcome{id: 1001}},
 		"NOCACHE":                   {stepOf(1), outcome{id: 1001}},
-		"a discard":                 {func(r *store.Row) { r.Generation++ }, outcome{id: 1001}},
-		"a restart":                 {func(r *store.Row) { *r = store.NewRow("s") }, outcome{id: 1}},
-		"a row that became invalid": {func(r *store.Row) { r.Step = 0 }, outcome{err: store.ErrInvalid}},
+		"a discard":                 {func(r *sequence.Row) { r.Generation++ }, outcome{id: 1001}},
+		"a restart":                 {func(r *sequence.Row) { *r = sequence.NewRow("s") }, outcome{id: 1}},
+		"a row that became invalid": {func(r *sequence.Row) { r.Step = 0 }, outcome{err: sequence.ErrInvalid}},
 	} {
 		for _, idle := range []time.Duration{0, time.Hour} {
 			t.Run(name+" after "+idle.String(), func(t *testing.T) {
@@ -91,11 +91,11 @@ func TestADroppedSequenceDoesNotFallBack(t *testing.T) {
 
 func TestACounterThatWentBackIsSkippedFromTheOwnMark(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.define("s", func(r *store.Row) { r.Step, r.MaxStep, r.IncrementBy, r.FailoverGap = 1, 1, 2, store.Int(1000) })
+		w.define("s", func(r *sequence.Row) { r.Step, r.MaxStep, r.IncrementBy, r.FailoverGap = 1, 1, 2, sequence.Int(1000) })
 		ids := w.open()
 		s := w.sequence(ids, "s")
 		require.EqualValues(t, 99, w.draw(s, 50))
-		w.define("s", func(r *store.Row) { r.MaxID, r.HighWater = 11, store.Int(9) })
+		w.define("s", func(r *sequence.Row) { r.MaxID, r.HighWater = 11, sequence.Int(9) })
 		id := w.draw(s, 1)
 		require.InDelta(t, 101+3000, id, 1000)
 		require.EqualValues(t, 1, id%2)

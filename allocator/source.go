@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/account"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/reserve"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/segment"
 )
 
@@ -17,9 +17,9 @@ type source struct {
 	sequence  *Sequence
 
 	mu      sync.Mutex // never held while calling the buffer
-	account account.Account
+	account reserve.Account
 	// fallback is none while the row is known to be gone or invalid.
-	fallback store.Fallback
+	fallback sequence.Fallback
 	// trouble is why this sequence fails while the database is up.
 	trouble      *outageError
 	reserved     int64
@@ -29,7 +29,7 @@ type source struct {
 	drawnAtVisit int64 // IDs handed out when the rows were last reread
 }
 
-func (s *source) snapshot() account.Account {
+func (s *source) snapshot() reserve.Account {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.account
@@ -39,7 +39,7 @@ func (s *source) snapshot() account.Account {
 func (s *source) Reserve(usage segment.Usage) (segment.Segment, segment.Buffering, error) {
 	a, began, acct := s.allocator, time.Now(), s.snapshot()
 	knownDown := a.link.Down() != nil
-	taken, err := acct.Reserve(a.lifetime, a.link, func(d store.Definition) int64 {
+	taken, err := acct.Reserve(a.lifetime, a.link, func(d sequence.Definition) int64 {
 		if a.settings.Exactly > 0 {
 			return max(1, a.settings.Exactly-s.reserved)
 		}
@@ -64,7 +64,7 @@ func (s *source) Reserve(usage segment.Usage) (segment.Segment, segment.Bufferin
 	return taken, 0, &outageError{err}
 }
 
-func (s *source) buffering(d store.Definition) segment.Buffering {
+func (s *source) buffering(d sequence.Definition) segment.Buffering {
 	switch settings := &s.allocator.settings; {
 	case settings.Exactly > 0:
 		return segment.Single
@@ -86,8 +86,8 @@ func (s *source) Recheck() {
 
 // settle adopts what a visit to the database has shown, and drops the buffered
 // numbers that no longer hold.
-func (s *source) settle(acct account.Account, err error) {
-	gone := errors.Is(err, ErrNotFound) || errors.Is(err, store.ErrInvalid)
+func (s *source) settle(acct reserve.Account, err error) {
+	gone := errors.Is(err, ErrNotFound) || errors.Is(err, sequence.ErrInvalid)
 	voided, skipped := acct.Voided, acct.Skipped
 	acct.Voided, acct.Skipped = false, false
 
@@ -95,7 +95,7 @@ func (s *source) settle(acct account.Account, err error) {
 	before, fallbackBefore := s.account.Row, s.fallback
 	s.account = acct
 	if gone {
-		s.fallback = store.FallbackNone
+		s.fallback = sequence.FallbackNone
 	} else if err == nil || acct.Row != before {
 		s.fallback, _ = acct.Row.EffectiveFallback()
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/faketime"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )
@@ -64,7 +65,7 @@ func (w *world) Check(ctx context.Context) (store.Status, error) {
 	return w.Store.Check(ctx)
 }
 
-func (w *world) Advance(ctx context.Context, advance store.Advance) (int64, bool, error) {
+func (w *world) Advance(ctx context.Context, advance sequence.Advance) (int64, bool, error) {
 	if err := w.travel(ctx, advance.Row.Name); err != nil {
 		return 0, false, err
 	}
@@ -86,11 +87,11 @@ func (w *world) logged() string {
 func (w *world) fail(err error) { w.Edit(func(s *memstore.State) { s.Failure = err }) }
 
 // define adds a sequence, or changes it as an admin's UPDATE would.
-func (w *world) define(name string, edit func(*store.Row)) {
+func (w *world) define(name string, edit func(*sequence.Row)) {
 	w.Edit(func(s *memstore.State) {
 		row, exists := s.Rows[name]
 		if !exists {
-			row = store.NewRow(name)
+			row = sequence.NewRow(name)
 		}
 		edit(&row)
 		row.HadFallback = row.SharesIDSpace()
@@ -98,7 +99,7 @@ func (w *world) define(name string, edit func(*store.Row)) {
 	})
 }
 
-func stepOf(n int64) func(*store.Row) { return func(r *store.Row) { r.Step, r.MaxStep = n, n } }
+func stepOf(n int64) func(*sequence.Row) { return func(r *sequence.Row) { r.Step, r.MaxStep = n, n } }
 
 func (w *world) tryOpen(options ...allocator.Option) (*allocator.Allocator, error) {
 	ids, err := allocator.OpenStore(w.t.Context(), w, append(options, allocator.WithLogger(slog.New(slog.NewTextHandler(w, nil))))...)
@@ -117,17 +118,17 @@ func (w *world) open(options ...allocator.Option) *allocator.Allocator {
 
 func (w *world) sequence(ids *allocator.Allocator, name string) *allocator.Sequence {
 	w.t.Helper()
-	sequence, err := ids.Sequence(w.t.Context(), name)
+	seq, err := ids.Sequence(w.t.Context(), name)
 	require.NoError(w.t, err)
-	return sequence
+	return seq
 }
 
 // draw returns the last of n IDs, once what they set off has come to rest.
-func (w *world) draw(sequence *allocator.Sequence, n int) (last int64) {
+func (w *world) draw(seq *allocator.Sequence, n int) (last int64) {
 	w.t.Helper()
 	for range n {
 		var err error
-		last, err = sequence.Next(w.t.Context())
+		last, err = seq.Next(w.t.Context())
 		require.NoError(w.t, err)
 		synctest.Wait()
 	}
@@ -136,5 +137,5 @@ func (w *world) draw(sequence *allocator.Sequence, n int) (last int64) {
 
 func requireSnowflake(t *testing.T, id int64) {
 	t.Helper()
-	require.GreaterOrEqual(t, id, int64(2*store.FallbackFloor))
+	require.GreaterOrEqual(t, id, int64(2*sequence.FallbackFloor))
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/settings"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
@@ -79,12 +80,12 @@ type Definition struct {
 // invalid or the name is taken, and during an outage.
 func (a *Allocator) Create(name string, definition Definition) *allocator.Sequence {
 	a.t.Helper()
-	row := store.NewRow(name)
+	row := sequence.NewRow(name)
 	row.MaxID = cmp.Or(definition.Start, row.MaxID)
 	row.IncrementBy = cmp.Or(definition.IncrementBy, row.IncrementBy)
-	row.Fallback = cmp.Or(store.Fallback(definition.Fallback), row.Fallback)
+	row.Fallback = cmp.Or(sequence.Fallback(definition.Fallback), row.Fallback)
 	if definition.MaxValue != 0 {
-		row.MaxValue = store.Int(definition.MaxValue)
+		row.MaxValue = sequence.Int(definition.MaxValue)
 	}
 	row.HadFallback = row.FallsBack()
 	a.must(row.Validate())
@@ -97,9 +98,9 @@ func (a *Allocator) Create(name string, definition Definition) *allocator.Sequen
 		a.t.Fatalf("allocatortest: cannot create sequence %q: %v: call Recover first", name, err)
 	}
 	a.db.Put(row)
-	sequence, err := a.Sequence(ctx, name)
+	seq, err := a.Sequence(ctx, name)
 	a.must(err)
-	return sequence
+	return seq
 }
 
 // Outage takes the database away and empties the buffers. Until [Allocator.Recover],

@@ -12,7 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // An Option adjusts a collector.
@@ -22,7 +22,7 @@ type Option func(*collector)
 // for the sequences whose names start with prefix in any letter case. "" selects
 // all. It may be given several times.
 func WithSequenceMetrics(prefix string) Option {
-	return func(c *collector) { c.prefixes = append(c.prefixes, store.FoldName(prefix)) }
+	return func(c *collector) { c.prefixes = append(c.prefixes, sequence.FoldName(prefix)) }
 }
 
 // NewCollector returns a collector that calls Stats once a scrape. Without
@@ -69,7 +69,7 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 }
 
 func (c *collector) selects(name string) bool {
-	return slices.ContainsFunc(c.prefixes, func(prefix string) bool { return strings.HasPrefix(store.FoldName(name), prefix) })
+	return slices.ContainsFunc(c.prefixes, func(prefix string) bool { return strings.HasPrefix(sequence.FoldName(name), prefix) })
 }
 
 func describe(name, help string, labels ...string) *prometheus.Desc {

@@ -8,13 +8,13 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/benchtest"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server/servertest"
-	"github.com/idalloc/idalloc/internal/store"
 )
 
 // BenchmarkNext sets a remote allocator against the one inside its server.
 func BenchmarkNext(b *testing.B) {
-	db, row := servertest.Memory(), store.NewRow("orders")
+	db, row := servertest.Memory(), sequence.NewRow("orders")
 	row.MaxStep = 1e9
 	db.Put(row)
 	running := servertest.Start(b, db, guarded)

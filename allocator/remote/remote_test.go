@@ -15,10 +15,10 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/remote"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/server/servertest"
 	"github.com/idalloc/idalloc/internal/settings"
-	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 	"github.com/idalloc/idalloc/snowflake"
 )
@@ -100,7 +100,7 @@ func TestMovesOnThenFallsBackThenReturns(t *testing.T) {
 
 	first.Suffer(nil)
 	require.NoError(t, ids.Wait(t.Context()))
-	require.Less(t, ids.reserve(t), int64(store.FallbackFloor))
+	require.Less(t, ids.reserve(t), int64(sequence.FallbackFloor))
 }
 
 func TestFallsBackWhenTheServersLoseTheirDatabase(t *testing.T) {

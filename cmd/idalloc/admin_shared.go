@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/database"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/connect"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -18,10 +18,10 @@ func validName(cmd *cobra.Command, args []string) error {
 	if err := oneName(cmd, args); err != nil {
 		return err
 	}
-	return store.ValidateName(args[0])
+	return sequence.ValidateName(args[0])
 }
 
-func onTarget(target database.Target, work func(*sqlstore.Store) error) error {
+func onTarget(target connect.Target, work func(*sqlstore.Store) error) error {
 	db, err := target.Store()
 	if err != nil {
 		return err

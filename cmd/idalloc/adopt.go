@@ -7,14 +7,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newAdoptCommand() *cobra.Command {
 	var (
 		column   *sqlstore.Column
-		fallback *store.Fallback
+		fallback *sequence.Fallback
 		dryRun   bool
 	)
 	room := count{max: math.MaxInt64}

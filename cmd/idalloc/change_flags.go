@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -40,8 +40,8 @@ func columnFlag(target **sqlstore.Column) optional[sqlstore.Column] {
 	return optional[sqlstore.Column]{target, sqlstore.ParseColumn, "table.column"}
 }
 
-func fallbackFlag(target **store.Fallback) optional[store.Fallback] {
-	return optional[store.Fallback]{target, parseFallback, "kind"}
+func fallbackFlag(target **sequence.Fallback) optional[sequence.Fallback] {
+	return optional[sequence.Fallback]{target, parseFallback, "kind"}
 }
 
 // parseNumber reads what a count does, with any sign.
@@ -64,20 +64,20 @@ func parseBound(text string) (sql.NullInt64, error) {
 	if err != nil {
 		return sql.NullInt64{}, fmt.Errorf("%w, or none", err)
 	}
-	return store.Int(value), nil
+	return sequence.Int(value), nil
 }
 
-func parseFallback(text string) (store.Fallback, error) {
-	switch fallback := store.Fallback(strings.ToLower(text)); fallback {
-	case store.FallbackSnowflake, store.FallbackSnowflake53, store.FallbackNone:
+func parseFallback(text string) (sequence.Fallback, error) {
+	switch fallback := sequence.Fallback(strings.ToLower(text)); fallback {
+	case sequence.FallbackSnowflake, sequence.FallbackSnowflake53, sequence.FallbackNone:
 		return fallback, nil
 	}
 	return "", errors.New("give snowflake, snowflake53 or none")
 }
 
 // addMovingInFlags adds what every way of moving in has. The fallback stays off unless it is asked for.
-func addMovingInFlags(cmd *cobra.Command, dryRun *bool, fallback **store.Fallback) {
-	*fallback = new(store.FallbackNone)
+func addMovingInFlags(cmd *cobra.Command, dryRun *bool, fallback **sequence.Fallback) {
+	*fallback = new(sequence.FallbackNone)
 	cmd.Flags().BoolVar(dryRun, "dry-run", false, "say what would be done and change nothing")
 	cmd.Flags().Var(fallbackFlag(fallback), "fallback", "serve snowflake or snowflake53 IDs in an outage, which takes BIGINT columns (default none)")
 }

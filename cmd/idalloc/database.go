@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/database"
+	"github.com/idalloc/idalloc/internal/connect"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
@@ -36,12 +36,12 @@ func givenDSN(cmd *cobra.Command) (dsn string, given bool) {
 
 // targetOf returns the database that the flags name. With no DSN that is the
 // default file, which it says on stderr.
-func targetOf(cmd *cobra.Command) (database.Target, error) {
-	target := database.Default()
+func targetOf(cmd *cobra.Command) (connect.Target, error) {
+	target := connect.Default()
 	dsn, given := givenDSN(cmd)
 	var err error
 	if given {
-		if target, err = database.Parse(dsn); err != nil {
+		if target, err = connect.Parse(dsn); err != nil {
 			return target, usageError{err}
 		}
 	}
@@ -86,7 +86,7 @@ func withStore(cmd *cobra.Command, work func(*sqlstore.Store) error) error {
 
 // migrateIfNeeded leaves tables that work alone, so that it takes no more
 // rights than using them.
-func migrateIfNeeded(cmd *cobra.Command, target database.Target) error {
+func migrateIfNeeded(cmd *cobra.Command, target connect.Target) error {
 	db, err := target.Store()
 	if err == nil {
 		_, err = db.Check(cmd.Context())

@@ -11,7 +11,7 @@ import (
 	"github.com/idalloc/idalloc/internal/compare/outage"
 	"github.com/idalloc/idalloc/internal/compare/report"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 func newDrillCommand() *cobra.Command {
@@ -28,14 +28,14 @@ It exits 1 on a duplicate or a failed call, or if numbers do not come back.`,
   idalloc drill --fallback none`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			chosen := store.Fallback(strings.ToLower(strings.TrimSpace(fallback)))
-			if !slices.Contains([]store.Fallback{store.FallbackSnowflake, store.FallbackSnowflake53, store.FallbackNone}, chosen) {
+			chosen := sequence.Fallback(strings.ToLower(strings.TrimSpace(fallback)))
+			if !slices.Contains([]sequence.Fallback{sequence.FallbackSnowflake, sequence.FallbackSnowflake53, sequence.FallbackNone}, chosen) {
 				return usagef("--fallback is %q: give snowflake, snowflake53 or none", fallback)
 			}
 			return runDrill(cmd, outage.Drill(chosen))
 		},
 	}
-	cmd.Flags().StringVar(&fallback, "fallback", string(store.FallbackSnowflake), "what to serve once the buffers are empty: snowflake, snowflake53 or none")
+	cmd.Flags().StringVar(&fallback, "fallback", string(sequence.FallbackSnowflake), "what to serve once the buffers are empty: snowflake, snowflake53 or none")
 	return cmd
 }
 

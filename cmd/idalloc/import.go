@@ -11,14 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/database"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/connect"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 type importFlags struct {
 	options        admin.ImportOptions
-	fallback       *store.Fallback
+	fallback       *sequence.Fallback
 	tinyID, dryRun bool
 	from           string
 }
@@ -81,7 +81,7 @@ func (f *importFlags) run(cmd *cobra.Command, args []string) error {
 	return f.print(cmd, report)
 }
 
-func (f *importFlags) read(cmd *cobra.Command, args []string, source database.Target) (arrivals []*admin.Arrival, err error) {
+func (f *importFlags) read(cmd *cobra.Command, args []string, source connect.Target) (arrivals []*admin.Arrival, err error) {
 	if !f.tinyID {
 		err = readInput(cmd, args[0], func(in io.Reader) error {
 			arrivals, err = admin.ReadDump(in, f.options)
@@ -90,7 +90,7 @@ func (f *importFlags) read(cmd *cobra.Command, args []string, source database.Ta
 		return arrivals, err
 	}
 	if cmd.Flag("from").Changed {
-		if source, err = database.Parse(f.from); err != nil {
+		if source, err = connect.Parse(f.from); err != nil {
 			return nil, usagef("--from: %w", err)
 		}
 	}
@@ -104,8 +104,8 @@ func (f *importFlags) read(cmd *cobra.Command, args []string, source database.Ta
 	return arrivals, err
 }
 
-func planImport(cmd *cobra.Command, target database.Target, arrivals []*admin.Arrival) (admin.ImportReport, error) {
-	var existing []store.Record
+func planImport(cmd *cobra.Command, target connect.Target, arrivals []*admin.Arrival) (admin.ImportReport, error) {
+	var existing []sequence.Record
 	if _, err := os.Stat(target.SQLitePath); target.MySQL != nil || !errors.Is(err, fs.ErrNotExist) {
 		if err := onTarget(target, func(db *sqlstore.Store) (err error) {
 			existing, err = admin.Existing(cmd.Context(), db)

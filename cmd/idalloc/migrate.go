@@ -6,13 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newMigrateCommand() *cobra.Command {
 	var printOnly, fromLeaf, dryRun bool
-	var fallback *store.Fallback
+	var fallback *sequence.Fallback
 	cmd := &cobra.Command{
 		Use:   "migrate",
 		Short: "Create or upgrade idalloc's tables",
@@ -75,7 +75,7 @@ func migrate(cmd *cobra.Command) error {
 	return nil
 }
 
-func migrateFromLeaf(cmd *cobra.Command, fallback store.Fallback, dryRun bool) error {
+func migrateFromLeaf(cmd *cobra.Command, fallback sequence.Fallback, dryRun bool) error {
 	target, err := targetOf(cmd)
 	if err != nil {
 		return err

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/settings"
-	"github.com/idalloc/idalloc/internal/store"
 )
 
 type nextFlags struct {
@@ -39,7 +39,7 @@ func newNextCommand() *cobra.Command {
 }
 
 func (f *nextFlags) run(cmd *cobra.Command, name string) (err error) {
-	if err := store.ValidateName(name); err != nil {
+	if err := sequence.ValidateName(name); err != nil {
 		return usageError{err}
 	}
 	if cmd.Flag("every").Changed && f.every <= 0 {

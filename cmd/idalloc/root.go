@@ -36,27 +36,7 @@ func newRoot() *cobra.Command {
 	}
 	addDatabaseFlags(root)
 	root.PersistentFlags().Bool("json", false, "print the result as JSON, with IDs as strings")
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Draw IDs:", []*cobra.Command{newNextCommand(), newServeCommand()}},
-		{"Administer:", []*cobra.Command{
-			newMigrateCommand(), newCreateCommand(), newListCommand(), newShowCommand(), newAlterCommand(), newAdvanceCommand(), newDropCommand(),
-			newSQLCommand(), newDoctorCommand(), newImportCommand(), newAdoptCommand(), newFenceCommand(), newWorkersCommand(),
-		}},
-		{"Snowflake, vesta and UUID:", []*cobra.Command{
-			newGenCommand(), newDecodeCommand(), newMakeCommand(), newLayoutsCommand(), newMaskCommand(), newUnmaskCommand(),
-		}},
-		{"Measure:", []*cobra.Command{newCompareCommand(), newDrillCommand()}},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, command := range group.commands {
-			command.GroupID = group.title
-			root.AddCommand(command)
-		}
-	}
-	root.AddCommand(newVersionCommand())
+	addCommands(root)
 	return root
 }
 

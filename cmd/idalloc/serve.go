@@ -13,7 +13,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/prom"
-	"github.com/idalloc/idalloc/internal/database"
+	"github.com/idalloc/idalloc/internal/connect"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
@@ -111,7 +111,7 @@ func (f *serveFlags) vesta() (*snowflake.Layout, error) {
 	return layout, nil
 }
 
-func storeForRemotes(target database.Target) (*sqlstore.Store, error) {
+func storeForRemotes(target connect.Target) (*sqlstore.Store, error) {
 	if target.MySQL == nil {
 		return target.Store()
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/database"
+	"github.com/idalloc/idalloc/internal/connect"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 )
 
@@ -90,7 +90,7 @@ func (f *exposureFlags) token(cmd *cobra.Command) (string, error) {
 	token, given := os.LookupEnv(tokenVariable)
 	if cmd.Flag("token-file").Changed {
 		var err error
-		if token, err = database.ReadSecret(f.tokenFile); err != nil {
+		if token, err = connect.ReadSecret(f.tokenFile); err != nil {
 			return "", fmt.Errorf("cannot read the token: %w: check --token-file", err)
 		}
 		source, given = f.tokenFile, true

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -39,7 +39,7 @@ func newShowCommand() *cobra.Command {
 	}
 }
 
-func printStatus(cmd *cobra.Command, record store.Record, s sequenceStatus) {
+func printStatus(cmd *cobra.Command, record sequence.Record, s sequenceStatus) {
 	number := func(value *int64) string {
 		if value == nil {
 			return "none"

@@ -8,34 +8,34 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // A sequenceStatus is a sequence's JSON, with the names of id_alloc and id_alloc_status.
 type sequenceStatus struct {
-	Name        string         `json:"biz_tag"`
-	MaxID       int64          `json:"max_id,string"`
-	Step        int64          `json:"step"`
-	MaxStep     int64          `json:"max_step"`
-	IncrementBy int64          `json:"increment_by,string"`
-	MinValue    *int64         `json:"min_value,string"`
-	MaxValue    *int64         `json:"max_value,string"`
-	Cycle       bool           `json:"cycle"`
-	Fallback    store.Fallback `json:"fallback"`
-	FailoverGap *int64         `json:"failover_gap,string"`
-	Description string         `json:"description"`
-	UpdateTime  time.Time      `json:"update_time,omitzero"`
-	HighWater   *int64         `json:"high_water,string"`
+	Name        string            `json:"biz_tag"`
+	MaxID       int64             `json:"max_id,string"`
+	Step        int64             `json:"step"`
+	MaxStep     int64             `json:"max_step"`
+	IncrementBy int64             `json:"increment_by,string"`
+	MinValue    *int64            `json:"min_value,string"`
+	MaxValue    *int64            `json:"max_value,string"`
+	Cycle       bool              `json:"cycle"`
+	Fallback    sequence.Fallback `json:"fallback"`
+	FailoverGap *int64            `json:"failover_gap,string"`
+	Description string            `json:"description"`
+	UpdateTime  time.Time         `json:"update_time,omitzero"`
+	HighWater   *int64            `json:"high_water,string"`
 
-	LargestSegment    int64          `json:"largest_segment"`
-	EffectiveFallback store.Fallback `json:"effective_fallback"`
-	WhyNone           string         `json:"why_none,omitempty"`
-	NumbersLeft       int64          `json:"numbers_left,string"`
-	Used              float64        `json:"used"`
-	Warnings          []string       `json:"warnings,omitempty"`
+	LargestSegment    int64             `json:"largest_segment"`
+	EffectiveFallback sequence.Fallback `json:"effective_fallback"`
+	WhyNone           string            `json:"why_none,omitempty"`
+	NumbersLeft       int64             `json:"numbers_left,string"`
+	Used              float64           `json:"used"`
+	Warnings          []string          `json:"warnings,omitempty"`
 }
 
-func statusOf(r store.Record) sequenceStatus {
+func statusOf(r sequence.Record) sequenceStatus {
 	status := sequenceStatus{
 		Name: r.Name, MaxID: r.MaxID, Step: r.Step, MaxStep: r.MaxStep, IncrementBy: r.IncrementBy,
 		MinValue: orNil(r.MinValue), MaxValue: orNil(r.MaxValue), Cycle: r.Cycle, Fallback: r.Fallback, FailoverGap: orNil(r.FailoverGap),

@@ -18,7 +18,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/database"
+	"github.com/idalloc/idalloc/internal/connect"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -103,8 +103,8 @@ func (c cli) next(name string, n int) []int64 {
 	return numbers(c.t, c.ok("next", name, "-n", strconv.Itoa(n)))
 }
 
-func (c cli) target() database.Target {
-	target, err := database.Parse(c.dsn)
+func (c cli) target() connect.Target {
+	target, err := connect.Parse(c.dsn)
 	require.NoError(c.t, err)
 	return target
 }

@@ -18,7 +18,7 @@ import (
 
 	"github.com/idalloc/idalloc/integration_test/rig"
 	"github.com/idalloc/idalloc/internal/faketime"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -52,7 +52,7 @@ var scenarios = append([]scenario{
 		s.runUntil(&s.fellBack)
 	}, 3 * time.Minute, []string{"IdallocSequenceFailing", "IdallocBufferRunningOut"}},
 	{"max_step is too small", func(s *service) {
-		s.db.alter(func(row *store.Row) { row.MaxStep = 30 * idsPerSecond })
+		s.db.alter(func(row *sequence.Row) { row.MaxStep = 30 * idsPerSecond })
 		s.run(warmUp)
 		require.False(s.t, s.fellBack)
 	}, 10 * time.Minute, []string{"IdallocBufferTooShort"}},
@@ -83,7 +83,7 @@ var scenarios = append([]scenario{
 		require.False(s.t, s.failed)
 	}, 20 * time.Minute, []string{"IdallocLeaseRunningDown"}},
 	{"the sequence reaches its bound", func(s *service) {
-		s.db.alter(func(row *store.Row) { row.MaxValue = store.Int(2 * 3600 * idsPerSecond) })
+		s.db.alter(func(row *sequence.Row) { row.MaxValue = sequence.Int(2 * 3600 * idsPerSecond) })
 		s.runUntil(&s.failed)
 	}, 20 * time.Minute, []string{"IdallocSequenceFillingUp"}},
 	{"the fallback serves", func(s *service) {

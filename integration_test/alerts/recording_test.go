@@ -18,6 +18,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/prom"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )
@@ -35,7 +36,7 @@ type database struct {
 	rowLocked, workersLocked, slow atomic.Bool
 }
 
-func (d *database) Advance(ctx context.Context, advance store.Advance) (int64, bool, error) {
+func (d *database) Advance(ctx context.Context, advance sequence.Advance) (int64, bool, error) {
 	if d.rowLocked.Load() {
 		return 0, false, errFault
 	}
@@ -58,7 +59,7 @@ func (d *database) failOver() {
 	d.Edit(func(state *memstore.State) { state.Server.Answering = "replica" })
 }
 
-func (d *database) alter(change func(*store.Row)) {
+func (d *database) alter(change func(*sequence.Row)) {
 	d.Edit(func(state *memstore.State) {
 		row := state.Rows["orders"]
 		change(&row)
@@ -82,7 +83,7 @@ type service struct {
 func newService(t *testing.T) *service {
 	s := &service{t: t, db: &database{Store: memstore.New(1)}, registry: prometheus.NewRegistry(), series: map[string][]string{}}
 	s.db.Edit(func(state *memstore.State) { state.ClockSkew = 30 * 365 * 24 * time.Hour })
-	s.db.Put(store.NewRow("orders"))
+	s.db.Put(sequence.NewRow("orders"))
 	return s
 }
 
@@ -106,7 +107,7 @@ func (s *service) run(d time.Duration) {
 		}
 		err := s.orders.Fill(s.t.Context(), batch)
 		s.failed = s.failed || err != nil
-		s.fellBack = s.fellBack || err == nil && slices.Max(batch) >= store.FallbackFloor
+		s.fellBack = s.fellBack || err == nil && slices.Max(batch) >= sequence.FallbackFloor
 		time.Sleep(time.Second)
 	}
 }

@@ -18,7 +18,7 @@ func TestUpdatesTakeEffectAtTheNextReservation(t *testing.T) {
 	_, err := ids.Sequence(t.Context(), "orders")
 	require.ErrorIs(t, err, allocator.ErrNotFound)
 	db.Admin.MustExec("INSERT INTO id_alloc (biz_tag) VALUES ('orders')")
-	orders := sequence(t, ids, "orders")
+	orders := openSequence(t, ids, "orders")
 
 	for _, c := range []struct {
 		set         string
@@ -48,7 +48,7 @@ func TestUpdatesTakeEffectAtTheNextReservation(t *testing.T) {
 func TestNumbersEndWhereFallbackIDsBegin(t *testing.T) {
 	t.Parallel()
 	db := migrated(t, rig.Shared(t), "INSERT INTO id_alloc (biz_tag, max_id) VALUES ('s', 4503599627370495)")
-	s := sequence(t, open(t, db.DSN, patient), "s")
+	s := openSequence(t, open(t, db.DSN, patient), "s")
 	require.EqualValues(t, int64(1<<52-1), next(t, s))
 	_, err := s.Next(t.Context())
 	require.ErrorIs(t, err, allocator.ErrExhausted)

@@ -69,7 +69,7 @@ func fills(b *testing.B, s *allocator.Sequence) func(int) {
 func BenchmarkDraw(b *testing.B) {
 	ids := open(b, migrated(b, rig.Start(b, rig.Options{Stock: true}), benchRows).DSN)
 	for _, row := range []string{"large", "default"} {
-		s := sequence(b, ids, row)
+		s := openSequence(b, ids, row)
 		// Segments grow to their full size first.
 		fills(b, s)(200_000_000)
 		for _, way := range []struct {
@@ -111,7 +111,7 @@ func BenchmarkLeased(b *testing.B) {
 	b.Run("Next in fallback", func(b *testing.B) {
 		benchtest.Against(b, "x-clock+add", benchtest.ClockReadsAndAdds, 2_000_000, func() func(int) {
 			reopen(b)
-			return nexts(b, sequence(b, ids, "default"))
+			return nexts(b, openSequence(b, ids, "default"))
 		})
 	})
 }
@@ -146,7 +146,7 @@ func BenchmarkSlowestCall(b *testing.B) {
 	measure("atomic add", func(*testing.B) func() { return func() { counter.Add(1) } })
 	for name, single := range map[string]bool{"two buffers": false, "one buffer": true} {
 		measure(name, func(b *testing.B) func() {
-			loop := nexts(b, sequence(b, open(b, db.DSN, func(s *settings.Settings) { s.SingleBuffer = single }), "switching"))
+			loop := nexts(b, openSequence(b, open(b, db.DSN, func(s *settings.Settings) { s.SingleBuffer = single }), "switching"))
 			return func() { loop(1) }
 		})
 	}

@@ -93,7 +93,7 @@ func TestAThousandWaitingGoroutinesAreNoOutage(t *testing.T) {
 	ids := open(t, proxy.DSN(db))
 	var group errgroup.Group
 	for name, each := range map[string]int{"fixed 1": 1, "fixed 10": 3, "fixed 100": 20, "from 1": 100} {
-		sequence := sequence(t, ids, name)
+		sequence := openSequence(t, ids, name)
 		group.Go(func() error {
 			drawn, err := drawTogether(t.Context(), sequence, 1000, each)
 			slices.Sort(drawn)
@@ -139,7 +139,7 @@ func statements(t testing.TB, db *rig.Database) (count int64) {
 func statementsPerReservation(t testing.TB, db *rig.Database, clients, rounds int) float64 {
 	sequences := make([]*allocator.Sequence, clients)
 	for i := range sequences {
-		sequences[i] = sequence(t, open(t, db.DSN, patient), "unbuffered")
+		sequences[i] = openSequence(t, open(t, db.DSN, patient), "unbuffered")
 	}
 	before := statements(t, db)
 	var group errgroup.Group

@@ -11,7 +11,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 )
 
@@ -42,7 +42,7 @@ func open(t testing.TB, dsn string, options ...allocator.Option) *allocator.Allo
 	return ids
 }
 
-func sequence(t testing.TB, ids *allocator.Allocator, name string) *allocator.Sequence {
+func openSequence(t testing.TB, ids *allocator.Allocator, name string) *allocator.Sequence {
 	t.Helper()
 	sequence, err := ids.Sequence(t.Context(), name)
 	require.NoError(t, err)
@@ -56,7 +56,7 @@ func next(t testing.TB, sequence *allocator.Sequence) int64 {
 	return id
 }
 
-func isFallback(id int64) bool { return id >= store.FallbackFloor }
+func isFallback(id int64) bool { return id >= sequence.FallbackFloor }
 
 func requireDistinct(t testing.TB, ids []int64) {
 	t.Helper()

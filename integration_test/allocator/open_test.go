@@ -24,7 +24,7 @@ func TestSessionSettingsInTheDSNChangeNothing(t *testing.T) {
 		"charset=latin1", "clientFoundRows=false&columnsWithAlias=true&parseTime=true", "readTimeout=1ns",
 	} {
 		ids := open(t, base+"?"+parameters, patient)
-		require.EqualValues(t, i+1, next(t, sequence(t, ids, "订单")), parameters)
+		require.EqualValues(t, i+1, next(t, openSequence(t, ids, "订单")), parameters)
 		var committed int
 		require.NoError(t, db.Admin.Get(&committed, "SELECT max_id FROM id_alloc"))
 		require.Equal(t, i+2, committed, parameters)
@@ -50,7 +50,7 @@ func TestSelectAndUpdateAreEnough(t *testing.T) {
 		UPDATE id_server SET server = 'one that makes a fence due'`)
 	dsn := leastRights(t, db, "hunter2")
 	ids := open(t, dsn, patient)
-	require.EqualValues(t, -1, next(t, sequence(t, ids, "down")))
+	require.EqualValues(t, -1, next(t, openSequence(t, ids, "down")))
 	require.True(t, ids.Stats().Lease.Ready)
 	require.EqualValues(t, 1, ids.Stats().Database.Fences)
 	_, err := ids.Ensure(t.Context(), "new")

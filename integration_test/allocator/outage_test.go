@@ -33,7 +33,7 @@ func TestConnectionSilentUnderLoad(t *testing.T) {
 
 func rideOut(t *testing.T, dsn string, cut, mend func()) {
 	ids := open(t, dsn)
-	orders, idle, bounded := sequence(t, ids, "orders"), sequence(t, ids, "idle"), sequence(t, ids, "bounded")
+	orders, idle, bounded := openSequence(t, ids, "orders"), openSequence(t, ids, "idle"), openSequence(t, ids, "bounded")
 	require.EqualValues(t, 1, next(t, idle))
 
 	ctx, stop := context.WithCancel(t.Context())

@@ -14,8 +14,8 @@ import (
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/remote"
 	"github.com/idalloc/idalloc/integration_test/rig"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server/servertest"
-	"github.com/idalloc/idalloc/internal/store"
 )
 
 // A source is one way to IDs, with a count of what has come from it.
@@ -57,7 +57,7 @@ func (l *load) drawFrom(ctx context.Context, s *source) bool {
 	if !assert.NoError(l.t, err) {
 		return false
 	}
-	if id < store.FallbackFloor {
+	if id < sequence.FallbackFloor {
 		s.numbers.Add(1)
 	} else {
 		s.fallbacks.Add(1)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/idalloc/idalloc/integration_test/rig"
 	"github.com/idalloc/idalloc/integration_test/rig/browser"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 const inspectPage = `({
@@ -63,7 +63,7 @@ func TestStatusPageFollowsAnOutage(t *testing.T) {
 	proxy.Cut()
 	id, err := p.draw(t.Context(), "/api/segment/get/unused")
 	require.NoError(t, err)
-	require.Greater(t, id, int64(store.FallbackFloor))
+	require.Greater(t, id, int64(sequence.FallbackFloor))
 	shown = await("the outage shows", func(shown page) bool { return strings.Contains(shown.Outages, strconv.FormatInt(id, 10)) })
 	require.Contains(t, shown.State, "then fallback IDs")
 	require.Contains(t, shown.Outages, "ongoing")

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/integration_test/rig"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -55,6 +56,6 @@ func TestPreloadedTenantsFallBack(t *testing.T) {
 	f.preload(t)
 	proxy.Cut()
 	for _, id := range f.draw(t, f.names, 1) {
-		require.Greater(t, id, int64(store.FallbackFloor))
+		require.Greater(t, id, int64(sequence.FallbackFloor))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
@@ -26,14 +27,14 @@ type Adoption struct {
 	Name     string
 	Column   sqlstore.Column
 	Room     int64 // numbers set aside for the sequence; 0 for the default
-	Fallback store.Fallback
+	Fallback sequence.Fallback
 	DryRun   bool
 }
 
 // An Adopted is a sequence and the AUTO_INCREMENT above it.
 type Adopted struct {
 	Action Action
-	Record store.Record
+	Record sequence.Record
 	Column mysqladmin.Column
 	// AutoIncrement is 0 if the column has none any more.
 	AutoIncrement int64
@@ -47,7 +48,7 @@ func (a Adopted) SideBySide() bool {
 // adoptionMark starts the description of an adopted sequence, and its column follows.
 const adoptionMark = "adopted from "
 
-func adoptedFrom(r store.Record) (column string, adopted bool) {
+func adoptedFrom(r sequence.Record) (column string, adopted bool) {
 	return strings.CutPrefix(r.Description, adoptionMark)
 }
 
@@ -75,7 +76,7 @@ func Adopt(ctx context.Context, db *sqlstore.Store, adoption Adoption, migrate f
 			return state, err
 		}
 	case errors.Is(err, store.ErrNotFound), mysqladmin.IsUnknownTable(err):
-		state.Record = store.Record{Row: store.NewRow(adoption.Name)}
+		state.Record = sequence.Record{Row: sequence.NewRow(adoption.Name)}
 		state.Record.Fallback = adoption.Fallback
 	default:
 		return state, err
@@ -143,8 +144,8 @@ func (a Adoption) check(column mysqladmin.Column) error {
 func (a Adoption) plan(state Adopted, counter int64) (Adopted, error) {
 	r := state.Record
 	start, end := max(counter, r.MaxID), state.Column.Capacity()
-	if start < store.FallbackFloor {
-		end = min(end, store.FallbackFloor-1)
+	if start < sequence.FallbackFloor {
+		end = min(end, sequence.FallbackFloor-1)
 	} else if r.SharesIDSpace() {
 		return state, fmt.Errorf("the AUTO_INCREMENT of %s is at %d, among the fallback IDs: adopt it under a new name with the fallback off", state.Column, counter)
 	}
@@ -158,13 +159,13 @@ func (a Adoption) plan(state Adopted, counter int64) (Adopted, error) {
 		r.Step = min(r.Step, max(1, room/segmentsPerRoom))
 	}
 	r.Description = cmp.Or(r.Description, fmt.Sprintf("%.*s", maxDescription, adoptionMark+state.Column.String()))
-	r.MaxID, r.HighWater = start, store.Int(start-1)
-	r.MinValue, r.MaxValue = store.Int(start), store.Int(start+room-1)
+	r.MaxID, r.HighWater = start, sequence.Int(start-1)
+	r.MinValue, r.MaxValue = sequence.Int(start), sequence.Int(start+room-1)
 	state.Record, state.AutoIncrement = r, start+room
 	return state, r.Validate()
 }
 
-func saveAdopted(ctx context.Context, db *sqlstore.Store, before store.Record, planned Adopted) error {
+func saveAdopted(ctx context.Context, db *sqlstore.Store, before sequence.Record, planned Adopted) error {
 	_, err := transact(ctx, db, riskless, func(s *session) error {
 		if planned.Action == Created {
 			return s.tx.Insert(ctx, planned.Record)
@@ -182,13 +183,13 @@ func saveAdopted(ctx context.Context, db *sqlstore.Store, before store.Record, p
 }
 
 // largestID returns the most that a column must hold for a fallback.
-func largestID(fallback store.Fallback) int64 {
+func largestID(fallback sequence.Fallback) int64 {
 	switch fallback {
-	case store.FallbackSnowflake:
+	case sequence.FallbackSnowflake:
 		return math.MaxInt64
-	case store.FallbackSnowflake53:
+	case sequence.FallbackSnowflake53:
 		return 1<<53 - 1
-	case store.FallbackNone:
+	case sequence.FallbackNone:
 	}
 	return 0
 }

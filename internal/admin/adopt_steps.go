@@ -3,7 +3,7 @@ package admin
 import (
 	"fmt"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -11,7 +11,7 @@ import (
 func (a Adopted) Steps() []string {
 	name, column := Shell(a.Record.Name), Shell(a.Column.String())
 	check := fmt.Sprintf("Run `idalloc doctor %s --table %s`.", name, column)
-	if a.Record.Fallback == store.FallbackNone {
+	if a.Record.Fallback == sequence.FallbackNone {
 		check += fmt.Sprintf(" If every column holds snowflake IDs, `idalloc alter %s --fallback snowflake` keeps IDs coming in an outage.", name)
 	}
 	if a.AutoIncrement == 0 {
@@ -23,7 +23,7 @@ func (a Adopted) Steps() []string {
 		return []string{remove, check}
 	}
 	bound := "none"
-	if capacity := a.Column.Capacity(); capacity < store.FallbackFloor {
+	if capacity := a.Column.Capacity(); capacity < sequence.FallbackFloor {
 		bound = fmt.Sprint(capacity)
 	}
 	return []string{

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
@@ -52,7 +52,7 @@ func Advance(ctx context.Context, db *sqlstore.Store, name string, move Move, co
 		}
 		switch {
 		case move.Discard:
-			record.Generation = store.NewToken()
+			record.Generation = sequence.NewToken()
 			s.ask(risk{"discard", name}, "Discarding gives up the numbers of %q that running processes have buffered.", old.Name)
 			s.note("running processes drop their buffered numbers within a minute")
 		case moved || move.Past != nil:
@@ -65,7 +65,7 @@ func Advance(ctx context.Context, db *sqlstore.Store, name string, move Move, co
 	})
 }
 
-func (m Move) applyTo(old store.Row, found survey) (row store.Row, err error) {
+func (m Move) applyTo(old sequence.Row, found survey) (row sequence.Row, err error) {
 	if err := old.Validate(); err != nil {
 		return old, err
 	}
@@ -86,7 +86,7 @@ func (m Move) applyTo(old store.Row, found survey) (row store.Row, err error) {
 }
 
 // reaching returns the row with its next number at the given one or beyond, on its increment.
-func reaching(r store.Row, number int64) (store.Row, error) {
+func reaching(r sequence.Row, number int64) (sequence.Row, error) {
 	switch {
 	case r.IncrementBy < 0 && number < math.MaxInt64:
 		return passing(r, number+1)
@@ -97,16 +97,16 @@ func reaching(r store.Row, number int64) (store.Row, error) {
 }
 
 // passing returns the row with its next number beyond the given one, on its increment.
-func passing(r store.Row, number int64) (store.Row, error) {
+func passing(r sequence.Row, number int64) (sequence.Row, error) {
 	if r.Passed(number) {
 		if followsHighWater(r) && !r.Counter().Spent && distance(r.MaxID, number) < distance(r.MaxID, r.HighWater.Int64) {
-			r.HighWater = store.Int(number) // it lies inside the last stride, which a smaller increment would go through
+			r.HighWater = sequence.Int(number) // it lies inside the last stride, which a smaller increment would go through
 		}
 		return r, nil
 	}
 	switch rules := r.Rules(); {
-	case r.IncrementBy > 0 && number >= store.FallbackFloor && r.SharesIDSpace():
-		return r, fmt.Errorf("%q has or had a fallback, whose IDs start at 2^52: keep its numbers below %d", r.Name, int64(store.FallbackFloor))
+	case r.IncrementBy > 0 && number >= sequence.FallbackFloor && r.SharesIDSpace():
+		return r, fmt.Errorf("%q has or had a fallback, whose IDs start at 2^52: keep its numbers below %d", r.Name, int64(sequence.FallbackFloor))
 	case r.IncrementBy > 0 && number > rules.Max, r.IncrementBy < 0 && number < rules.Min:
 		return r, fmt.Errorf("%q ends before that: move its bound first, with `idalloc alter`", r.Name)
 	}
@@ -114,7 +114,7 @@ func passing(r store.Row, number int64) (store.Row, error) {
 	strides := distance(r.MaxID, number) / distance(r.IncrementBy, 0)
 	r = r.ReservedThrough(r.MaxID + int64(strides)*r.IncrementBy)
 	if !r.Counter().Spent {
-		r.HighWater = store.Int(number) // so that no later, smaller increment comes back below it
+		r.HighWater = sequence.Int(number) // so that no later, smaller increment comes back below it
 	}
 	return r, nil
 }
@@ -126,14 +126,14 @@ type survey struct {
 }
 
 // ownCeiling returns the highest value in a column that may be one of the sequence's own numbers.
-func ownCeiling(r store.Row) int64 {
-	if r.IncrementBy > 0 && (r.SharesIDSpace() || r.MaxID < store.FallbackFloor) {
-		return store.FallbackFloor - 1
+func ownCeiling(r sequence.Row) int64 {
+	if r.IncrementBy > 0 && (r.SharesIDSpace() || r.MaxID < sequence.FallbackFloor) {
+		return sequence.FallbackFloor - 1
 	}
 	return math.MaxInt64
 }
 
-func surveyColumn(ctx context.Context, db *sqlstore.Store, r store.Row, column sqlstore.Column) (survey, error) {
+func surveyColumn(ctx context.Context, db *sqlstore.Store, r sequence.Row, column sqlstore.Column) (survey, error) {
 	var found survey
 	ceiling := ownCeiling(r)
 	lowest, last, err := db.Extremes(ctx, column, math.MinInt64, ceiling)
@@ -151,7 +151,7 @@ func surveyColumn(ctx context.Context, db *sqlstore.Store, r store.Row, column s
 		found.notes = append(found.notes, fmt.Sprintf("%s reaches %d", column, last.Int64))
 	}
 	if ceiling < math.MaxInt64 {
-		fallbackID, _, err := db.Extremes(ctx, column, store.FallbackFloor, math.MaxInt64)
+		fallbackID, _, err := db.Extremes(ctx, column, sequence.FallbackFloor, math.MaxInt64)
 		if err != nil {
 			return found, err
 		}

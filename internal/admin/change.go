@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 const maxDescription = 256
@@ -21,7 +21,7 @@ type Change struct {
 	Step, MaxStep, IncrementBy      *int64
 	MinValue, MaxValue, FailoverGap *sql.NullInt64
 	Cycle                           *bool
-	Fallback                        *store.Fallback
+	Fallback                        *sequence.Fallback
 	Description                     *string
 }
 
@@ -32,7 +32,7 @@ type refusal struct {
 }
 
 func (r *refusal) Error() string { return r.reason }
-func (r *refusal) Unwrap() error { return store.ErrInvalid }
+func (r *refusal) Unwrap() error { return sequence.ErrInvalid }
 
 func refuse(column, format string, args ...any) error {
 	return &refusal{column: column, reason: fmt.Sprintf(format, args...)}
@@ -45,7 +45,7 @@ func assign[T any](field, value *T) {
 }
 
 // define returns the record with the change's columns, but its old counter.
-func (c Change) define(r store.Record) (store.Record, error) {
+func (c Change) define(r sequence.Record) (sequence.Record, error) {
 	assign(&r.Step, c.Step)
 	assign(&r.MaxStep, c.MaxStep)
 	assign(&r.IncrementBy, c.IncrementBy)
@@ -67,22 +67,22 @@ func (c Change) define(r store.Record) (store.Record, error) {
 }
 
 // origin returns where a sequence starts unless it is told otherwise.
-func origin(d store.Definition) int64 {
+func origin(d sequence.Definition) int64 {
 	if d.IncrementBy < 0 {
-		return cmp.Or(d.MaxValue, store.Int(-1)).Int64
+		return cmp.Or(d.MaxValue, sequence.Int(-1)).Int64
 	}
-	return cmp.Or(d.MinValue, store.Int(1)).Int64
+	return cmp.Or(d.MinValue, sequence.Int(1)).Int64
 }
 
 // start puts the counter at the change's start, and forgets what was reserved.
-func (c Change) start(r store.Record) (store.Record, error) {
-	r.MaxID, r.HighWater, r.Generation = origin(r.Definition), sql.NullInt64{}, store.NewToken()
+func (c Change) start(r sequence.Record) (sequence.Record, error) {
+	r.MaxID, r.HighWater, r.Generation = origin(r.Definition), sql.NullInt64{}, sequence.NewToken()
 	assign(&r.MaxID, c.Start)
 	low, high := r.MinValue, r.MaxValue
 	if rules := r.Rules(); r.Cycle && r.IncrementBy > 0 {
-		low = store.Int(rules.Min)
+		low = sequence.Int(rules.Min)
 	} else if r.Cycle {
-		high = store.Int(rules.Max)
+		high = sequence.Int(rules.Max)
 	}
 	switch {
 	case low.Valid && r.MaxID < low.Int64:
@@ -95,7 +95,7 @@ func (c Change) start(r store.Record) (store.Record, error) {
 
 // Check refuses values that no sequence can have.
 func (c Change) Check(name string) error {
-	r, err := c.define(store.Record{Row: store.NewRow(name)})
+	r, err := c.define(sequence.Record{Row: sequence.NewRow(name)})
 	if err != nil {
 		return err
 	}
@@ -104,8 +104,8 @@ func (c Change) Check(name string) error {
 }
 
 // NewRecord returns the sequence that the change describes, or why there can be none.
-func (c Change) NewRecord(name string) (store.Record, error) {
-	r, err := c.define(store.Record{Row: store.NewRow(name)})
+func (c Change) NewRecord(name string) (sequence.Record, error) {
+	r, err := c.define(sequence.Record{Row: sequence.NewRow(name)})
 	if err == nil {
 		r, err = c.start(r)
 	}
@@ -116,7 +116,7 @@ func (c Change) NewRecord(name string) (store.Record, error) {
 }
 
 // applyTo returns an existing sequence as the change leaves it.
-func (c Change) applyTo(old store.Record) (store.Record, error) {
+func (c Change) applyTo(old sequence.Record) (sequence.Record, error) {
 	old.HadFallback = old.SharesIDSpace()
 	r, err := c.define(old)
 	if err != nil {
@@ -134,7 +134,7 @@ func (c Change) applyTo(old store.Record) (store.Record, error) {
 }
 
 // carryOn gives a redefined sequence a counter beyond all that it has reserved.
-func carryOn(old, r store.Row) (store.Row, error) {
+func carryOn(old, r sequence.Row) (sequence.Row, error) {
 	if (old.IncrementBy < 0) != (r.IncrementBy < 0) {
 		return r, refuse("increment_by", "turning %q around would repeat its numbers; restart it in the same change if that is meant", r.Name)
 	}
@@ -150,7 +150,7 @@ func carryOn(old, r store.Row) (store.Row, error) {
 	if r.IncrementBy == old.IncrementBy {
 		return r, nil
 	}
-	r.Generation = store.NewToken()
+	r.Generation = sequence.NewToken()
 	// As in Oracle, the new increment counts from the last number. Where
 	// something else has moved max_id since, that number is not known.
 	if followsHighWater(old) {
@@ -160,12 +160,12 @@ func carryOn(old, r store.Row) (store.Row, error) {
 }
 
 // followsHighWater reports whether the counter is one increment past the last number reserved.
-func followsHighWater(r store.Row) bool {
+func followsHighWater(r sequence.Row) bool {
 	return r.HighWater.Valid && r.Rules().After(r.HighWater.Int64) == r.Counter()
 }
 
 // currentValue returns the last number reserved, or the first if there is none.
-func currentValue(r store.Row) int64 {
+func currentValue(r sequence.Row) int64 {
 	switch {
 	case !r.HighWater.Valid:
 		return r.MaxID

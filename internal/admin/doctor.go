@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
@@ -87,7 +88,7 @@ func Examine(ctx context.Context, db *sqlstore.Store, name string, columns []sql
 		if err != nil {
 			return nil, err
 		}
-		records = []store.Record{record}
+		records = []sequence.Record{record}
 	}
 
 	d.checkVersion(ctx)
@@ -161,7 +162,7 @@ func (d *doctor) checkWorkers(ctx context.Context) error {
 	return nil
 }
 
-func (d *doctor) checkSequences(records []store.Record, fenced bool) {
+func (d *doctor) checkSequences(records []sequence.Record, fenced bool) {
 	for _, r := range records {
 		if err := r.Validate(); err != nil {
 			d.add(Danger, "sequences", fmt.Sprintf("%q hands out nothing", r.Name), err.Error())
@@ -188,9 +189,9 @@ func dangerIf(condition bool) Level {
 	return Warning
 }
 
-func endRemedy(r store.Row) string {
+func endRemedy(r sequence.Row) string {
 	switch {
-	case r.IncrementBy > 0 && r.MaxValue == store.Int(r.Rules().Max) && r.MaxValue.Int64 < math.MaxInt64:
+	case r.IncrementBy > 0 && r.MaxValue == sequence.Int(r.Rules().Max) && r.MaxValue.Int64 < math.MaxInt64:
 		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --max-value none`; if it is adopted, finish the steps that `idalloc adopt` prints", Shell(r.Name))
 	case r.IncrementBy < 0 && r.MinValue.Valid && r.MinValue.Int64 > math.MinInt64:
 		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --min-value none`", Shell(r.Name))
@@ -199,7 +200,7 @@ func endRemedy(r store.Row) string {
 }
 
 // SmallGap reports whether a failover could well lose more than the sequence then skips.
-func SmallGap(r store.Row) (detail, remedy string, small bool) {
+func SmallGap(r sequence.Row) (detail, remedy string, small bool) {
 	if r.Validate() != nil || !r.GapIsSmall() {
 		return "", "", false
 	}
@@ -207,7 +208,7 @@ func SmallGap(r store.Row) (detail, remedy string, small bool) {
 	return detail, gapRemedy(r), true
 }
 
-func gapRemedy(r store.Row) string {
+func gapRemedy(r sequence.Row) string {
 	if size := min(r.Gap()/100, r.LargestSegment()); size > 0 && !r.FailoverGap.Valid {
 		return fmt.Sprintf("run `idalloc alter %s --step %d --max-step %d`, or give it a larger --failover-gap", Shell(r.Name), min(r.Step, size), size)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
@@ -18,10 +19,10 @@ import (
 
 // checkColumn holds a column against its sequence. If that is not known, it
 // warns of what a sequence with the default fallback would run into.
-func (d *doctor) checkColumn(ctx context.Context, column sqlstore.Column, records []store.Record, named bool) error {
-	sequence, known := sequenceOf(column, records)
+func (d *doctor) checkColumn(ctx context.Context, column sqlstore.Column, records []sequence.Record, named bool) error {
+	seq, known := sequenceOf(column, records)
 	if named {
-		sequence, known = records[0].Row, true
+		seq, known = records[0].Row, true
 	}
 	if !known {
 		d.add(Warning, "rows", fmt.Sprintf("no one sequence is named after %s, so it is held against a new one with the default fallback", column),
@@ -32,34 +33,34 @@ func (d *doctor) checkColumn(ctx context.Context, column sqlstore.Column, record
 		if err != nil {
 			return err
 		}
-		if err := d.checkTypes(ctx, mysql, described, sequence); err != nil {
+		if err := d.checkTypes(ctx, mysql, described, seq); err != nil {
 			return err
 		}
-		if err := d.checkAutoIncrement(ctx, mysql, described, sequence, known); err != nil {
+		if err := d.checkAutoIncrement(ctx, mysql, described, seq, known); err != nil {
 			return err
 		}
 	}
-	return d.checkRows(ctx, column, sequence, known)
+	return d.checkRows(ctx, column, seq, known)
 }
 
 // sequenceOf finds the one sequence that was adopted from a column or is named after it.
-func sequenceOf(c sqlstore.Column, records []store.Record) (store.Row, bool) {
+func sequenceOf(c sqlstore.Column, records []sequence.Record) (sequence.Row, bool) {
 	names := []string{c.Table, c.Table + "." + c.Name, c.Table + "_" + c.Name, c.Table + "_seq", c.Table + "_" + c.Name + "_seq"}
-	var matches []store.Row
+	var matches []sequence.Row
 	for _, r := range records {
 		if strings.EqualFold(r.Description, adoptionMark+c.String()) || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, r.Name) }) {
 			matches = append(matches, r.Row)
 		}
 	}
 	if len(matches) != 1 {
-		return store.NewRow("NAME"), false
+		return sequence.NewRow("NAME"), false
 	}
 	return matches[0], true
 }
 
 // checkTypes follows foreign keys from column to column, and then looks at
 // columns that only their names tie to it, such as order_id for orders.id.
-func (d *doctor) checkTypes(ctx context.Context, mysql mysqladmin.Database, root mysqladmin.Column, r store.Row) error {
+func (d *doctor) checkTypes(ctx context.Context, mysql mysqladmin.Database, root mysqladmin.Column, r sequence.Row) error {
 	queue := []sqlstore.Column{root.Column}
 	for i := 0; i < len(queue); i++ {
 		referrers, err := mysql.ForeignKeys(ctx, queue[i])
@@ -114,7 +115,7 @@ func referringNames(c sqlstore.Column) []string {
 	return names
 }
 
-func (d *doctor) checkType(column mysqladmin.Column, subject string, r store.Row, certain bool) {
+func (d *doctor) checkType(column mysqladmin.Column, subject string, r sequence.Row, certain bool) {
 	const check = "column type"
 	fallback, _ := r.EffectiveFallback()
 	capacity := column.Capacity()
@@ -130,14 +131,14 @@ func (d *doctor) checkType(column mysqladmin.Column, subject string, r store.Row
 		d.add(dangerIf(certain && fenced.MaxID > capacity), check,
 			fmt.Sprintf("%s and ends at %d; %q is at %d, and a failover can take it to %d", subject, capacity, r.Name, r.MaxID, fenced.MaxID),
 			fmt.Sprintf("make it BIGINT, or run `idalloc alter %s --max-value %d`", Shell(r.Name), capacity))
-	case capacity < largestID(store.FallbackSnowflake) && fallback == store.FallbackNone:
+	case capacity < largestID(sequence.FallbackSnowflake) && fallback == sequence.FallbackNone:
 		d.add(Warning, check, subject+" and cannot hold snowflake IDs", "keep the fallback off, or make it BIGINT first")
 	default:
 		d.add(OK, check, subject+" and holds the sequence's IDs", "")
 	}
 }
 
-func (d *doctor) checkAutoIncrement(ctx context.Context, mysql mysqladmin.Database, column mysqladmin.Column, r store.Row, known bool) error {
+func (d *doctor) checkAutoIncrement(ctx context.Context, mysql mysqladmin.Database, column mysqladmin.Column, r sequence.Row, known bool) error {
 	const check = "AUTO_INCREMENT"
 	if !column.AutoIncrement {
 		d.add(OK, check, column.String()+" has none", "")
@@ -150,7 +151,7 @@ func (d *doctor) checkAutoIncrement(ctx context.Context, mysql mysqladmin.Databa
 	remove := "once all writers use the sequence, take AUTO_INCREMENT off the column"
 	adopt := fmt.Sprintf("; until then use `idalloc adopt` with --table %s", Shell(column.String()))
 	switch {
-	case counter >= store.FallbackFloor && (r.SharesIDSpace() || r.MaxID < store.FallbackFloor):
+	case counter >= sequence.FallbackFloor && (r.SharesIDSpace() || r.MaxID < sequence.FallbackFloor):
 		d.add(Danger, check, fmt.Sprintf("the counter of %s is at %d, among the fallback IDs, which a writer that gives no ID can now repeat", column, counter), remove)
 	case r.IncrementBy < 0 && r.Rules().Max < 0, r.IncrementBy < 0 && r.MaxID < 0:
 		d.add(OK, check, fmt.Sprintf("%s counts up, and %q down below zero", column, r.Name), "")
@@ -164,9 +165,9 @@ func (d *doctor) checkAutoIncrement(ctx context.Context, mysql mysqladmin.Databa
 	return nil
 }
 
-func (d *doctor) checkRows(ctx context.Context, column sqlstore.Column, r store.Row, known bool) error {
+func (d *doctor) checkRows(ctx context.Context, column sqlstore.Column, r sequence.Row, known bool) error {
 	const check = "rows"
-	fallbackID, newest, err := d.db.Extremes(ctx, column, store.FallbackFloor, math.MaxInt64)
+	fallbackID, newest, err := d.db.Extremes(ctx, column, sequence.FallbackFloor, math.MaxInt64)
 	if errors.Is(err, sqlstore.ErrNotNumbers) {
 		d.add(Warning, check, fmt.Sprintf("%v, so its rows are not checked", err), "compare its highest ID with `idalloc show` yourself")
 		return nil
@@ -206,9 +207,9 @@ func (d *doctor) checkRows(ctx context.Context, column sqlstore.Column, r store.
 
 // notYetMade returns a value of the column that the sequence's fallback has yet
 // to come to. Leases run ahead of the clock, so it looks beyond the farthest.
-func (d *doctor) notYetMade(ctx context.Context, column sqlstore.Column, r store.Row, now time.Time) (sql.NullInt64, error) {
-	layout, fallback := snowflake.Snowflake, store.FallbackSnowflake
-	if r.Fallback == store.FallbackSnowflake53 {
+func (d *doctor) notYetMade(ctx context.Context, column sqlstore.Column, r sequence.Row, now time.Time) (sql.NullInt64, error) {
+	layout, fallback := snowflake.Snowflake, sequence.FallbackSnowflake
+	if r.Fallback == sequence.FallbackSnowflake53 {
 		layout, fallback = snowflake.Snowflake53, r.Fallback
 	}
 	from, err := layout.Make(snowflake.Parts{Time: now.Add(farthestLease)})
@@ -222,7 +223,7 @@ func (d *doctor) notYetMade(ctx context.Context, column sqlstore.Column, r store
 // rowAhead returns the furthest value in the column that lies in what the
 // sequence has yet to reserve. The sequence is read again after the column, so
 // that IDs which it hands out meanwhile do not count.
-func rowAhead(ctx context.Context, db *sqlstore.Store, r store.Row, column sqlstore.Column) (sql.NullInt64, error) {
+func rowAhead(ctx context.Context, db *sqlstore.Store, r sequence.Row, column sqlstore.Column) (sql.NullInt64, error) {
 	rules := r.Rules()
 	lowest, furthest, err := db.Extremes(ctx, column, rules.Min, min(rules.Max, ownCeiling(r)))
 	if err != nil {

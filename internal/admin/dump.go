@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/ddl"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // An Arrival is a sequence of another system, as it stands there.
 type Arrival struct {
-	store.Record
+	sequence.Record
 	// source is where a dump first names it. It is zero for other sources.
 	source ddl.Name
 	// position is the dump's furthest setval, and defined whether it has a CREATE too.
@@ -25,7 +25,7 @@ type Arrival struct {
 
 // ImportOptions apply to the sequences that an import creates.
 type ImportOptions struct {
-	Fallback      store.Fallback
+	Fallback      sequence.Fallback
 	Step, MaxStep *int64 // in place of the source's cache
 	KeepSchema    bool   // names keep their prefix, as in HR.EMP_SEQ
 }

@@ -8,11 +8,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // plan returns what an import of the dump would do beside the existing sequences.
-func plan(dump string, options ImportOptions, existing ...store.Record) (ImportReport, error) {
+func plan(dump string, options ImportOptions, existing ...sequence.Record) (ImportReport, error) {
 	arrivals, err := ReadDump(strings.NewReader(dump), options)
 	if err != nil {
 		return ImportReport{}, err
@@ -20,7 +20,7 @@ func plan(dump string, options ImportOptions, existing ...store.Record) (ImportR
 	return PlanImport(arrivals, existing)
 }
 
-var fallbackOff = ImportOptions{Fallback: store.FallbackNone}
+var fallbackOff = ImportOptions{Fallback: sequence.FallbackNone}
 
 // outlook gives each sequence's next two numbers.
 func outlook(report ImportReport) string {
@@ -80,14 +80,14 @@ func TestADumpWithoutPositionsIsPointedOut(t *testing.T) {
 
 func TestImportOptionsYieldToOrder(t *testing.T) {
 	report, err := plan("create sequence a cache 20; create sequence b cache 20 order;",
-		ImportOptions{Fallback: store.FallbackSnowflake53, MaxStep: new(int64(5000))})
+		ImportOptions{Fallback: sequence.FallbackSnowflake53, MaxStep: new(int64(5000))})
 	require.NoError(t, err)
-	require.Equal(t, store.Definition{Step: 20, MaxStep: 5000, IncrementBy: 1, Fallback: store.FallbackSnowflake53}, report.Sequences[0].Definition)
-	require.Equal(t, store.Definition{Step: 1, MaxStep: 1, IncrementBy: 1, Fallback: store.FallbackNone}, report.Sequences[1].Definition)
+	require.Equal(t, sequence.Definition{Step: 20, MaxStep: 5000, IncrementBy: 1, Fallback: sequence.FallbackSnowflake53}, report.Sequences[0].Definition)
+	require.Equal(t, sequence.Definition{Step: 1, MaxStep: 1, IncrementBy: 1, Fallback: sequence.FallbackNone}, report.Sequences[1].Definition)
 }
 
 func TestDumpsThatAreRefused(t *testing.T) {
-	here := store.Record{Row: store.NewRow("here")}
+	here := sequence.Record{Row: sequence.NewRow("here")}
 	for dump, want := range map[string]string{
 		`create sequence "a"; create sequence "A";`:  "since letter case is ignored",
 		"create sequence a; create sequence a;":      "would merge",

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -26,7 +26,7 @@ const (
 // An Imported is a sequence as an import leaves it.
 type Imported struct {
 	Action Action
-	store.Record
+	sequence.Record
 }
 
 // An ImportReport has an entry for each arrival, in order.
@@ -37,8 +37,8 @@ type ImportReport struct {
 
 // PlanImport returns what [Import] would do, given the sequences that exist.
 // Those keep their definitions, and their counters only move on.
-func PlanImport(arrivals []*Arrival, existing []store.Record) (ImportReport, error) {
-	byName := make(map[string]store.Record, len(existing))
+func PlanImport(arrivals []*Arrival, existing []sequence.Record) (ImportReport, error) {
+	byName := make(map[string]sequence.Record, len(existing))
 	for _, record := range existing {
 		byName[strings.ToLower(record.Name)] = record
 	}
@@ -59,7 +59,7 @@ func PlanImport(arrivals []*Arrival, existing []store.Record) (ImportReport, err
 		undefined.add(entry.Name, !exists && !arrival.defined)
 		unused.add(entry.Name, !exists && arrival.position == nil && !arrival.current)
 		unbuffered.add(entry.Name, !exists && entry.LargestSegment() == 1)
-		noFallback.add(entry.Name, !exists && entry.Fallback != store.FallbackNone && !entry.FallsBack())
+		noFallback.add(entry.Name, !exists && entry.Fallback != sequence.FallbackNone && !entry.FallsBack())
 	}
 	report.Notes = overtaken.appendTo(report.Notes, "drawn from here already; if the source has gone on since the last import, "+
 		"both have had the same numbers, and `idalloc advance NAME --discard` stops processes from handing out more of them")
@@ -71,7 +71,7 @@ func PlanImport(arrivals []*Arrival, existing []store.Record) (ImportReport, err
 	return report, nil
 }
 
-func sameNumbers(a, b store.Definition) bool {
+func sameNumbers(a, b sequence.Definition) bool {
 	return a.IncrementBy == b.IncrementBy && a.Cycle == b.Cycle && origin(a) == origin(b) &&
 		(a.IncrementBy > 0 && a.MaxValue == b.MaxValue || a.IncrementBy < 0 && a.MinValue == b.MinValue)
 }
@@ -91,20 +91,20 @@ func (a *Arrival) asNew() (Imported, error) {
 	// With a high_water, the table itself refuses to go back over the source's numbers.
 	if !r.HighWater.Valid && r.MaxID != origin(r.Definition) {
 		if r.IncrementBy > 0 && r.MaxID > math.MinInt64 {
-			r.HighWater = store.Int(r.MaxID - 1)
+			r.HighWater = sequence.Int(r.MaxID - 1)
 		} else if r.IncrementBy < 0 && r.MaxID < math.MaxInt64 {
-			r.HighWater = store.Int(r.MaxID + 1)
+			r.HighWater = sequence.Int(r.MaxID + 1)
 		}
 	}
 	return Imported{Created, r}, nil
 }
 
 // isBehind reports whether old is past the number that the source would give next.
-func (a *Arrival) isBehind(old store.Record) bool {
+func (a *Arrival) isBehind(old sequence.Record) bool {
 	return !old.Cycle && old.Validate() == nil && old.Passed(a.MaxID)
 }
 
-func (a *Arrival) onto(old store.Record) (Imported, error) {
+func (a *Arrival) onto(old sequence.Record) (Imported, error) {
 	r := old
 	err := old.Validate()
 	switch {
@@ -124,7 +124,7 @@ func (a *Arrival) onto(old store.Record) (Imported, error) {
 	if err != nil || r == old {
 		return Imported{Unchanged, old}, err
 	}
-	r.Generation = store.NewToken() // the source has handed out what processes may have buffered
+	r.Generation = sequence.NewToken() // the source has handed out what processes may have buffered
 	return Imported{Advanced, r}, nil
 }
 
@@ -138,7 +138,7 @@ func Import(ctx context.Context, db *sqlstore.Store, arrivals []*Arrival) (Impor
 	if err != nil {
 		return report, err
 	}
-	var fresh []store.Record
+	var fresh []sequence.Record
 	behind := map[string]int{}
 	for i, entry := range report.Sequences {
 		switch entry.Action {
@@ -161,7 +161,7 @@ func Import(ctx context.Context, db *sqlstore.Store, arrivals []*Arrival) (Impor
 		if len(locked) != len(behind) {
 			return errors.New("a sequence was dropped during the import: run it again")
 		}
-		moved := make([]store.Row, len(locked))
+		moved := make([]sequence.Row, len(locked))
 		for j, old := range locked {
 			i, planned := behind[old.Name]
 			if !planned {

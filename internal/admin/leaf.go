@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
@@ -17,7 +17,7 @@ type LeafReport struct {
 }
 
 // FromLeaf turns Leaf's table into id_alloc, and leaves a view for Leaf.
-func FromLeaf(ctx context.Context, db *sqlstore.Store, fallback store.Fallback, dryRun bool) (LeafReport, error) {
+func FromLeaf(ctx context.Context, db *sqlstore.Store, fallback sequence.Fallback, dryRun bool) (LeafReport, error) {
 	mysql, ok := mysqladmin.Of(db)
 	if !ok {
 		return LeafReport{}, errors.New("leaf_alloc is in MySQL: give Leaf's database with --dsn")
@@ -42,7 +42,7 @@ func FromLeaf(ctx context.Context, db *sqlstore.Store, fallback store.Fallback, 
 }
 
 // checkLeaf refuses what would stop the switch halfway, and counts Leaf's rows.
-func checkLeaf(ctx context.Context, db *sqlstore.Store, mysql mysqladmin.Database, fallback store.Fallback) (int, error) {
+func checkLeaf(ctx context.Context, db *sqlstore.Store, mysql mysqladmin.Database, fallback sequence.Fallback) (int, error) {
 	kind, err := mysql.Kind(ctx, mysqladmin.LeafTable)
 	if err != nil {
 		return 0, err
@@ -55,7 +55,7 @@ func checkLeaf(ctx context.Context, db *sqlstore.Store, mysql mysqladmin.Databas
 		return len(rows), err
 	}
 	for _, leaf := range rows {
-		row := store.NewRow(leaf.Name)
+		row := sequence.NewRow(leaf.Name)
 		row.MaxID, row.Step, row.Fallback = leaf.MaxID, leaf.Step, fallback
 		if err := row.Validate(); err != nil {
 			return 0, fmt.Errorf("leaf_alloc: %w", err)
@@ -70,7 +70,7 @@ func checkLeaf(ctx context.Context, db *sqlstore.Store, mysql mysqladmin.Databas
 }
 
 // Existing returns all sequences, of which a MySQL database without the tables has none.
-func Existing(ctx context.Context, db *sqlstore.Store) ([]store.Record, error) {
+func Existing(ctx context.Context, db *sqlstore.Store) ([]sequence.Record, error) {
 	records, err := db.Records(ctx)
 	if mysqladmin.IsUnknownTable(err) {
 		return nil, nil

@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"github.com/idalloc/idalloc/internal/ddl"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // defaultCache is Oracle's.
@@ -53,7 +53,7 @@ func located(err error, name ddl.Name, o ddl.Options) error {
 }
 
 // changeFrom turns a statement's options into a change to a sequence with the given definition.
-func changeFrom(o ddl.Options, base store.Definition) (Change, error) {
+func changeFrom(o ddl.Options, base sequence.Definition) (Change, error) {
 	change := Change{
 		Start: valueOf(o.Start), Restart: o.Restart != nil, IncrementBy: valueOf(o.Increment),
 		MinValue: boundFrom(o.Min), MaxValue: boundFrom(o.Max), Cycle: valueOf(o.Cycle), Description: valueOf(o.Comment),
@@ -62,13 +62,13 @@ func changeFrom(o ddl.Options, base store.Definition) (Change, error) {
 		change.Start = o.Restart.Value
 	}
 	if o.Cache != nil {
-		if o.Cache.Value < 0 || o.Cache.Value > store.StepLimit {
+		if o.Cache.Value < 0 || o.Cache.Value > sequence.StepLimit {
 			return change, o.Cache.Pos.Errorf("expected a CACHE from 2 to 10^12, found %d", o.Cache.Value)
 		}
 		change.Step, change.MaxStep = new(max(o.Cache.Value, 1)), new(max(o.Cache.Value, 1))
 	}
 	if isSet(o.Order) {
-		change.Step, change.MaxStep, change.Fallback = new(int64(1)), new(int64(1)), new(store.FallbackNone)
+		change.Step, change.MaxStep, change.Fallback = new(int64(1)), new(int64(1)), new(sequence.FallbackNone)
 	}
 
 	assign(&base.IncrementBy, change.IncrementBy)
@@ -87,7 +87,7 @@ func changeFrom(o ddl.Options, base store.Definition) (Change, error) {
 	case base.Cycle && isUnbounded(end): // it would never get there
 		change.Cycle = new(false)
 	case base.Cycle && isUnbounded(begin): // with no bound it would wrap to 1
-		*beginning = new(store.Int(farthest))
+		*beginning = new(sequence.Int(farthest))
 	}
 	return change, nil
 }
@@ -108,17 +108,17 @@ func fitType(change *Change, o ddl.Options, ascending bool) error {
 		}
 	}
 	if ascending && limits.Max < math.MaxInt64 && (change.MaxValue == nil || !change.MaxValue.Valid) {
-		change.MaxValue = new(store.Int(limits.Max))
+		change.MaxValue = new(sequence.Int(limits.Max))
 	}
 	if !ascending && limits.Min > math.MinInt64 && (change.MinValue == nil || !change.MinValue.Valid) {
-		change.MinValue = new(store.Int(limits.Min))
+		change.MinValue = new(sequence.Int(limits.Min))
 	}
 	return nil
 }
 
 // creationFrom is changeFrom for CREATE SEQUENCE, which has Oracle's default CACHE.
 func creationFrom(o ddl.Options) (Change, error) {
-	change, err := changeFrom(o, store.NewRow("").Definition)
+	change, err := changeFrom(o, sequence.NewRow("").Definition)
 	change.Step, change.MaxStep = cmp.Or(change.Step, new(int64(defaultCache))), cmp.Or(change.MaxStep, new(int64(defaultCache)))
 	return change, err
 }

@@ -4,14 +4,14 @@ import (
 	"cmp"
 
 	"github.com/idalloc/idalloc/internal/ddl"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/segment"
 )
 
 // refuseAsOracle makes the refusals that Oracle has and id_alloc's own rules do
 // not. It tests only what the statement touches, since a row that was not made
 // by CREATE SEQUENCE may break these rules and still be altered.
-func refuseAsOracle(name ddl.Name, o ddl.Options, change Change, old store.Record, creating bool) error {
+func refuseAsOracle(name ddl.Name, o ddl.Options, change Change, old sequence.Record, creating bool) error {
 	r, err := change.define(old)
 	if err != nil {
 		return err

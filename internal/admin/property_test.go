@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // Whatever is altered, advanced or imported short of a restart or a cycle, numbers only move on.
@@ -18,15 +18,15 @@ func TestNoChangeTakesASequenceBack(t *testing.T) {
 	applied := map[string]int{}
 	for range 2000 {
 		sign := int64(1 - 2*random.IntN(2))
-		base := []int64{0, store.FallbackFloor - 150, math.MaxInt64 - 200, math.MinInt64 + 200}[random.IntN(4)]
+		base := []int64{0, sequence.FallbackFloor - 150, math.MaxInt64 - 200, math.MinInt64 + 200}[random.IntN(4)]
 		near := func() int64 { return base + random.Int64N(401) - 200 }
 		stride := func() *int64 { return new(sign * (1 + random.Int64N(9))) }
 		bound := func() *sql.NullInt64 { return &sql.NullInt64{Int64: near(), Valid: random.IntN(2) == 0} }
-		fallback := func() *store.Fallback {
-			return new([]store.Fallback{store.FallbackNone, store.FallbackSnowflake}[random.IntN(2)])
+		fallback := func() *sequence.Fallback {
+			return new([]sequence.Fallback{sequence.FallbackNone, sequence.FallbackSnowflake}[random.IntN(2)])
 		}
 
-		r, err := Change{Start: &base, IncrementBy: stride(), Fallback: new(store.FallbackNone)}.NewRecord("s")
+		r, err := Change{Start: &base, IncrementBy: stride(), Fallback: new(sequence.FallbackNone)}.NewRecord("s")
 		require.NoError(t, err)
 		var last sql.NullInt64 // the furthest number that was drawn here or at a source
 		beyond := func(n int64) bool { return !last.Valid || n != last.Int64 && (n > last.Int64) == (sign > 0) }
@@ -48,13 +48,13 @@ func TestNoChangeTakesASequenceBack(t *testing.T) {
 				used := near()
 				if report, err = plan(fmt.Sprintf("select setval('s', %d);", used), fallbackOff, r); err == nil {
 					if next = report.Sequences[0].Record; beyond(used) {
-						last = store.Int(used)
+						last = sequence.Int(used)
 					}
 				}
 			case "draw":
 				if taken, row := r.Take(1 + random.Int64N(5)); taken.Count > 0 {
 					require.True(t, beyond(taken.First), "%+v gave %d after %d", r.Row, taken.First, last.Int64)
-					next.Row, last = row, store.Int(taken.Last())
+					next.Row, last = row, sequence.Int(taken.Last())
 				}
 			}
 			if err == nil && next != r {

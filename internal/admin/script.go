@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/ddl"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
@@ -57,15 +58,15 @@ func (s *script) execute(ctx context.Context, statement ddl.Statement) error {
 }
 
 // lock finds a sequence by its name without the prefix, which id_alloc has no place for.
-func (s *script) lock(ctx context.Context, name ddl.Name) (store.Record, error) {
-	if err := store.ValidateName(name.Text); err != nil {
-		return store.Record{}, err
+func (s *script) lock(ctx context.Context, name ddl.Name) (sequence.Record, error) {
+	if err := sequence.ValidateName(name.Text); err != nil {
+		return sequence.Record{}, err
 	}
 	if key := strings.ToLower(name.Text); name.Schema != "" {
 		if first, seen := s.schemas[key]; !seen {
 			s.schemas[key] = name
 		} else if !strings.EqualFold(first.Schema, name.Schema) {
-			return store.Record{}, fmt.Errorf("%s and %s at %s would be one sequence, since prefixes are dropped; "+
+			return sequence.Record{}, fmt.Errorf("%s and %s at %s would be one sequence, since prefixes are dropped; "+
 				"rename one, or quote each whole, as in %q", name, first, first.Pos, name.String())
 		}
 	}
@@ -95,27 +96,27 @@ func (s *script) create(ctx context.Context, create *ddl.Create) error {
 	return s.tx.Insert(ctx, record)
 }
 
-func (s *script) newRecord(create *ddl.Create) (store.Record, error) {
+func (s *script) newRecord(create *ddl.Create) (sequence.Record, error) {
 	change, err := creationFrom(create.Options)
 	if err != nil {
-		return store.Record{}, err
+		return sequence.Record{}, err
 	}
-	blank := store.Record{Row: store.NewRow(create.Name.Text)}
+	blank := sequence.Record{Row: sequence.NewRow(create.Name.Text)}
 	if err := refuseAsOracle(create.Name, create.Options, change, blank, true); err != nil {
-		return store.Record{}, err
+		return sequence.Record{}, err
 	}
-	return s.sparingFallback(change, func(change Change) (store.Record, error) { return change.NewRecord(create.Name.Text) })
+	return s.sparingFallback(change, func(change Change) (sequence.Record, error) { return change.NewRecord(create.Name.Text) })
 }
 
 // sparingFallback gives up the fallback of a sequence whose numbers lie where
 // fallback IDs do, since a statement has no word with which to ask for that.
-func (s *script) sparingFallback(change Change, apply func(Change) (store.Record, error)) (store.Record, error) {
+func (s *script) sparingFallback(change Change, apply func(Change) (sequence.Record, error)) (sequence.Record, error) {
 	record, err := apply(change)
-	if record.MaxID < store.FallbackFloor || record.HadFallback || !record.FallsBack() {
+	if record.MaxID < sequence.FallbackFloor || record.HadFallback || !record.FallsBack() {
 		return record, err
 	}
 	s.note("%q has no fallback, since its numbers lie above 2^52", record.Name)
-	change.Fallback = new(store.FallbackNone)
+	change.Fallback = new(sequence.FallbackNone)
 	return apply(change)
 }
 
@@ -131,12 +132,12 @@ func (s *script) alterSequence(ctx context.Context, alter *ddl.Alter) error {
 	if err := refuseAsOracle(alter.Name, alter.Options, change, old, false); err != nil {
 		return err
 	}
-	record, err := s.sparingFallback(change, func(change Change) (store.Record, error) { return change.applyTo(old) })
+	record, err := s.sparingFallback(change, func(change Change) (sequence.Record, error) { return change.applyTo(old) })
 	if err != nil {
 		return err
 	}
 	if isSet(alter.Options.Order) && old.LargestSegment() > 1 {
-		record.Generation = store.NewToken() // buffered numbers would come out of order
+		record.Generation = sequence.NewToken() // buffered numbers would come out of order
 	}
 	if change.Restart {
 		delete(s.current, record.Name)
@@ -167,7 +168,7 @@ func (s *script) forgive(err error, name ddl.Name, ifExists bool) error {
 func (s *script) query(ctx context.Context, items []ddl.Item) error {
 	drawn := map[string]bool{}
 	for _, item := range items {
-		if key := store.FoldName(item.Name.Text); item.Next && item.Pseudocolumn && !drawn[key] {
+		if key := sequence.FoldName(item.Name.Text); item.Next && item.Pseudocolumn && !drawn[key] {
 			drawn[key] = true
 			if _, err := s.value(ctx, item.Name, true); err != nil {
 				return err
@@ -196,7 +197,7 @@ func (s *script) value(ctx context.Context, name ddl.Name, draw bool) (int64, er
 	return id, located(err, name, ddl.Options{})
 }
 
-func (s *script) draw(ctx context.Context, record store.Record) error {
+func (s *script) draw(ctx context.Context, record sequence.Record) error {
 	if err := record.Validate(); err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // expand keeps scripts short: a ! draws from s.
@@ -67,16 +67,16 @@ func TestCacheAndOrderSetTheSegmentAndTheFallback(t *testing.T) {
 	db := newStore(t)
 	type inForce struct {
 		step, maxStep int64
-		fallback      store.Fallback
+		fallback      sequence.Fallback
 	}
 	for options, want := range map[string]inForce{
-		"":                                      {20, 20, store.FallbackSnowflake},
-		"cache 500":                             {500, 500, store.FallbackSnowflake},
-		"nocache":                               {1, 1, store.FallbackSnowflake},
-		"cache 500 order":                       {1, 1, store.FallbackNone},
-		"maxvalue 9999999999999999999999999999": {20, 20, store.FallbackSnowflake},
-		"maxvalue 999":                          {20, 20, store.FallbackNone},
-		"start with 5000000000000000":           {20, 20, store.FallbackNone},
+		"":                                      {20, 20, sequence.FallbackSnowflake},
+		"cache 500":                             {500, 500, sequence.FallbackSnowflake},
+		"nocache":                               {1, 1, sequence.FallbackSnowflake},
+		"cache 500 order":                       {1, 1, sequence.FallbackNone},
+		"maxvalue 9999999999999999999999999999": {20, 20, sequence.FallbackSnowflake},
+		"maxvalue 999":                          {20, 20, sequence.FallbackNone},
+		"start with 5000000000000000":           {20, 20, sequence.FallbackNone},
 	} {
 		mustRunSQL(t, db, "create or replace sequence s "+options)
 		record, err := Drop(t.Context(), db, "s", agree)

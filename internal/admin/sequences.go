@@ -3,23 +3,23 @@ package admin
 import (
 	"context"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // Create adds a sequence made by [Change.NewRecord], or returns [store.ErrExists].
 // Its notes tell of columns that another one overrules.
-func Create(ctx context.Context, db *sqlstore.Store, r store.Record) ([]string, error) {
+func Create(ctx context.Context, db *sqlstore.Store, r sequence.Record) ([]string, error) {
 	return transact(ctx, db, riskless, func(s *session) error {
-		if _, whyNone := r.EffectiveFallback(); whyNone != "" && r.Fallback != store.FallbackNone {
+		if _, whyNone := r.EffectiveFallback(); whyNone != "" && r.Fallback != sequence.FallbackNone {
 			s.note("it has no fallback in an outage: %s", whyNone)
 		}
-		s.noteMaxStep(store.NewRow(r.Name), r.Row)
+		s.noteMaxStep(sequence.NewRow(r.Name), r.Row)
 		return s.tx.Insert(ctx, r)
 	})
 }
 
-func (s *session) noteMaxStep(old, r store.Row) {
+func (s *session) noteMaxStep(old, r sequence.Row) {
 	if r.MaxStep != old.MaxStep && r.MaxStep > 0 && r.MaxStep < r.Step {
 		s.note("max_step is below step, so each segment has %d numbers; for smaller ones, lower --step too", r.Step)
 	}
@@ -40,7 +40,7 @@ func Alter(ctx context.Context, db *sqlstore.Store, name string, change Change, 
 	})
 }
 
-func (s *session) alter(ctx context.Context, old, r store.Record, restart bool) error {
+func (s *session) alter(ctx context.Context, old, r sequence.Record, restart bool) error {
 	if restart {
 		s.ask(risk{"restart", r.Name}, "Restarting %q moves its next number from %d to %d. It can then repeat IDs, "+
 			"also those that running processes hold for up to a minute more.", r.Name, old.MaxID, r.MaxID)
@@ -56,7 +56,7 @@ func (s *session) alter(ctx context.Context, old, r store.Record, restart bool) 
 	before, _ := old.EffectiveFallback()
 	switch after, whyNone := r.EffectiveFallback(); after {
 	case before:
-	case store.FallbackNone:
+	case sequence.FallbackNone:
 		s.note("%q no longer falls back in an outage: %s", r.Name, whyNone)
 	default:
 		s.note("%q now serves %s IDs in an outage: check its columns with `idalloc doctor --table`", r.Name, after)
@@ -65,7 +65,7 @@ func (s *session) alter(ctx context.Context, old, r store.Record, restart bool) 
 }
 
 // Drop removes a sequence and returns it as it was.
-func Drop(ctx context.Context, db *sqlstore.Store, name string, confirm Confirm) (last store.Record, err error) {
+func Drop(ctx context.Context, db *sqlstore.Store, name string, confirm Confirm) (last sequence.Record, err error) {
 	_, err = transact(ctx, db, confirm, func(s *session) error {
 		if last, err = s.tx.Lock(ctx, name); err != nil {
 			return err
@@ -75,7 +75,7 @@ func Drop(ctx context.Context, db *sqlstore.Store, name string, confirm Confirm)
 	return last, err
 }
 
-func (s *session) drop(ctx context.Context, r store.Record) error {
+func (s *session) drop(ctx context.Context, r sequence.Record) error {
 	s.ask(risk{"drop", r.Name}, "Dropping %q forgets its counter, now at %d. A new sequence of that name can repeat its IDs.", r.Name, r.MaxID)
 	return s.tx.Delete(ctx, r.Name)
 }

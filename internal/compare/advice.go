@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/idalloc/idalloc/internal/compare/contender"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // A process fetches its next segment when a tenth of the current one is used, so it holds
@@ -66,14 +66,14 @@ func advise(r *Result) Advice {
 	return advice
 }
 
-// roundUp returns the first of 10, 20, 50, 100 and so on that reaches need, or else store.StepLimit.
+// roundUp returns the first of 10, 20, 50, 100 and so on that reaches need, or else sequence.StepLimit.
 func roundUp(need float64) int64 {
-	for decade := int64(10); decade < store.StepLimit; decade *= 10 {
+	for decade := int64(10); decade < sequence.StepLimit; decade *= 10 {
 		for _, digit := range []int64{1, 2, 5} {
 			if float64(digit*decade) >= need {
 				return digit * decade
 			}
 		}
 	}
-	return store.StepLimit
+	return sequence.StepLimit
 }

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/idalloc/idalloc/internal/compare/contender"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 func rowOf(c contender.Contender, metric Metric, value float64) Row {
@@ -26,7 +26,7 @@ func TestAdvisedStep(t *testing.T) {
 		"a second more is not":        {Options{Rate: 9, Processes: 1, Outage: 101 * time.Second}, 2_000},
 		"no outage still buffers":     {Options{Rate: 400, Processes: 1}, 5_000},
 		"a trickle still buffers":     {Options{Rate: 1, Processes: MaxProcesses}, 10},
-		"past the largest step":       {Options{Rate: MaxRate, Processes: 1, Outage: maxOutage}, store.StepLimit},
+		"past the largest step":       {Options{Rate: MaxRate, Processes: 1, Outage: maxOutage}, sequence.StepLimit},
 	} {
 		assert.Equal(t, c.step, advise(&Result{Options: c.options}).Step, name)
 	}

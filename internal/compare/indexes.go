@@ -11,7 +11,7 @@ import (
 
 	"github.com/idalloc/idalloc/internal/compare/contender"
 	"github.com/idalloc/idalloc/internal/compare/ledger"
-	"github.com/idalloc/idalloc/internal/compare/link"
+	"github.com/idalloc/idalloc/internal/compare/netfault"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
 )
 
@@ -73,7 +73,7 @@ func (b *bench) drawKeys(ctx context.Context, entrants []contender.Contender) ([
 // interleave draws each key from a process chosen at random. Strict turns would end all segments
 // at the same moment, which moves the page counts by up to a fifth.
 func (b *bench) interleave(ctx context.Context, c contender.Contender, rows int) (_ []ledger.ID, _ ledger.Tally, err error) {
-	fleet, err := c.Start(ctx, b.db, new(link.Link), b.Processes)
+	fleet, err := c.Start(ctx, b.db, new(netfault.Link), b.Processes)
 	if err != nil {
 		return nil, ledger.Tally{}, err
 	}
@@ -99,7 +99,7 @@ func (b *bench) load(ctx context.Context, key scratch.KeyType, keys []ledger.ID)
 	if err != nil {
 		return sample{}, err
 	}
-	l := new(link.Link)
+	l := new(netfault.Link)
 	process := b.db.NewProcess(l)
 	defer func() { err = errors.Join(err, process.Close(), orders.Drop(ctx)) }()
 	pool, err := process.SQL()

@@ -11,7 +11,7 @@ import (
 
 	"github.com/idalloc/idalloc/internal/compare/contender"
 	"github.com/idalloc/idalloc/internal/compare/ledger"
-	"github.com/idalloc/idalloc/internal/compare/link"
+	"github.com/idalloc/idalloc/internal/compare/netfault"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
 )
 
@@ -35,7 +35,7 @@ func (b *bench) latency() stage {
 
 // offer calls one process at a fixed rate.
 func (b *bench) offer(ctx context.Context, c contender.Contender, n int) (_ sample, err error) {
-	fleet, err := c.Start(ctx, b.db, &link.Link{RTT: b.options.RTT}, n)
+	fleet, err := c.Start(ctx, b.db, &netfault.Link{RTT: b.options.RTT}, n)
 	if err != nil {
 		return sample{}, err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/idalloc/idalloc/internal/compare/ledger"
 	"github.com/idalloc/idalloc/internal/compare/outage"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // outage rehearses with the fallback and without. The rehearsals mostly wait, so all of them run
@@ -21,7 +21,7 @@ func (b *bench) outage() stage {
 		plan.Step, plan.Before, plan.Down, plan.After = 200, 500*time.Millisecond, 1500*time.Millisecond, 500*time.Millisecond
 	}
 	s := stage{title: "an outage", into: &b.result.Outage, repeats: 1, weight: (plan.Before + plan.Down + 2*plan.After) / 2}
-	fallbacks := []store.Fallback{store.FallbackSnowflake, store.FallbackNone}
+	fallbacks := []sequence.Fallback{sequence.FallbackSnowflake, sequence.FallbackNone}
 	var results [][]outage.Result
 	for i, fallback := range fallbacks {
 		c := contender.WithFallback(fallback).At(plan.Step)
@@ -41,7 +41,7 @@ func (b *bench) outage() stage {
 }
 
 // rehearse returns the repeats for each fallback.
-func (b *bench) rehearse(ctx context.Context, plan outage.Plan, fallbacks []store.Fallback) ([][]outage.Result, error) {
+func (b *bench) rehearse(ctx context.Context, plan outage.Plan, fallbacks []sequence.Fallback) ([][]outage.Result, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	results := make([][]outage.Result, len(fallbacks))
 	for i, fallback := range fallbacks {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/compare/contender"
-	"github.com/idalloc/idalloc/internal/compare/link"
+	"github.com/idalloc/idalloc/internal/compare/netfault"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
 )
 
@@ -67,7 +67,7 @@ func (b *bench) heartbeat() stage {
 }
 
 func (b *bench) idle(ctx context.Context, c contender.Contender, n int) (_ sample, err error) {
-	l := new(link.Link)
+	l := new(netfault.Link)
 	fleet, err := c.Start(ctx, b.db, l, n)
 	if err != nil {
 		return sample{}, err

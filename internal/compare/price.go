@@ -11,7 +11,7 @@ import (
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/compare/contender"
 	"github.com/idalloc/idalloc/internal/compare/ledger"
-	"github.com/idalloc/idalloc/internal/compare/link"
+	"github.com/idalloc/idalloc/internal/compare/netfault"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
 )
 
@@ -66,7 +66,7 @@ func take(ctx context.Context, source contender.Source, n int64, seen *ledger.Le
 
 // restart measures the gap between the last ID of a process and the first of its successor.
 func (b *bench) restart(ctx context.Context, c contender.Contender, drawn int64) (_ sample, err error) {
-	fleet, err := c.Start(ctx, b.db, new(link.Link), 1)
+	fleet, err := c.Start(ctx, b.db, new(netfault.Link), 1)
 	if err != nil {
 		return sample{}, err
 	}
@@ -91,7 +91,7 @@ func (b *bench) restart(ctx context.Context, c contender.Contender, drawn int64)
 
 // rideOut counts the numbers that a process still hands out once its link is cut.
 func (b *bench) rideOut(ctx context.Context, c contender.Contender, drawn int64) (_ sample, err error) {
-	l := new(link.Link)
+	l := new(netfault.Link)
 	fleet, err := c.Start(ctx, b.db, l, 1)
 	if err != nil {
 		return sample{}, err
@@ -121,7 +121,7 @@ func (b *bench) rideOut(ctx context.Context, c contender.Contender, drawn int64)
 // disorder gives each row to a process at random, and counts the rows whose ID is below an
 // earlier row's. Those are the rows that polling with "WHERE id > :last" can miss.
 func (b *bench) disorder(ctx context.Context, c contender.Contender) (_ sample, err error) {
-	fleet, err := c.Start(ctx, b.db, new(link.Link), b.Processes)
+	fleet, err := c.Start(ctx, b.db, new(netfault.Link), b.Processes)
 	if err != nil {
 		return sample{}, err
 	}

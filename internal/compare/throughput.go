@@ -10,7 +10,7 @@ import (
 
 	"github.com/idalloc/idalloc/internal/compare/contender"
 	"github.com/idalloc/idalloc/internal/compare/ledger"
-	"github.com/idalloc/idalloc/internal/compare/link"
+	"github.com/idalloc/idalloc/internal/compare/netfault"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
 )
 
@@ -62,7 +62,7 @@ func (r *race) during(ctx context.Context, window time.Duration) (int64, error) 
 // throughput starts n processes, lets arrange turn them into a race, warms it up and times one
 // window of it between two readings of the server's counters.
 func (b *bench) throughput(ctx context.Context, c contender.Contender, n int, speed Metric, arrange func(*contender.Fleet) (*race, error)) (_ sample, err error) {
-	l := new(link.Link)
+	l := new(netfault.Link)
 	fleet, err := c.Start(ctx, b.db, l, n)
 	if err != nil {
 		return sample{}, err
@@ -102,7 +102,7 @@ func (b *bench) throughput(ctx context.Context, c contender.Contender, n int, sp
 
 // watch returns how far the server's counters moved during work and the reservations that it set
 // off. Statements beyond the round trips that l carried came from other clients.
-func (b *bench) watch(ctx context.Context, l *link.Link, fleet *contender.Fleet, work func() error) (cost scratch.Counters, others int64, err error) {
+func (b *bench) watch(ctx context.Context, l *netfault.Link, fleet *contender.Fleet, work func() error) (cost scratch.Counters, others int64, err error) {
 	if err := fleet.Settle(ctx); err != nil {
 		return cost, 0, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/statedir"
 	"github.com/idalloc/idalloc/internal/store"
 )
@@ -69,7 +70,7 @@ func (k *Keeper) renew(ctx context.Context, h *held) (settled bool, err error) {
 	}
 	next := store.Worker{ID: row.ID, Token: k.token, Holder: k.holder, Until: max(row.Until, now.Unix()+store.LeaseSpan, h.used()+tail)}
 	if k.resumed != 0 {
-		next.Token = store.NewToken()
+		next.Token = sequence.NewToken()
 	}
 	matched, err := k.store.SwapWorker(ctx, row, next)
 	if err != nil {
@@ -112,7 +113,7 @@ func (k *Keeper) take(ctx context.Context, installation int64) error {
 			return fmt.Errorf("every worker is reserved until %s or later: check the database's clock, and see `idalloc workers`",
 				time.Unix(row.Until, 0).UTC().Format(time.DateOnly))
 		}
-		next := store.Worker{ID: row.ID, Token: store.NewToken(), Holder: k.holder, Until: max(now.Unix()+store.LeaseSpan, from+tail)}
+		next := store.Worker{ID: row.ID, Token: sequence.NewToken(), Holder: k.holder, Until: max(now.Unix()+store.LeaseSpan, from+tail)}
 		matched, err := k.store.SwapWorker(ctx, row, next)
 		if err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -43,12 +44,12 @@ func newCatalog(ids *allocator.Allocator, db store.Store, log *slog.Logger) *cat
 func (c *catalog) known(name string) *allocator.Sequence {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	return c.byName[store.FoldName(name)]
+	return c.byName[sequence.FoldName(name)]
 }
 
 func (c *catalog) open(ctx context.Context, name string) (*allocator.Sequence, error) {
-	if sequence := c.known(name); sequence != nil {
-		return sequence, nil
+	if seq := c.known(name); seq != nil {
+		return seq, nil
 	}
 	if err := c.lookups.Acquire(ctx, 1); err != nil {
 		return nil, err
@@ -58,14 +59,14 @@ func (c *catalog) open(ctx context.Context, name string) (*allocator.Sequence, e
 }
 
 func (c *catalog) add(ctx context.Context, name string) (*allocator.Sequence, error) {
-	sequence, err := c.ids.Sequence(ctx, name)
+	seq, err := c.ids.Sequence(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.byName[store.FoldName(sequence.Name())] = sequence
-	return sequence, nil
+	c.byName[sequence.FoldName(seq.Name())] = seq
+	return seq, nil
 }
 
 // scan opens the sequences that are new. It reads no row of one that is open,

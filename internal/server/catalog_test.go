@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/internal/faketime"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/server/servertest"
 	"github.com/idalloc/idalloc/internal/store"
@@ -25,10 +26,10 @@ func TestSequencesThatNobodyAskedForFallBack(t *testing.T) {
 		time.Sleep(time.Until(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))) // past the layouts' epoch
 		w := newWorld(t, server.Config{})
 		for i := range 300 {
-			w.put(fmt.Sprint("tenant-", i), func(*store.Row) {})
+			w.put(fmt.Sprint("tenant-", i), func(*sequence.Row) {})
 		}
 		w.serve()
-		w.put("late", func(*store.Row) {})
+		w.put("late", func(*sequence.Row) {})
 		time.Sleep(time.Minute + time.Second)
 		w.loseDatabase()
 		for _, name := range []string{"orders", "tenant-299", "late"} {
@@ -70,7 +71,7 @@ type slowMisses struct {
 	release chan struct{}
 }
 
-func (s *slowMisses) Get(ctx context.Context, name string) (store.Row, error) {
+func (s *slowMisses) Get(ctx context.Context, name string) (sequence.Row, error) {
 	if strings.HasPrefix(name, "missing") {
 		s.waiting.Add(1)
 		<-s.release

@@ -7,9 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/server/servertest"
-	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )
 
@@ -26,7 +26,7 @@ func TestLeafSegment(t *testing.T) {
 	require.Equal(t, "4", typed.ok())
 	require.Equal(t, "application/json", typed.Header().Get("Content-Type"))
 
-	w.put("short", func(r *store.Row) { r.MaxValue = store.Int(1) })
+	w.put("short", func(r *sequence.Row) { r.MaxValue = sequence.Int(1) })
 	w.get("/api/segment/get/short").ok()
 	w.get("/api/segment/get/short").fails(http.StatusInternalServerError, "exhausted", "max_value")
 	w.get("/api/segment/get/missing").fails(http.StatusInternalServerError, "not_found", "idalloc create")

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/server/servertest"
-	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )
@@ -33,8 +33,8 @@ func newWorld(t *testing.T, config server.Config) world {
 	return world{servertest.New(t, db, config), t, db}
 }
 
-func (w world) put(name string, edit func(*store.Row)) {
-	row := store.NewRow(name)
+func (w world) put(name string, edit func(*sequence.Row)) {
+	row := sequence.NewRow(name)
 	edit(&row)
 	w.db.Put(row)
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server/central"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
@@ -60,7 +61,7 @@ func classify(err error) failure {
 		f.status, f.code = http.StatusNotFound, httpstore.CodeNotFound
 	case errors.Is(err, allocator.ErrExhausted):
 		f.status, f.code = http.StatusConflict, "exhausted"
-	case errors.Is(err, store.ErrInvalid):
+	case errors.Is(err, sequence.ErrInvalid):
 		f.status, f.code = http.StatusConflict, httpstore.CodeInvalid
 	case errors.Is(err, store.ErrOtherServer):
 		f.status, f.code = http.StatusConflict, httpstore.CodeOtherServer

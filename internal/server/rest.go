@@ -10,7 +10,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/idtext"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -22,7 +22,7 @@ const (
 )
 
 func (s *Server) sequence(r *http.Request, name string) (*allocator.Sequence, error) {
-	if err := store.ValidateName(name); err != nil {
+	if err := sequence.ValidateName(name); err != nil {
 		return nil, badRequest(err)
 	}
 	return s.sequences.open(r.Context(), name)

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
-	"github.com/idalloc/idalloc/internal/store"
 )
 
 func TestNextGivesIDsAsStrings(t *testing.T) {
@@ -19,14 +19,14 @@ func TestNextGivesIDsAsStrings(t *testing.T) {
 	require.JSONEq(t, `{"id":"1"}`, w.get("/v1/sequences/orders/next").ok())
 	require.JSONEq(t, `{"id":"2"}`, w.send(http.MethodPost, "/v1/sequences/ORDERS/next", "").ok())
 
-	w.put("down", func(r *store.Row) { r.IncrementBy, r.MaxID = -1, -1<<62 })
+	w.put("down", func(r *sequence.Row) { r.IncrementBy, r.MaxID = -1, -1<<62 })
 	require.JSONEq(t, `{"id":"-4611686018427387904"}`, w.get("/v1/sequences/down/next").ok())
 }
 
 func TestAnyNameFitsInAPath(t *testing.T) {
 	w := newWorld(t, server.Config{})
 	for _, name := range []string{"tenant/7", "订单", "a b+c", "100%", "why?#", "a//b", "next"} {
-		w.put(name, func(*store.Row) {})
+		w.put(name, func(*sequence.Row) {})
 		require.JSONEq(t, `{"id":"1"}`, w.get("/v1/sequences/"+url.PathEscape(name)+"/next").ok(), name)
 		require.Equal(t, "2", w.get("/api/segment/get/"+url.PathEscape(name)).ok(), name)
 	}
@@ -80,9 +80,9 @@ func TestBadRequestsDrawNothing(t *testing.T) {
 
 func TestStatusCodes(t *testing.T) {
 	w := newWorld(t, server.Config{})
-	w.put("short", func(r *store.Row) { r.MaxValue = store.Int(2) })
-	w.put("broken", func(r *store.Row) { r.Step = 0 })
-	w.put("strict", func(r *store.Row) { r.Fallback = store.FallbackNone })
+	w.put("short", func(r *sequence.Row) { r.MaxValue = sequence.Int(2) })
+	w.put("broken", func(r *sequence.Row) { r.Step = 0 })
+	w.put("strict", func(r *sequence.Row) { r.Fallback = sequence.FallbackNone })
 
 	w.get("/v1/sequences/missing/next").fails(http.StatusNotFound, "not_found", "idalloc create")
 	w.get("/v1/sequences/short/batch?count=3").fails(http.StatusConflict, "exhausted", "max_value")

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 const sequencesShown = 200
@@ -75,10 +75,10 @@ func (s *Server) statusPage(w http.ResponseWriter, r *http.Request) error {
 
 // mostTelling puts sequences in trouble first, then the busiest.
 func mostTelling(all []allocator.SequenceStats, filter string) (shown []allocator.SequenceStats, matching int64) {
-	filter = store.FoldName(filter)
+	filter = sequence.FoldName(filter)
 	var found []*allocator.SequenceStats
 	for i := range all {
-		if strings.Contains(store.FoldName(all[i].Name), filter) {
+		if strings.Contains(sequence.FoldName(all[i].Name), filter) {
 			found = append(found, &all[i])
 		}
 	}

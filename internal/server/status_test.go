@@ -7,19 +7,19 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
-	"github.com/idalloc/idalloc/internal/store"
 )
 
 func TestStatusPageShowsTroubleThenTheBusiest(t *testing.T) {
 	w := newWorld(t, server.Config{})
 	for i := range 1200 {
-		w.put(fmt.Sprintf("tenant-%04d", i), func(*store.Row) {})
+		w.put(fmt.Sprintf("tenant-%04d", i), func(*sequence.Row) {})
 	}
 	_, err := w.IDs.Preload(t.Context(), "")
 	require.NoError(t, err)
 	w.get("/v1/sequences/tenant-1100/batch?count=5").ok()
-	w.put("tiny", func(r *store.Row) { r.MaxValue = store.Int(1) })
+	w.put("tiny", func(r *sequence.Row) { r.MaxValue = sequence.Int(1) })
 	w.get("/v1/sequences/tiny/next").ok()
 
 	page := w.get("/").ok()

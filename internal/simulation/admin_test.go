@@ -4,16 +4,17 @@ import (
 	"database/sql"
 	"math"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
 // randomRow returns a sequence with segments small enough to run out often.
-func randomRow(d dice, name string) store.Row {
-	row := store.NewRow(name)
+func randomRow(d dice, name string) sequence.Row {
+	row := sequence.NewRow(name)
 	row.Step, row.MaxStep = pick[int64](d, 1, 3, 10, 10, 50), pick[int64](d, 0, 20, 200)
-	row.Fallback = pick(d, store.FallbackSnowflake, store.FallbackSnowflake53)
+	row.Fallback = pick(d, sequence.FallbackSnowflake, sequence.FallbackSnowflake53)
 	if d.oneIn(3) {
-		row.FailoverGap = store.Int(pick[int64](d, 0, 5, 40, 300))
+		row.FailoverGap = sequence.Int(pick[int64](d, 0, 5, 40, 300))
 	}
 	switch d.IntN(12) {
 	case 0:
@@ -21,54 +22,54 @@ func randomRow(d dice, name string) store.Row {
 	case 1:
 		row.IncrementBy, row.MaxID = pick[int64](d, -1, -3), 50
 	case 2:
-		row.MaxValue = store.Int(100 + d.Int64N(2000))
+		row.MaxValue = sequence.Int(100 + d.Int64N(2000))
 	case 3:
-		row.MinValue, row.MaxValue, row.Cycle = store.Int(1), store.Int(2+d.Int64N(60)), true
+		row.MinValue, row.MaxValue, row.Cycle = sequence.Int(1), sequence.Int(2+d.Int64N(60)), true
 	case 4:
 		row.MaxID = firstSnowflake53 - 1 - d.Int64N(300)
 	case 5:
-		row.Fallback, row.IncrementBy, row.MaxID = store.FallbackNone, pick[int64](d, 1, 3), math.MaxInt64-1-d.Int64N(500)
+		row.Fallback, row.IncrementBy, row.MaxID = sequence.FallbackNone, pick[int64](d, 1, 3), math.MaxInt64-1-d.Int64N(500)
 	}
 	return row
 }
 
 // alterations are the changes that an admin may make without causing a repeat.
 // Each gets a random amount from 0 to 99.
-var alterations = []func(row *store.Row, amount int64){
-	func(row *store.Row, amount int64) { row.Step = 1 + amount/3 },
-	func(row *store.Row, amount int64) { row.MaxStep = amount },
-	func(row *store.Row, amount int64) { row.IncrementBy = direction(row) * max(1, amount%8-3) },
-	func(row *store.Row, amount int64) { *endOf(row) = store.Int(ahead(row, 2*amount-40)) },
-	func(row *store.Row, _ int64) { *endOf(row) = sql.NullInt64{} },
-	func(row *store.Row, amount int64) { *startOf(row) = store.Int(ahead(row, -amount/10)) },
-	func(row *store.Row, amount int64) { row.MaxID = ahead(row, amount*amount) },
-	func(row *store.Row, _ int64) { row.Generation = store.NewToken() },
-	func(row *store.Row, amount int64) {
+var alterations = []func(row *sequence.Row, amount int64){
+	func(row *sequence.Row, amount int64) { row.Step = 1 + amount/3 },
+	func(row *sequence.Row, amount int64) { row.MaxStep = amount },
+	func(row *sequence.Row, amount int64) { row.IncrementBy = direction(row) * max(1, amount%8-3) },
+	func(row *sequence.Row, amount int64) { *endOf(row) = sequence.Int(ahead(row, 2*amount-40)) },
+	func(row *sequence.Row, _ int64) { *endOf(row) = sql.NullInt64{} },
+	func(row *sequence.Row, amount int64) { *startOf(row) = sequence.Int(ahead(row, -amount/10)) },
+	func(row *sequence.Row, amount int64) { row.MaxID = ahead(row, amount*amount) },
+	func(row *sequence.Row, _ int64) { row.Generation = sequence.NewToken() },
+	func(row *sequence.Row, amount int64) {
 		row.FailoverGap = sql.NullInt64{Int64: amount / 2 * (amount % 2), Valid: amount%2 == 1}
 	},
-	func(row *store.Row, amount int64) {
-		row.Fallback = []store.Fallback{store.FallbackSnowflake, store.FallbackSnowflake53, store.FallbackNone}[amount%3]
+	func(row *sequence.Row, amount int64) {
+		row.Fallback = []sequence.Fallback{sequence.FallbackSnowflake, sequence.FallbackSnowflake53, sequence.FallbackNone}[amount%3]
 	},
 }
 
-func direction(row *store.Row) int64 { return max(-1, min(row.IncrementBy, 1)) }
+func direction(row *sequence.Row) int64 { return max(-1, min(row.IncrementBy, 1)) }
 
 // ahead returns the number that lies distance past the counter, short of overflow.
-func ahead(row *store.Row, distance int64) int64 {
+func ahead(row *sequence.Row, distance int64) int64 {
 	if row.MaxID > math.MaxInt64-max(distance, 0) {
 		return row.MaxID
 	}
 	return row.MaxID + direction(row)*distance
 }
 
-func endOf(row *store.Row) *sql.NullInt64 {
+func endOf(row *sequence.Row) *sql.NullInt64 {
 	if row.IncrementBy < 0 {
 		return &row.MinValue
 	}
 	return &row.MaxValue
 }
 
-func startOf(row *store.Row) *sql.NullInt64 {
+func startOf(row *sequence.Row) *sql.NullInt64 {
 	if row.IncrementBy < 0 {
 		return &row.MaxValue
 	}
@@ -77,7 +78,7 @@ func startOf(row *store.Row) *sql.NullInt64 {
 
 // alter changes a row as the admin commands do: after any fence that is due,
 // and only if the table's constraints let it.
-func (w *world) alter(name string, change func(*store.Row)) {
+func (w *world) alter(name string, change func(*sequence.Row)) {
 	w.locked(func() {
 		w.fence(store.Fence{})
 		row := w.row(name)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -27,7 +27,7 @@ var coarse = func() *snowflake.Layout {
 }()
 
 // A method draws IDs into a slice and returns how many may be used.
-type method func(ctx context.Context, p *process, sequence *allocator.Sequence, ids []int64) (int, error)
+type method func(ctx context.Context, p *process, seq *allocator.Sequence, ids []int64) (int, error)
 
 func oneByOne(ctx context.Context, next func(context.Context) (int64, error), ids []int64) (n int, err error) {
 	for n = range ids {
@@ -38,25 +38,25 @@ func oneByOne(ctx context.Context, next func(context.Context) (int64, error), id
 	return len(ids), nil
 }
 
-func byNext(ctx context.Context, _ *process, sequence *allocator.Sequence, ids []int64) (int, error) {
-	return oneByOne(ctx, sequence.Next, ids)
+func byNext(ctx context.Context, _ *process, seq *allocator.Sequence, ids []int64) (int, error) {
+	return oneByOne(ctx, seq.Next, ids)
 }
 
-func byFill(ctx context.Context, _ *process, sequence *allocator.Sequence, ids []int64) (int, error) {
-	if err := sequence.Fill(ctx, ids); err != nil {
+func byFill(ctx context.Context, _ *process, seq *allocator.Sequence, ids []int64) (int, error) {
+	if err := seq.Fill(ctx, ids); err != nil {
 		return 0, err
 	}
 	return len(ids), nil
 }
 
 // byCursor goes on with an earlier caller's cursor, and so with its block.
-func byCursor(ctx context.Context, p *process, sequence *allocator.Sequence, ids []int64) (int, error) {
+func byCursor(ctx context.Context, p *process, seq *allocator.Sequence, ids []int64) (int, error) {
 	var cursor *allocator.Cursor
-	p.world.locked(func() { cursor, p.idleCursors[sequence.Name()] = p.idleCursors[sequence.Name()], nil })
+	p.world.locked(func() { cursor, p.idleCursors[seq.Name()] = p.idleCursors[seq.Name()], nil })
 	if cursor == nil {
-		cursor = sequence.Cursor()
+		cursor = seq.Cursor()
 	}
-	defer p.world.locked(func() { p.idleCursors[sequence.Name()] = cursor })
+	defer p.world.locked(func() { p.idleCursors[seq.Name()] = cursor })
 	return oneByOne(ctx, cursor.Next, ids)
 }
 
@@ -68,7 +68,7 @@ func (p *process) draw(name string, how method, n int, patience time.Duration) (
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	sequence, err := p.ids.Sequence(ctx, name)
+	seq, err := p.ids.Sequence(ctx, name)
 	if err != nil {
 		return nil, p.enterError(err)
 	}
@@ -81,7 +81,7 @@ func (p *process) draw(name string, how method, n int, patience time.Duration) (
 		inForce = e.inForce
 	})
 	ids := make([]int64, n)
-	n, err = how(ctx, p, sequence, ids)
+	n, err = how(ctx, p, seq, ids)
 	w.locked(func() {
 		e := p.entitlement(name)
 		for _, id := range ids[:n] {
@@ -94,24 +94,24 @@ func (p *process) draw(name string, how method, n int, patience time.Duration) (
 
 // checkEntitled holds id against the process's reservations, and against the
 // definitions that it may have been acting on.
-func (p *process) checkEntitled(name string, id int64, e *entitlement, definitions []store.Definition) error {
+func (p *process) checkEntitled(name string, id int64, e *entitlement, definitions []sequence.Definition) error {
 	w := p.world
 	if r, ok := e.find(id); ok {
 		w.tally["numbers"]++
-		if !slices.ContainsFunc(definitions, func(d store.Definition) bool { return allows(d, r, id) }) {
+		if !slices.ContainsFunc(definitions, func(d sequence.Definition) bool { return allows(d, r, id) }) {
 			return fmt.Errorf("%w: %s handed out %s %d of %+v, having read %+v", errDefinition, p.name, name, id, r, definitions)
 		}
 		return nil
 	}
-	fallback, layout := store.FallbackSnowflake, snowflake.Snowflake
+	fallback, layout := sequence.FallbackSnowflake, snowflake.Snowflake
 	if id < firstSnowflake {
-		fallback, layout = store.FallbackSnowflake53, snowflake.Snowflake53
+		fallback, layout = sequence.FallbackSnowflake53, snowflake.Snowflake53
 	}
 	if id < firstSnowflake53 {
 		return fmt.Errorf("%w: %s handed out %s %d", errUnreserved, p.name, name, id)
 	}
 	w.tally[string(fallback)+" fallback IDs"]++
-	if !slices.ContainsFunc(definitions, func(d store.Definition) bool { return fallbackOf(d) == fallback }) {
+	if !slices.ContainsFunc(definitions, func(d sequence.Definition) bool { return fallbackOf(d) == fallback }) {
 		return fmt.Errorf("%w: %s handed out %s %d as %s, having read %+v", errDefinition, p.name, name, id, fallback, definitions)
 	}
 	return w.leases.handOut(layout, id, p)

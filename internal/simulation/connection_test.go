@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )
@@ -34,15 +35,15 @@ func (c *connection) Check(ctx context.Context) (store.Status, error) {
 	return ask(ctx, c, probe, func(db *memstore.Store) (store.Status, error) { return db.Check(ctx) }, nil)
 }
 
-func (c *connection) Get(ctx context.Context, name string) (store.Row, error) {
-	return ask(ctx, c, read, func(db *memstore.Store) (store.Row, error) { return db.Get(ctx, name) }, func(row store.Row) {
+func (c *connection) Get(ctx context.Context, name string) (sequence.Row, error) {
+	return ask(ctx, c, read, func(db *memstore.Store) (sequence.Row, error) { return db.Get(ctx, name) }, func(row sequence.Row) {
 		e := c.entitlement(name)
 		e.definitions = append(e.definitions, row.Definition)
 	})
 }
 
-func (c *connection) GetMany(ctx context.Context, names []string) ([]store.Row, error) {
-	return ask(ctx, c, read, func(db *memstore.Store) ([]store.Row, error) { return db.GetMany(ctx, names) }, nil)
+func (c *connection) GetMany(ctx context.Context, names []string) ([]sequence.Row, error) {
+	return ask(ctx, c, read, func(db *memstore.Store) ([]sequence.Row, error) { return db.GetMany(ctx, names) }, nil)
 }
 
 func (c *connection) Names(context.Context, string) ([]string, error) {
@@ -51,7 +52,7 @@ func (c *connection) Names(context.Context, string) ([]string, error) {
 
 func (c *connection) Create(context.Context, string) error { return errors.ErrUnsupported }
 
-func (c *connection) Advance(ctx context.Context, advance store.Advance) (maxID int64, matched bool, err error) {
+func (c *connection) Advance(ctx context.Context, advance sequence.Advance) (maxID int64, matched bool, err error) {
 	err = c.call(ctx, write, func(db *memstore.Store) (func(), error) {
 		before := c.world.row(advance.Row.Name)
 		answer, applied, err := db.Advance(ctx, advance)
@@ -70,12 +71,12 @@ func (c *connection) Advance(ctx context.Context, advance store.Advance) (maxID 
 
 // wrongAnswer is 0, as MySQL gives behind a trigger, or a max_id that the
 // advance's own condition just rules out.
-func wrongAnswer(d dice, advance store.Advance) int64 {
+func wrongAnswer(d dice, advance sequence.Advance) int64 {
 	span := advance.Count * advance.Row.IncrementBy
 	return pick(d, 0, advance.Lowest+span-1, advance.Highest+span+1)
 }
 
-func (c *connection) Swap(ctx context.Context, old, next store.Row) (matched bool, err error) {
+func (c *connection) Swap(ctx context.Context, old, next sequence.Row) (matched bool, err error) {
 	err = c.call(ctx, write, func(db *memstore.Store) (func(), error) {
 		before := c.world.row(old.Name)
 		applied, err := db.Swap(ctx, old, next)
@@ -91,7 +92,7 @@ func (c *connection) Swap(ctx context.Context, old, next store.Row) (matched boo
 }
 
 // enterReservation works out what a write took from the row before and after it.
-func (c *connection) enterReservation(before store.Row) (acknowledge func()) {
+func (c *connection) enterReservation(before sequence.Row) (acknowledge func()) {
 	w := c.world
 	defer w.replicate()
 	after := w.row(before.Name)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 	"github.com/idalloc/idalloc/snowflake"
@@ -13,7 +14,7 @@ import (
 
 // A loss is a failover that does not ask whether it is inside the envelope.
 type loss struct {
-	row   func(*store.Row)
+	row   func(*sequence.Row)
 	first func(*world) // happens before all else
 	// kept and lost are processes that start, draw and crash, before and after
 	// the replica stops. All take the one worker.
@@ -62,8 +63,8 @@ func (l loss) script(t *testing.T) func(*world) {
 	}
 }
 
-func gapOf(n int64) func(*store.Row) {
-	return func(row *store.Row) { row.FailoverGap = store.Int(n) }
+func gapOf(n int64) func(*sequence.Row) {
+	return func(row *sequence.Row) { row.FailoverGap = sequence.Int(n) }
 }
 
 func clockBehind(by time.Duration) func(*memstore.State) {
@@ -76,7 +77,7 @@ func aLiveHolder(w *world) { w.addHost(false).startAndWait() }
 func wait(d time.Duration) func(*world) { return func(*world) { time.Sleep(d) } }
 
 func raiseBound(w *world) {
-	w.alter(orders, func(row *store.Row) { row.MaxValue = store.Int(1000) })
+	w.alter(orders, func(row *sequence.Row) { row.MaxValue = sequence.Int(1000) })
 }
 
 func createAgain(w *world) {
@@ -93,7 +94,7 @@ func takeOldName(w *world) {
 
 // Each case beyond the envelope also shows that the books can fail.
 func TestTheEdgesOfTheEnvelope(t *testing.T) {
-	bounded := func(row *store.Row) { row.MaxValue = store.Int(10_000) }
+	bounded := func(row *sequence.Row) { row.MaxValue = sequence.Int(10_000) }
 	for name, c := range map[string]struct {
 		loss
 		want error
@@ -114,7 +115,7 @@ func TestTheEdgesOfTheEnvelope(t *testing.T) {
 		"one take of a live lease, with 52 minutes of lag": {
 			loss{first: aLiveHolder, meanwhile: wait(52 * time.Minute), lost: 1}, errOverlap},
 		"a lost rise of max_value that is made again": {
-			loss{row: func(row *store.Row) { row.MaxValue, row.FailoverGap = store.Int(20), store.Int(500) },
+			loss{row: func(row *sequence.Row) { row.MaxValue, row.FailoverGap = sequence.Int(20), sequence.Int(500) },
 				meanwhile: raiseBound, lost: 1, draws: 50, afterwards: raiseBound}, errOverlap},
 		"a lost sequence that is created again": {
 			loss{lost: 1, promoted: func(s *memstore.State) { delete(s.Rows, orders) }, afterwards: createAgain}, errOverlap},
@@ -136,7 +137,7 @@ func TestTheEdgesOfTheEnvelope(t *testing.T) {
 // here meet about once in 10^8 runs.
 func TestAFenceThatIsLostAndRepeatedLandsElsewhere(t *testing.T) {
 	play(t, 1, func(w *world) {
-		w.create(store.NewRow(orders))
+		w.create(sequence.NewRow(orders))
 		var replica memstore.State
 		w.locked(func() { replica = w.state() })
 		for range 2 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )
@@ -117,11 +118,11 @@ func (w *world) insideEnvelope(state memstore.State, skip int64) bool {
 	return true
 }
 
-func promisedGap(row store.Row) int64 {
+func promisedGap(row sequence.Row) int64 {
 	switch {
 	case row.FailoverGap.Valid:
 		return row.FailoverGap.Int64
-	case fallbackOf(row.Definition) != store.FallbackNone:
+	case fallbackOf(row.Definition) != sequence.FallbackNone:
 		return 100_000_000_000
 	}
 	return min(1000*max(row.Step, row.MaxStep), row.Left()/100)

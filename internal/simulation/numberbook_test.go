@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 var (
@@ -48,12 +48,12 @@ type numberBook struct {
 	ids          map[int64]string // to the process that handed it out
 }
 
-func newNumberBook(row store.Row) *numberBook {
+func newNumberBook(row sequence.Row) *numberBook {
 	return &numberBook{name: row.Name, cycles: row.Cycle, ids: map[int64]string{}}
 }
 
-func (b *numberBook) reserve(r reservation, under store.Definition) error {
-	sharesSpace := under.HadFallback || fallbackOf(under) != store.FallbackNone
+func (b *numberBook) reserve(r reservation, under sequence.Definition) error {
+	sharesSpace := under.HadFallback || fallbackOf(under) != sequence.FallbackNone
 	if !allows(under, r, r.first) || !allows(under, r, r.last) || sharesSpace && r.high() >= firstSnowflake53 {
 		return fmt.Errorf("%w: %s reserved %+v under %+v", errDefinition, b.name, r, under)
 	}
@@ -78,14 +78,14 @@ func (b *numberBook) handOut(id int64, by string) error {
 }
 
 // allows reports whether id, out of r, keeps to the bounds and the increment.
-func allows(d store.Definition, r reservation, id int64) bool {
+func allows(d sequence.Definition, r reservation, id int64) bool {
 	return r.increment == d.IncrementBy &&
 		(!d.MinValue.Valid || id >= d.MinValue.Int64) && (!d.MaxValue.Valid || id <= d.MaxValue.Int64)
 }
 
-func fallbackOf(d store.Definition) store.Fallback {
+func fallbackOf(d sequence.Definition) sequence.Fallback {
 	if d.IncrementBy != 1 || d.MaxValue.Valid || d.Cycle {
-		return store.FallbackNone
+		return sequence.FallbackNone
 	}
 	return d.Fallback
 }
@@ -93,7 +93,7 @@ func fallbackOf(d store.Definition) store.Fallback {
 // An entitlement is what one process has been told of one sequence.
 type entitlement struct {
 	reservations []reservation
-	definitions  []store.Definition // in the order read
+	definitions  []sequence.Definition // in the order read
 	// inForce is the first definition that the process may still be acting on.
 	inForce int
 }

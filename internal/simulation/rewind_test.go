@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 	"github.com/idalloc/idalloc/snowflake"
 )
@@ -27,7 +27,7 @@ func TestAProcessThatMeetsAnUnfencedRewindSkipsFromItsOwnMark(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			play(t, 2, func(w *world) {
 				row := ordersRow()
-				row.IncrementBy, row.FailoverGap = c.increment, store.Int(50)
+				row.IncrementBy, row.FailoverGap = c.increment, sequence.Int(50)
 				w.create(row)
 				p, other := w.addHost(false).startAndWait(), w.addHost(false).startAndWait()
 				var dump memstore.State
@@ -74,7 +74,7 @@ func TestAProcessWhoseLeaseIsForgottenFencesForAll(t *testing.T) {
 // database forget those and its lease.
 func rewindUnder(t *testing.T, w *world, options ...allocator.Option) *process {
 	row := ordersRow()
-	row.FailoverGap = store.Int(1000)
+	row.FailoverGap = sequence.Int(1000)
 	w.create(row)
 	var dump memstore.State
 	w.locked(func() { dump = w.state() })

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -99,7 +99,7 @@ func changeWeather(w *world, h *host) {
 
 func administer(w *world, _ *host) {
 	name, alteration, amount := pick(w.dice, w.names...), pick(w.dice, alterations...), w.dice.Int64N(100)
-	w.alter(name, func(row *store.Row) {
+	w.alter(name, func(row *sequence.Row) {
 		if !row.Cycle {
 			alteration(row, amount)
 		}
@@ -202,7 +202,7 @@ func (w *world) checkRecovery() {
 	}
 }
 
-func (p *process) checkCurrent(row store.Row, ids []int64, err error) error {
+func (p *process) checkCurrent(row sequence.Row, ids []int64, err error) error {
 	if errors.Is(err, allocator.ErrExhausted) && row.Left() == 0 && !row.Cycle {
 		return nil
 	} else if err != nil {

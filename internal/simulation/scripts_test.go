@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/snowflake"
 )
@@ -16,8 +17,8 @@ import (
 const orders = "orders"
 
 // ordersRow reserves ten numbers at a time.
-func ordersRow() store.Row {
-	row := store.NewRow(orders)
+func ordersRow() sequence.Row {
+	row := sequence.NewRow(orders)
 	row.Step, row.MaxStep = 10, 10
 	return row
 }

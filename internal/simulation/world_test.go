@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/faketime"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )
@@ -114,12 +115,12 @@ func (w *world) state() (state memstore.State) {
 }
 
 // row needs mu.
-func (w *world) row(name string) (row store.Row) {
+func (w *world) row(name string) (row sequence.Row) {
 	w.db.Edit(func(s *memstore.State) { row = s.Rows[name] })
 	return row
 }
 
-func (w *world) create(row store.Row) {
+func (w *world) create(row sequence.Row) {
 	row.HadFallback = row.SharesIDSpace()
 	w.names = append(w.names, row.Name)
 	w.locked(func() {

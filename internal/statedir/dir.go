@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // maxSlots is how many processes may use one directory at a time.
@@ -38,8 +38,8 @@ type Lease struct {
 
 // Sequences are the known sequences' names with their effective fallbacks.
 type Sequences struct {
-	Installation int64                     `json:"installation,string"`
-	Fallbacks    map[string]store.Fallback `json:"fallbacks"`
+	Installation int64                        `json:"installation,string"`
+	Fallbacks    map[string]sequence.Fallback `json:"fallbacks"`
 }
 
 // Open takes the first free slot in the directory, which it creates if need be.

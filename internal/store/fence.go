@@ -1,16 +1,13 @@
 package store
 
-import "math"
+import (
+	"math"
 
-const (
-	fallbackGap       = 100_000_000_000
-	segmentsPerGap    = 1000
-	minSegmentsPerGap = 100
-	// leastGap is for tiny segments, a thousand of which go in a second of lag.
-	leastGap = 1_000_000
-	// workerGap, in seconds, covers a few lost takes of one worker.
-	workerGap = 60 * 60
+	"github.com/idalloc/idalloc/internal/sequence"
 )
+
+// workerGap, in seconds, covers a few lost takes of one worker.
+const workerGap = 60 * 60
 
 // A Fence moves every counter past what a server may have forgotten. The zero
 // Fence applies only on another server than the one last written to.
@@ -41,7 +38,7 @@ func (f Fence) Applies(server Server, workers []Worker) bool {
 // MoveRow returns the row after the fence. chance, from 0 to 1, stretches the
 // gap up to twofold, so that a fence which is itself lost and then repeated is
 // unlikely to land where it did before.
-func (f Fence) MoveRow(row Row, chance float64) Row {
+func (f Fence) MoveRow(row sequence.Row, chance float64) sequence.Row {
 	if row.Cycle || row.Validate() != nil {
 		return row
 	}
@@ -61,22 +58,4 @@ func (f Fence) MoveRow(row Row, chance float64) Row {
 func (f Fence) MoveWorker(worker Worker, now int64) Worker {
 	until := max(max(worker.Until, f.Rewound.Until)+workerGap, now+LeaseSpan) + LeaseMargin
 	return Worker{ID: worker.ID, Until: until, Holder: worker.Holder}
-}
-
-// Gap returns the least number of IDs that a fence skips.
-func (r Row) Gap() int64 {
-	switch {
-	case r.Cycle:
-		return 0
-	case r.FailoverGap.Valid:
-		return r.FailoverGap.Int64
-	case r.FallsBack():
-		return fallbackGap
-	}
-	return min(max(segmentsPerGap*r.LargestSegment(), leastGap), r.Left()/100)
-}
-
-// GapIsSmall reports whether a failover could well lose more than the gap.
-func (r Row) GapIsSmall() bool {
-	return !r.Cycle && r.Left() > 0 && r.Gap() < minSegmentsPerGap*r.LargestSegment()
 }

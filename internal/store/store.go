@@ -5,7 +5,10 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
+
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // A Store keeps sequences and workers.
@@ -19,20 +22,20 @@ type Store interface {
 	Check(ctx context.Context) (Status, error)
 
 	// Get returns one sequence's row, or [ErrNotFound].
-	Get(ctx context.Context, name string) (Row, error)
+	Get(ctx context.Context, name string) (sequence.Row, error)
 	// GetMany returns the rows of up to [MaxBatch] names, in any order. It
 	// leaves out those that are missing or locked.
-	GetMany(ctx context.Context, names []string) ([]Row, error)
+	GetMany(ctx context.Context, names []string) ([]sequence.Row, error)
 	// Names lists the sequences whose names start with prefix. It may lag.
 	Names(ctx context.Context, prefix string) ([]string, error)
 	// Create adds a sequence with the default definition unless it exists.
 	Create(ctx context.Context, name string) error
 	// Advance reserves in one step and returns the new max_id, or 0 if the
 	// server does not tell it.
-	Advance(ctx context.Context, advance Advance) (maxID int64, matched bool, err error)
+	Advance(ctx context.Context, advance sequence.Advance) (maxID int64, matched bool, err error)
 	// Swap writes next's MaxID, HighWater, Generation and HadFallback if the
 	// row still has old's definition, generation and counter.
-	Swap(ctx context.Context, old, next Row) (matched bool, err error)
+	Swap(ctx context.Context, old, next sequence.Row) (matched bool, err error)
 
 	// Worker returns a worker's row and the database's time.
 	Worker(ctx context.Context, id int64) (Worker, time.Time, error)
@@ -59,22 +62,11 @@ type Status struct {
 	Installation int64
 }
 
-// An Advance adds Count increments to the max_id of an ascending row, provided
-// that the row has Row's definition and generation, and a max_id from Lowest
-// (at least 1) to Highest. The caller sees to it that the sum fits.
-type Advance struct {
-	Row             Row
-	Count           int64
-	Lowest, Highest int64
-}
-
 var (
 	// ErrNotFound is a definite answer, which no retry changes.
 	ErrNotFound = errors.New("no such sequence")
 	// ErrExists is the answer to inserting a name that is taken.
 	ErrExists = errors.New("the sequence exists already")
-	// ErrInvalid marks a name or row that breaks the rules. It is definite.
-	ErrInvalid = errors.New("invalid sequence")
 	// ErrOtherServer asks for a fence, after which the call can be repeated.
 	ErrOtherServer = errors.New("this server is not the one last written to")
 )
@@ -85,3 +77,8 @@ type SetupError struct{ Err error }
 
 func (e *SetupError) Error() string { return e.Err.Error() }
 func (e *SetupError) Unwrap() error { return e.Err }
+
+// NotFound returns the [ErrNotFound] for a name, with the remedy.
+func NotFound(name string) error {
+	return fmt.Errorf("%w %q: check the name with `idalloc list`, or add it with `idalloc create`", ErrNotFound, name)
+}

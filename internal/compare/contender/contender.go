@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/idalloc/idalloc/internal/compare/ledger"
-	"github.com/idalloc/idalloc/internal/compare/link"
+	"github.com/idalloc/idalloc/internal/compare/netfault"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
 )
 
@@ -59,12 +59,12 @@ type Fleet struct {
 	Sources []Source
 
 	db   *scratch.DB
-	link *link.Link
+	link *netfault.Link
 	join join
 }
 
 // Start starts n processes that reach the database through l.
-func (c Contender) Start(ctx context.Context, db *scratch.DB, l *link.Link, n int) (*Fleet, error) {
+func (c Contender) Start(ctx context.Context, db *scratch.DB, l *netfault.Link, n int) (*Fleet, error) {
 	join, err := c.prepare(ctx, db, c.Step)
 	if err != nil {
 		return nil, err

@@ -7,35 +7,35 @@ import (
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/compare/ledger"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/settings"
-	"github.com/idalloc/idalloc/internal/store"
 )
 
 // The library's sequences. They have no fallback and wait long for the database, so that no
 // snowflake ID is ever counted as a number.
 var (
 	Segments = Contender{Name: "segments", Title: "Segments, two buffers", Counter: true, Stepped: true,
-		prepare: sequence(store.FallbackNone, patient)}
+		prepare: ofSequence(sequence.FallbackNone, patient)}
 	OneBuffer = Contender{Name: "segments_one_buffer", Title: "Segments, one buffer", Counter: true, Stepped: true,
-		prepare: sequence(store.FallbackNone, patient, func(s *settings.Settings) { s.SingleBuffer = true })}
+		prepare: ofSequence(sequence.FallbackNone, patient, func(s *settings.Settings) { s.SingleBuffer = true })}
 	// Adaptive has the default step and max_step.
 	Adaptive = Contender{Name: "segments_adaptive", Title: "Segments, adaptive", Counter: true,
-		prepare: sequence(store.FallbackNone, patient)}
+		prepare: ofSequence(sequence.FallbackNone, patient)}
 )
 
 var patient = allocator.WithTimeout(30 * time.Second)
 
 // WithFallback is Segments as a service runs it, with the library's own timeout.
-func WithFallback(fallback store.Fallback) Contender {
+func WithFallback(fallback sequence.Fallback) Contender {
 	title := "Fallback: " + string(fallback)
-	return Contender{Name: "segments_fallback_" + string(fallback), Title: title, Counter: true, Stepped: true, prepare: sequence(fallback)}
+	return Contender{Name: "segments_fallback_" + string(fallback), Title: title, Counter: true, Stepped: true, prepare: ofSequence(fallback)}
 }
 
-func sequence(fallback store.Fallback, options ...allocator.Option) func(context.Context, *scratch.DB, int64) (join, error) {
+func ofSequence(fallback sequence.Fallback, options ...allocator.Option) func(context.Context, *scratch.DB, int64) (join, error) {
 	return func(ctx context.Context, db *scratch.DB, step int64) (join, error) {
 		maxStep := step
 		if step == 0 {
-			defaults := store.NewRow("")
+			defaults := sequence.NewRow("")
 			step, maxStep = defaults.Step, defaults.MaxStep
 		}
 		name, err := db.NewSequence(ctx, step, maxStep, fallback)

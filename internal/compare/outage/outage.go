@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/compare/contender"
-	"github.com/idalloc/idalloc/internal/compare/link"
+	"github.com/idalloc/idalloc/internal/compare/netfault"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // RecoveryLimit is how long a rehearsal waits for numbers to come back.
@@ -20,8 +20,8 @@ const RecoveryLimit = 15 * time.Second
 
 // Plan is one rehearsal.
 type Plan struct {
-	Fallback  store.Fallback `json:"fallback"`
-	Processes int            `json:"processes"`
+	Fallback  sequence.Fallback `json:"fallback"`
+	Processes int               `json:"processes"`
 	// ProcessRate is the calls a second that each process makes.
 	ProcessRate int   `json:"process_rate"`
 	Step        int64 `json:"step"`
@@ -34,7 +34,7 @@ type Plan struct {
 }
 
 // Drill is the plan that people watch: the buffers last for about a third of the cut.
-func Drill(fallback store.Fallback) Plan {
+func Drill(fallback sequence.Fallback) Plan {
 	return Plan{
 		Fallback: fallback, Processes: 4, ProcessRate: 250, Step: 500,
 		Before: 3 * time.Second, Down: 8 * time.Second, After: 2 * time.Second, Tick: time.Second,
@@ -88,7 +88,7 @@ func (r Result) Err() error {
 
 // Run rehearses the plan, and shows each tick to observe as it ends.
 func Run(ctx context.Context, db *scratch.DB, plan Plan, observe func(Tick)) (_ Result, err error) {
-	l := new(link.Link)
+	l := new(netfault.Link)
 	fleet, err := contender.WithFallback(plan.Fallback).At(plan.Step).Start(ctx, db, l, plan.Processes)
 	if err != nil {
 		return Result{}, err
@@ -97,7 +97,7 @@ func Run(ctx context.Context, db *scratch.DB, plan Plan, observe func(Tick)) (_ 
 	return rehearse(ctx, l, fleet.Sources, plan, observe)
 }
 
-func rehearse(ctx context.Context, l *link.Link, sources []contender.Source, plan Plan, observe func(Tick)) (Result, error) {
+func rehearse(ctx context.Context, l *netfault.Link, sources []contender.Source, plan Plan, observe func(Tick)) (Result, error) {
 	defer l.Restore()
 	record := newRecorder(plan)
 	start := time.Now()

@@ -11,9 +11,9 @@ import (
 
 	"github.com/idalloc/idalloc/internal/compare/contender"
 	"github.com/idalloc/idalloc/internal/compare/ledger"
-	"github.com/idalloc/idalloc/internal/compare/link"
+	"github.com/idalloc/idalloc/internal/compare/netfault"
 	"github.com/idalloc/idalloc/internal/faketime"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // scripted rehearses a cut from 1 s to 3 s with one process that makes 100 calls a second, and gets
@@ -31,21 +31,21 @@ func scripted(t *testing.T, dryUntil time.Duration, dry func(call int64) (ledger
 		}
 		plan := Plan{Processes: 1, ProcessRate: 100, Before: time.Second, Down: 2 * time.Second, After: time.Second, Tick: time.Second}
 		var err error
-		result, err = rehearse(t.Context(), new(link.Link), []contender.Source{source}, plan, func(Tick) {})
+		result, err = rehearse(t.Context(), new(netfault.Link), []contender.Source{source}, plan, func(Tick) {})
 		require.NoError(t, err)
 	})
 	return result
 }
 
-func fallBack(call int64) (ledger.ID, error) { return ledger.Int(store.FallbackFloor + call), nil }
+func fallBack(call int64) (ledger.ID, error) { return ledger.Int(sequence.FallbackFloor + call), nil }
 
 func TestTimelineFollowsTheCut(t *testing.T) {
 	r := scripted(t, 3250*time.Millisecond, fallBack)
 	assert.NoError(t, r.Err())
 	assert.Equal(t, []Tick{
 		{1, false, Counts{100, 0, 0}, 100},
-		{2, true, Counts{50, 50, 0}, store.FallbackFloor + 200},
-		{3, true, Counts{0, 100, 0}, store.FallbackFloor + 300},
+		{2, true, Counts{50, 50, 0}, sequence.FallbackFloor + 200},
+		{3, true, Counts{0, 100, 0}, sequence.FallbackFloor + 300},
 		{4, false, Counts{75, 25, 0}, 400},
 		{5, false, Counts{100, 0, 0}, 500},
 	}, r.Timeline)
@@ -54,7 +54,7 @@ func TestTimelineFollowsTheCut(t *testing.T) {
 }
 
 func TestADuplicateFails(t *testing.T) {
-	r := scripted(t, 2*time.Second, func(int64) (ledger.ID, error) { return ledger.Int(store.FallbackFloor), nil })
+	r := scripted(t, 2*time.Second, func(int64) (ledger.ID, error) { return ledger.Int(sequence.FallbackFloor), nil })
 	assert.EqualValues(t, 49, r.Duplicates)
 	assert.Error(t, r.Err())
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/compare/ledger"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // recorder turns the calls of all processes into a Result.
@@ -41,7 +41,7 @@ func (r *recorder) call(process int, id ledger.ID, err error, took time.Duration
 		if r.result.FirstError == "" {
 			r.result.FirstError = err.Error()
 		}
-	case id.Low >= store.FallbackFloor:
+	case id.Low >= sequence.FallbackFloor:
 		r.current.Snowflakes++
 		r.result.Snowflakes++
 	default:

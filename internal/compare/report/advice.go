@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/idalloc/idalloc/internal/compare"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 type advice struct {
@@ -43,7 +43,7 @@ func advise(r *compare.Result) advice {
 		Remark: "These follow from --rate, --processes and --outage, with the load spread evenly. If one database holds all rows " +
 			"and nothing needs an ID before its INSERT, AUTO_INCREMENT is simpler and costs no statement at all.",
 	}
-	row := store.NewRow("")
+	row := sequence.NewRow("")
 	row.Step, row.MaxStep = a.Step, a.Step
 	if row.GapIsSmall() || float64(a.MostLostPerRestart)*float64(o.Processes) > float64(row.Gap()) {
 		text.Costs = append(text.Costs, fact{"Failover", "at this step, a promoted replica could lack more than the default failover_gap of " +

@@ -11,7 +11,7 @@ import (
 	"github.com/idalloc/idalloc/internal/compare/contender"
 	"github.com/idalloc/idalloc/internal/compare/outage"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 func figure(median float64) compare.Figure {
@@ -36,7 +36,7 @@ func madeUpResult() *compare.Result {
 	type list = []contender.Contender
 	segments, leaf, one := contender.Segments, contender.Leaf, contender.OneBuffer
 	costs := []compare.Metric{compare.IDsPerSecond, compare.Statements, compare.Commits, compare.RedoBytes, compare.RedoFsyncs, compare.RowLockMS}
-	rehearsal := func(fallback store.Fallback, counts outage.Counts) outage.Result {
+	rehearsal := func(fallback sequence.Fallback, counts outage.Counts) outage.Result {
 		return outage.Result{
 			Plan: outage.Drill(fallback), Counts: counts, BufferedSeconds: new(2.5), RecoverySeconds: new(0.25),
 			Timeline: []outage.Tick{{Seconds: 1, Counts: outage.Counts{Numbers: 100}}, {Seconds: 2, Cut: true, Counts: counts}},
@@ -55,9 +55,9 @@ func madeUpResult() *compare.Result {
 		Indexes: rows(list{contender.AutoIncrement, segments.At(10), segments.At(1000), contender.Snowflake, contender.UUID4Text, contender.UUID4Binary, contender.UUID7},
 			compare.PrimaryBytes, compare.SecondaryBytes, compare.AllocatedBytes, compare.DiskReads),
 		Price:  rows(list{segments.At(100), segments.At(1000)}, compare.LostPerRestart, compare.OutOfOrder, compare.FurthestBehind, compare.RiddenOut),
-		Outage: rows(list{contender.WithFallback(store.FallbackSnowflake), contender.WithFallback(store.FallbackNone)}, compare.Numbers),
+		Outage: rows(list{contender.WithFallback(sequence.FallbackSnowflake), contender.WithFallback(sequence.FallbackNone)}, compare.Numbers),
 		Rehearsals: []outage.Result{
-			rehearsal(store.FallbackSnowflake, outage.Counts{Snowflakes: 70}), rehearsal(store.FallbackNone, outage.Counts{FailedCalls: 80}),
+			rehearsal(sequence.FallbackSnowflake, outage.Counts{Snowflakes: 70}), rehearsal(sequence.FallbackNone, outage.Counts{FailedCalls: 80}),
 		},
 		Advice: compare.Advice{Step: 5000, SQL: "UPDATE id_alloc …", CoverSeconds: 900, StatementsPerSecond: figure(2), TicketStatementsPerSecond: figure(3)},
 	}

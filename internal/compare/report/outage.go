@@ -6,7 +6,7 @@ import (
 
 	"github.com/idalloc/idalloc/internal/compare"
 	"github.com/idalloc/idalloc/internal/compare/outage"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 func outages(r *compare.Result) section {
@@ -36,7 +36,7 @@ func outages(r *compare.Result) section {
 
 func timeline(r outage.Result) chart {
 	name, with := "outage-fallback", "with the fallback"
-	if r.Plan.Fallback == store.FallbackNone {
+	if r.Plan.Fallback == sequence.FallbackNone {
 		name, with = "outage-no-fallback", "without the fallback"
 	}
 	var seconds []string

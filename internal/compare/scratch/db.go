@@ -21,7 +21,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	_ "modernc.org/sqlite" // the driver of the temporary file
 
-	"github.com/idalloc/idalloc/internal/compare/link"
+	"github.com/idalloc/idalloc/internal/compare/netfault"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -79,7 +79,7 @@ func (db *DB) openMySQL(ctx context.Context, config *mysql.Config) error {
 		return errors.New("the DSN names no database for the scratch tables: add one, as in user:password@tcp(host:3306)/shop")
 	}
 	db.config = config
-	admin, err := db.connect(new(link.Link))
+	admin, err := db.connect(new(netfault.Link))
 	if err != nil {
 		return err
 	}
@@ -112,14 +112,14 @@ func (db *DB) openSQLite(ctx context.Context) (err error) {
 func (db *DB) path() string { return filepath.Join(db.dir, "scratch.db") }
 
 // through is the user's configuration with its connections going through l.
-func (db *DB) through(l *link.Link) *mysql.Config {
+func (db *DB) through(l *netfault.Link) *mysql.Config {
 	config := db.config.Clone()
 	config.DialFunc = l.Wrap(config.DialFunc)
 	return config
 }
 
 // connect opens a pool on which a statement is one round trip and commits, as the allocator's is.
-func (db *DB) connect(l *link.Link) (*sql.DB, error) {
+func (db *DB) connect(l *netfault.Link) (*sql.DB, error) {
 	config := db.through(l)
 	config.InterpolateParams = true
 	config.Logger = &mysql.NopLogger{}

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/compare/link"
+	"github.com/idalloc/idalloc/internal/compare/netfault"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/settings"
-	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/internal/store/sqlitestore"
 )
@@ -23,7 +23,7 @@ const PoolSize = 6
 // A Process stands for one instance of a service. On MySQL its connections are its own.
 type Process struct {
 	db   *DB
-	link *link.Link
+	link *netfault.Link
 
 	pool      *sql.DB
 	allocator *allocator.Allocator
@@ -34,7 +34,7 @@ type Process struct {
 }
 
 // NewProcess returns a process that reaches the database through l.
-func (db *DB) NewProcess(l *link.Link) *Process { return &Process{db: db, link: l} }
+func (db *DB) NewProcess(l *netfault.Link) *Process { return &Process{db: db, link: l} }
 
 // SQL returns the process's pool.
 func (p *Process) SQL() (_ *sql.DB, err error) {
@@ -104,7 +104,7 @@ func Settle(ctx context.Context, processes ...*Process) error {
 }
 
 // NewSequence adds a row to the scratch id_alloc and returns its name.
-func (db *DB) NewSequence(ctx context.Context, step, maxStep int64, fallback store.Fallback) (string, error) {
+func (db *DB) NewSequence(ctx context.Context, step, maxStep int64, fallback sequence.Fallback) (string, error) {
 	table, name := "id_alloc", db.NewName()
 	if db.IsMySQL() {
 		table = db.prefix + table

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -28,22 +29,22 @@ func (s *watchedStore) Check(ctx context.Context) (status store.Status, err erro
 	return status, err
 }
 
-func (s *watchedStore) Get(ctx context.Context, name string) (row store.Row, err error) {
+func (s *watchedStore) Get(ctx context.Context, name string) (row sequence.Row, err error) {
 	err = s.watch(func() error { row, err = s.Store.Get(ctx, name); return err })
 	return row, err
 }
 
-func (s *watchedStore) GetMany(ctx context.Context, names []string) (rows []store.Row, err error) {
+func (s *watchedStore) GetMany(ctx context.Context, names []string) (rows []sequence.Row, err error) {
 	err = s.watch(func() error { rows, err = s.Store.GetMany(ctx, names); return err })
 	return rows, err
 }
 
-func (s *watchedStore) Advance(ctx context.Context, advance store.Advance) (maxID int64, matched bool, err error) {
+func (s *watchedStore) Advance(ctx context.Context, advance sequence.Advance) (maxID int64, matched bool, err error) {
 	err = s.watch(func() error { maxID, matched, err = s.Store.Advance(ctx, advance); return err })
 	return maxID, matched, err
 }
 
-func (s *watchedStore) Swap(ctx context.Context, old, next store.Row) (matched bool, err error) {
+func (s *watchedStore) Swap(ctx context.Context, old, next sequence.Row) (matched bool, err error) {
 	err = s.watch(func() error { matched, err = s.Store.Swap(ctx, old, next); return err })
 	return matched, err
 }

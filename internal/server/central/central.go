@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 )
@@ -38,7 +39,7 @@ func (s *Service) Check(ctx context.Context, _ httpstore.Empty) (httpstore.Check
 
 // Get answers [httpstore.Get].
 func (s *Service) Get(ctx context.Context, request httpstore.GetRequest) (httpstore.Row, error) {
-	if err := store.ValidateName(request.BizTag); err != nil {
+	if err := sequence.ValidateName(request.BizTag); err != nil {
 		return httpstore.Row{}, err
 	}
 	done, err := s.turns.take(ctx, request.BizTag)
@@ -71,7 +72,7 @@ func (s *Service) Names(ctx context.Context, request httpstore.NamesRequest) (ht
 
 // Advance answers [httpstore.Advance].
 func (s *Service) Advance(ctx context.Context, request httpstore.AdvanceRequest) (reply httpstore.AdvanceReply, _ error) {
-	advance, err := fitted(store.Advance{Row: request.Row.Stored(), Count: request.Count, Lowest: request.Lowest, Highest: request.Highest})
+	advance, err := fitted(sequence.Advance{Row: request.Row.Stored(), Count: request.Count, Lowest: request.Lowest, Highest: request.Highest})
 	if err != nil {
 		return reply, err
 	}

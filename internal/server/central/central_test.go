@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/internal/faketime"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server/central"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
@@ -21,47 +22,47 @@ import (
 )
 
 // planted returns a service before one row, which is reserved through 100.
-func planted(edit func(*store.Row)) (*central.Service, *memstore.Store, store.Row) {
-	db, row := memstore.New(1), store.NewRow("s")
+func planted(edit func(*sequence.Row)) (*central.Service, *memstore.Store, sequence.Row) {
+	db, row := memstore.New(1), sequence.NewRow("s")
 	edit(&row)
 	row = row.ReservedThrough(100)
 	db.Put(row)
 	return central.New(db), db, row
 }
 
-func plain(*store.Row) {}
+func plain(*sequence.Row) {}
 
-func stored(t *testing.T, db store.Store) store.Row {
+func stored(t *testing.T, db store.Store) sequence.Row {
 	t.Helper()
 	row, err := db.Get(t.Context(), "s")
 	require.NoError(t, err)
 	return row
 }
 
-func swapOf(old, next store.Row) httpstore.SwapRequest {
+func swapOf(old, next sequence.Row) httpstore.SwapRequest {
 	return httpstore.SwapRequest{Row: httpstore.RowOf(old), Next: httpstore.CounterOf(next)}
 }
 
 func TestSwapsThatReserveNothingAreRefused(t *testing.T) {
-	through := func(number int64) func(store.Row) store.Row {
-		return func(r store.Row) store.Row { return r.ReservedThrough(number) }
+	through := func(number int64) func(sequence.Row) sequence.Row {
+		return func(r sequence.Row) sequence.Row { return r.ReservedThrough(number) }
 	}
-	restart := func(r store.Row) store.Row { r.Generation++; return r.ReservedThrough(1) }
+	restart := func(r sequence.Row) sequence.Row { r.Generation++; return r.ReservedThrough(1) }
 	for name, c := range map[string]struct {
-		define func(*store.Row)
-		next   func(store.Row) store.Row
+		define func(*sequence.Row)
+		next   func(sequence.Row) sequence.Row
 		advice string
 	}{
 		"back":             {plain, through(50), "only moves forward"},
 		"in place":         {plain, through(100), "only moves forward"},
-		"back, descending": {func(r *store.Row) { r.IncrementBy = -1 }, through(150), "only moves forward"},
-		"off the grid":     {func(r *store.Row) { r.IncrementBy = 10 }, through(125), "whole increments"},
+		"back, descending": {func(r *sequence.Row) { r.IncrementBy = -1 }, through(150), "only moves forward"},
+		"off the grid":     {func(r *sequence.Row) { r.IncrementBy = 10 }, through(125), "whole increments"},
 		"into fallbacks":   {plain, through(1 << 53), "fallback IDs"},
 		"restart":          {plain, restart, "idalloc alter"},
-		"early wrap":       {func(r *store.Row) { r.Cycle, r.MaxValue = true, store.Int(200) }, restart, "idalloc alter"},
-		"hidden wrap":      {func(r *store.Row) { r.Cycle, r.MaxValue = true, store.Int(100) }, through(1), "cycle wraps"},
-		"no high water":    {plain, func(r store.Row) store.Row { r.MaxID, r.HighWater.Valid = 1, false; return r }, "must follow high_water"},
-		"forgets fallback": {plain, func(r store.Row) store.Row { r = r.ReservedThrough(200); r.HadFallback = false; return r }, "had_fallback"},
+		"early wrap":       {func(r *sequence.Row) { r.Cycle, r.MaxValue = true, sequence.Int(200) }, restart, "idalloc alter"},
+		"hidden wrap":      {func(r *sequence.Row) { r.Cycle, r.MaxValue = true, sequence.Int(100) }, through(1), "cycle wraps"},
+		"no high water":    {plain, func(r sequence.Row) sequence.Row { r.MaxID, r.HighWater.Valid = 1, false; return r }, "must follow high_water"},
+		"forgets fallback": {plain, func(r sequence.Row) sequence.Row { r = r.ReservedThrough(200); r.HadFallback = false; return r }, "had_fallback"},
 	} {
 		service, db, row := planted(c.define)
 		_, err := service.Swap(t.Context(), swapOf(row, c.next(row)))
@@ -74,7 +75,7 @@ func TestSwapsThatReserveNothingAreRefused(t *testing.T) {
 func TestWritesAreJudgedByTheTrueRow(t *testing.T) {
 	service, db, row := planted(plain)
 	claimed := row
-	claimed.Cycle, claimed.MaxValue = true, store.Int(100)
+	claimed.Cycle, claimed.MaxValue = true, sequence.Int(100)
 	_, wrapped := claimed.Take(1)
 	reply, err := service.Swap(t.Context(), swapOf(claimed, wrapped))
 	require.NoError(t, err)
@@ -85,14 +86,14 @@ func TestWritesAreJudgedByTheTrueRow(t *testing.T) {
 func TestEveryHonestSwapPasses(t *testing.T) {
 	random, passed := rand.New(rand.NewPCG(1, 2)), 0
 	near := func() int64 {
-		return []int64{0, store.FallbackFloor - 20, math.MaxInt64 - 20, math.MinInt64 + 20}[random.IntN(4)] + random.Int64N(41) - 20
+		return []int64{0, sequence.FallbackFloor - 20, math.MaxInt64 - 20, math.MinInt64 + 20}[random.IntN(4)] + random.Int64N(41) - 20
 	}
 	db := memstore.New(1)
 	service := central.New(db)
 	for range 5000 {
-		row := store.NewRow("s")
+		row := sequence.NewRow("s")
 		row.MaxID, row.IncrementBy, row.Cycle = near(), []int64{1, -1, 3, -7, 1e18, math.MinInt64}[random.IntN(6)], random.IntN(2) == 0
-		row.MinValue, row.MaxValue = store.Int(near()), store.Int(near())
+		row.MinValue, row.MaxValue = sequence.Int(near()), sequence.Int(near())
 		if random.IntN(2) == 0 {
 			row.MinValue.Valid, row.MinValue.Int64 = false, 0
 		}
@@ -118,7 +119,7 @@ func TestEveryHonestSwapPasses(t *testing.T) {
 }
 
 func TestAdvanceStaysForwardAndInBounds(t *testing.T) {
-	service, db, row := planted(func(r *store.Row) { r.MaxValue = store.Int(110) })
+	service, db, row := planted(func(r *sequence.Row) { r.MaxValue = sequence.Int(110) })
 	advance := func(count int64) (httpstore.AdvanceReply, error) {
 		return service.Advance(t.Context(), httpstore.AdvanceRequest{Row: httpstore.RowOf(row), Count: count, Lowest: math.MinInt64, Highest: math.MaxInt64})
 	}
@@ -189,13 +190,13 @@ type lockedRow struct {
 	waiting atomic.Int64
 }
 
-func (l *lockedRow) Get(ctx context.Context, name string) (store.Row, error) {
+func (l *lockedRow) Get(ctx context.Context, name string) (sequence.Row, error) {
 	if !strings.EqualFold(name, "locked") {
 		return l.Store.Get(ctx, name)
 	}
 	l.waiting.Add(1)
 	<-ctx.Done()
-	return store.Row{}, ctx.Err()
+	return sequence.Row{}, ctx.Err()
 }
 
 func TestLockedRowTiesUpOneConnection(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -21,7 +22,7 @@ const (
 
 // fitted narrows an advance to the counters at which all its numbers are within
 // the sequence's bounds.
-func fitted(advance store.Advance) (store.Advance, error) {
+func fitted(advance sequence.Advance) (sequence.Advance, error) {
 	row, rules := advance.Row, advance.Row.Rules()
 	if err := row.Validate(); err != nil {
 		return advance, refusef("the row is not one that can be reserved from: %s", err)
@@ -40,7 +41,7 @@ func fitted(advance store.Advance) (store.Advance, error) {
 
 // checkSwap accepts a counter that has moved forward by whole increments, or has
 // wrapped at the end of a cycle.
-func checkSwap(old, next store.Row) error {
+func checkSwap(old, next sequence.Row) error {
 	if err := old.Validate(); err != nil {
 		return refusef("the row is not one that can be reserved from: %s", err)
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // turns lets one call at a time at each row. They would queue on its lock anyway,
@@ -20,7 +20,7 @@ type line struct {
 }
 
 func (t *turns) take(ctx context.Context, name string) (done func(), err error) {
-	name = store.FoldName(name)
+	name = sequence.FoldName(name)
 	l := t.join(name)
 	select {
 	case l.front <- struct{}{}:

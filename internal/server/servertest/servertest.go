@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/settings"
 	"github.com/idalloc/idalloc/internal/store"
@@ -31,7 +32,7 @@ var Quiet = slog.New(slog.DiscardHandler)
 func Memory(names ...string) *memstore.Store {
 	db := memstore.New(1)
 	for _, name := range names {
-		row := store.NewRow(name)
+		row := sequence.NewRow(name)
 		row.HadFallback = true
 		db.Put(row)
 	}

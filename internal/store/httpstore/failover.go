@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -67,7 +68,7 @@ func firstAnswer[Reply any](ctx context.Context, s *Store, try func(context.Cont
 
 // isAnswer reports whether any other server would say the same.
 func isAnswer(err error) bool {
-	return err == nil || errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrInvalid) || errors.Is(err, store.ErrOtherServer)
+	return err == nil || errors.Is(err, store.ErrNotFound) || errors.Is(err, sequence.ErrInvalid) || errors.Is(err, store.ErrOtherServer)
 }
 
 func (s *Store) move(from, to int) {

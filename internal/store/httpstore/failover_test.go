@@ -16,7 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/account"
+	"github.com/idalloc/idalloc/internal/reserve"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server/servertest"
 	"github.com/idalloc/idalloc/internal/store"
 )
@@ -146,7 +147,7 @@ func TestUnknownOutcomesAreGaps(t *testing.T) {
 	const clients, segmentsEach, size = 4, 15, 10
 	for name, increment := range map[string]int64{"advance": 1, "swap": -1} {
 		t.Run(name, func(t *testing.T) {
-			db, row := servertest.Memory(), store.NewRow("s")
+			db, row := servertest.Memory(), sequence.NewRow("s")
 			row.IncrementBy, row.MaxID = increment, increment
 			db.Put(row)
 			var spoiled atomic.Int64
@@ -159,10 +160,10 @@ func TestUnknownOutcomesAreGaps(t *testing.T) {
 			for id := range clients {
 				client := connect(t, 40*time.Millisecond, a.URL, b.URL)
 				all.Go(func() {
-					acct, allowed := account.Account{Row: row}, 40*time.Millisecond
+					acct, allowed := reserve.Account{Row: row}, 40*time.Millisecond
 					for got := 0; got < segmentsEach; {
 						ctx, cancel := context.WithTimeout(t.Context(), allowed)
-						taken, err := acct.Reserve(ctx, client, func(store.Definition) int64 { return size })
+						taken, err := acct.Reserve(ctx, client, func(sequence.Definition) int64 { return size })
 						cancel()
 						if err != nil {
 							allowed += 10 * time.Millisecond

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -76,7 +77,7 @@ type answerError struct {
 func (e answerError) Error() string { return e.message }
 func (e answerError) Unwrap() error { return e.kind }
 
-var answers = map[string]error{CodeNotFound: store.ErrNotFound, CodeInvalid: store.ErrInvalid, CodeOtherServer: store.ErrOtherServer}
+var answers = map[string]error{CodeNotFound: store.ErrNotFound, CodeInvalid: sequence.ErrInvalid, CodeOtherServer: store.ErrOtherServer}
 
 func failed(server *server, response *http.Response, body []byte) error {
 	status := response.StatusCode

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -16,13 +17,13 @@ func (s *Store) Check(ctx context.Context) (store.Status, error) {
 }
 
 // Get implements [store.Store].
-func (s *Store) Get(ctx context.Context, name string) (store.Row, error) {
+func (s *Store) Get(ctx context.Context, name string) (sequence.Row, error) {
 	row, err := ask(ctx, s, Get, GetRequest{name})
 	return row.Stored(), err
 }
 
 // GetMany implements [store.Store].
-func (s *Store) GetMany(ctx context.Context, names []string) (rows []store.Row, err error) {
+func (s *Store) GetMany(ctx context.Context, names []string) (rows []sequence.Row, err error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
@@ -45,7 +46,7 @@ func (s *Store) Create(context.Context, string) error {
 }
 
 // Advance implements [store.Store].
-func (s *Store) Advance(ctx context.Context, advance store.Advance) (int64, bool, error) {
+func (s *Store) Advance(ctx context.Context, advance sequence.Advance) (int64, bool, error) {
 	reply, err := ask(ctx, s, Advance, AdvanceRequest{
 		Row: RowOf(advance.Row), Count: advance.Count, Lowest: advance.Lowest, Highest: advance.Highest,
 	})
@@ -53,7 +54,7 @@ func (s *Store) Advance(ctx context.Context, advance store.Advance) (int64, bool
 }
 
 // Swap implements [store.Store].
-func (s *Store) Swap(ctx context.Context, old, next store.Row) (bool, error) {
+func (s *Store) Swap(ctx context.Context, old, next sequence.Row) (bool, error) {
 	reply, err := ask(ctx, s, Swap, SwapRequest{Row: RowOf(old), Next: CounterOf(next)})
 	return reply.Matched, err
 }

@@ -3,6 +3,7 @@ package httpstore
 import (
 	"database/sql"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -114,12 +115,12 @@ type Counter struct {
 }
 
 // CounterOf returns a row's counter.
-func CounterOf(row store.Row) Counter {
+func CounterOf(row sequence.Row) Counter {
 	return Counter{MaxID: row.MaxID, HighWater: pointer(row.HighWater), Generation: row.Generation, HadFallback: row.HadFallback}
 }
 
 // Onto returns the row with this counter.
-func (c Counter) Onto(row store.Row) store.Row {
+func (c Counter) Onto(row sequence.Row) sequence.Row {
 	row.MaxID, row.HighWater, row.Generation, row.HadFallback = c.MaxID, nullable(c.HighWater), c.Generation, c.HadFallback
 	return row
 }
@@ -139,7 +140,7 @@ type Row struct {
 }
 
 // RowOf returns a row's wire form.
-func RowOf(row store.Row) Row {
+func RowOf(row sequence.Row) Row {
 	return Row{
 		BizTag: row.Name, Step: row.Step, MaxStep: row.MaxStep, IncrementBy: row.IncrementBy,
 		MinValue: pointer(row.MinValue), MaxValue: pointer(row.MaxValue), Cycle: row.Cycle,
@@ -148,11 +149,11 @@ func RowOf(row store.Row) Row {
 }
 
 // Stored is the inverse of [RowOf].
-func (r Row) Stored() store.Row {
-	return r.Onto(store.Row{Name: r.BizTag, Definition: store.Definition{
+func (r Row) Stored() sequence.Row {
+	return r.Onto(sequence.Row{Name: r.BizTag, Kind: sequence.KindSegments, Definition: sequence.Definition{
 		Step: r.Step, MaxStep: r.MaxStep, IncrementBy: r.IncrementBy,
 		MinValue: nullable(r.MinValue), MaxValue: nullable(r.MaxValue), Cycle: r.Cycle,
-		Fallback: store.Fallback(r.Fallback), FailoverGap: nullable(r.FailoverGap),
+		Fallback: sequence.Fallback(r.Fallback), FailoverGap: nullable(r.FailoverGap),
 	}})
 }
 
@@ -190,5 +191,5 @@ func nullable(value *int64) sql.NullInt64 {
 	if value == nil {
 		return sql.NullInt64{}
 	}
-	return store.Int(*value)
+	return sequence.Int(*value)
 }

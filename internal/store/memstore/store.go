@@ -12,13 +12,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
 // State is all that the store holds.
 type State struct {
-	Rows    map[string]store.Row // by folded name
-	Workers []store.Worker       // worker n is at n-1
+	Rows    map[string]sequence.Row // by folded name
+	Workers []store.Worker          // worker n is at n-1
 	Server  store.Server
 	// ClockSkew is how far the store's clock is ahead of the process's.
 	ClockSkew time.Duration
@@ -47,9 +48,9 @@ var _ store.Store = (*Store)(nil)
 // New returns a store with no sequences, whose random choices follow from seed.
 func New(seed uint64) *Store {
 	state := State{
-		Rows:    map[string]store.Row{},
+		Rows:    map[string]sequence.Row{},
 		Workers: make([]store.Worker, store.MaxWorker),
-		Server:  store.Server{Installation: store.NewToken(), LastWritten: "memory", Answering: "memory", FenceEnabled: true},
+		Server:  store.Server{Installation: sequence.NewToken(), LastWritten: "memory", Answering: "memory", FenceEnabled: true},
 	}
 	for i := range state.Workers {
 		state.Workers[i].ID = int64(i + 1)
@@ -65,8 +66,8 @@ func (s *Store) Edit(edit func(*State)) {
 }
 
 // Put adds or replaces a row.
-func (s *Store) Put(row store.Row) {
-	s.Edit(func(state *State) { state.Rows[store.FoldName(row.Name)] = row })
+func (s *Store) Put(row sequence.Row) {
+	s.Edit(func(state *State) { state.Rows[sequence.FoldName(row.Name)] = row })
 }
 
 // read runs work unless a read would fail.
@@ -99,22 +100,22 @@ func (s *Store) Check(context.Context) (status store.Status, err error) {
 }
 
 // Get implements [store.Store].
-func (s *Store) Get(ctx context.Context, name string) (store.Row, error) {
+func (s *Store) Get(ctx context.Context, name string) (sequence.Row, error) {
 	rows, err := s.GetMany(ctx, []string{name})
 	if err != nil {
-		return store.Row{}, err
+		return sequence.Row{}, err
 	}
 	if len(rows) == 0 {
-		return store.Row{}, store.NotFound(name)
+		return sequence.Row{}, store.NotFound(name)
 	}
 	return rows[0], nil
 }
 
 // GetMany implements [store.Store].
-func (s *Store) GetMany(_ context.Context, names []string) (rows []store.Row, err error) {
+func (s *Store) GetMany(_ context.Context, names []string) (rows []sequence.Row, err error) {
 	err = s.read(func() error {
 		for _, name := range names {
-			if row, ok := s.state.Rows[store.FoldName(name)]; ok {
+			if row, ok := s.state.Rows[sequence.FoldName(name)]; ok {
 				rows = append(rows, row)
 			}
 		}
@@ -127,7 +128,7 @@ func (s *Store) GetMany(_ context.Context, names []string) (rows []store.Row, er
 func (s *Store) Names(_ context.Context, prefix string) (names []string, err error) {
 	err = s.read(func() error {
 		for folded, row := range s.state.Rows {
-			if strings.HasPrefix(folded, store.FoldName(prefix)) {
+			if strings.HasPrefix(folded, sequence.FoldName(prefix)) {
 				names = append(names, row.Name)
 			}
 		}
@@ -140,19 +141,19 @@ func (s *Store) Names(_ context.Context, prefix string) (names []string, err err
 // Create implements [store.Store].
 func (s *Store) Create(_ context.Context, name string) error {
 	return s.read(func() error {
-		if _, exists := s.state.Rows[store.FoldName(name)]; !exists {
-			row := store.NewRow(name)
+		if _, exists := s.state.Rows[sequence.FoldName(name)]; !exists {
+			row := sequence.NewRow(name)
 			row.HadFallback = true
-			s.state.Rows[store.FoldName(name)] = row
+			s.state.Rows[sequence.FoldName(name)] = row
 		}
 		return nil
 	})
 }
 
 // changeRow applies change to the row if it has known's definition and generation.
-func (s *Store) changeRow(known store.Row, change func(*store.Row) bool) (bool, error) {
+func (s *Store) changeRow(known sequence.Row, change func(*sequence.Row) bool) (bool, error) {
 	return s.write(func() bool {
-		key := store.FoldName(known.Name)
+		key := sequence.FoldName(known.Name)
 		row, ok := s.state.Rows[key]
 		if !ok || row.Definition != known.Definition || row.Generation != known.Generation || !change(&row) {
 			return false
@@ -163,21 +164,21 @@ func (s *Store) changeRow(known store.Row, change func(*store.Row) bool) (bool, 
 }
 
 // Advance implements [store.Store].
-func (s *Store) Advance(_ context.Context, advance store.Advance) (maxID int64, matched bool, err error) {
-	matched, err = s.changeRow(advance.Row, func(row *store.Row) bool {
+func (s *Store) Advance(_ context.Context, advance sequence.Advance) (maxID int64, matched bool, err error) {
+	matched, err = s.changeRow(advance.Row, func(row *sequence.Row) bool {
 		if row.MaxID < advance.Lowest || row.MaxID > advance.Highest {
 			return false
 		}
 		maxID = row.MaxID + advance.Count*row.IncrementBy
-		row.MaxID, row.HighWater = maxID, store.Int(maxID-row.IncrementBy)
+		row.MaxID, row.HighWater = maxID, sequence.Int(maxID-row.IncrementBy)
 		return true
 	})
 	return maxID, matched, err
 }
 
 // Swap implements [store.Store].
-func (s *Store) Swap(_ context.Context, old, next store.Row) (bool, error) {
-	return s.changeRow(old, func(row *store.Row) bool {
+func (s *Store) Swap(_ context.Context, old, next sequence.Row) (bool, error) {
+	return s.changeRow(old, func(row *sequence.Row) bool {
 		if row.MaxID != old.MaxID || row.HighWater != old.HighWater {
 			return false
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/pressly/goose/v3"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
@@ -53,7 +53,7 @@ func (s LeafSwitch) Statements() []string {
 }
 
 // PlanLeafSwitch changes nothing. Leaf's rows are to get the given fallback.
-func (d Database) PlanLeafSwitch(ctx context.Context, fallback store.Fallback) (LeafSwitch, error) {
+func (d Database) PlanLeafSwitch(ctx context.Context, fallback sequence.Fallback) (LeafSwitch, error) {
 	table, err := readAllocTable()
 	if err != nil {
 		return LeafSwitch{}, err
@@ -95,7 +95,7 @@ func (d Database) PlanLeafSwitch(ctx context.Context, fallback store.Fallback) (
 	plan.prepare = append(plan.prepare,
 		alter(LeafTable, append(definitions, table.options)),
 		fmt.Sprintf("UPDATE leaf_alloc SET fallback = '%s', had_fallback = %t, high_water = max_id - 1, update_time = update_time",
-			fallback, fallback != store.FallbackNone))
+			fallback, fallback != sequence.FallbackNone))
 	plan.close = []string{"ALTER TABLE id_alloc ADD CONSTRAINT " + closed + " CHECK (biz_tag IS NULL)"}
 
 	// Leaf's columns, and those that a fork has added.

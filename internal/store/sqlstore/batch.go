@@ -2,11 +2,10 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"slices"
-	"strings"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -15,17 +14,16 @@ import (
 const writeBatch = 100
 
 // LockMany is [Tx.Lock] for many names. It leaves out those that are missing.
-func (t *Tx) LockMany(ctx context.Context, names []string) ([]store.Record, error) {
-	var all []store.Record
+func (t *Tx) LockMany(ctx context.Context, names []string) ([]sequence.Record, error) {
+	var all []sequence.Record
 	for batch := range slices.Chunk(names, writeBatch) {
 		args := make(Args, len(batch))
 		for i, name := range batch {
 			args[i] = name
 		}
-		var found []store.Record
-		query := t.store.selectRecords() + " WHERE biz_tag IN (" + placeholders(len(batch)) + ")" + t.store.dialect.ForUpdate
-		if err := t.tx.SelectContext(ctx, &found, t.store.SQL(query), args...); err != nil {
-			return nil, t.store.Explain(err)
+		found, err := t.store.selectRecords(ctx, t.tx, "WHERE biz_tag IN ("+placeholders(len(batch))+")"+t.store.dialect.ForUpdate, args...)
+		if err != nil {
+			return nil, err
 		}
 		all = append(all, found...)
 	}
@@ -33,19 +31,9 @@ func (t *Tx) LockMany(ctx context.Context, names []string) ([]store.Record, erro
 }
 
 // InsertMany is [Tx.Insert] for many records.
-func (t *Tx) InsertMany(ctx context.Context, records []store.Record) error {
+func (t *Tx) InsertMany(ctx context.Context, records []sequence.Record) error {
 	for batch := range slices.Chunk(records, writeBatch) {
-		var args Args
-		for _, r := range batch {
-			if err := r.Validate(); err != nil {
-				return err
-			}
-			args = append(args, r.Name, r.MaxID, r.Step, r.MaxStep, r.IncrementBy, r.MinValue, r.MaxValue, r.Cycle, string(r.Fallback),
-				r.FailoverGap, sql.NullString{String: r.Description, Valid: r.Description != ""}, r.HighWater, r.Generation, r.SharesIDSpace())
-		}
-		rows := slices.Repeat([]string{"(" + placeholders(len(args)/len(batch)) + ")"}, len(batch))
-		_, err := t.store.update(ctx, t.tx, "INSERT INTO id_alloc (biz_tag, max_id, step, max_step, increment_by, min_value, max_value, "+
-			"`cycle`, fallback, failover_gap, description, high_water, generation, had_fallback) VALUES "+strings.Join(rows, ", "), args...)
+		err := t.insert(ctx, batch)
 		if errors.Is(err, store.ErrExists) {
 			err = t.insertEach(ctx, batch) // to name the one that is taken
 		}
@@ -56,7 +44,7 @@ func (t *Tx) InsertMany(ctx context.Context, records []store.Record) error {
 	return nil
 }
 
-func (t *Tx) insertEach(ctx context.Context, records []store.Record) error {
+func (t *Tx) insertEach(ctx context.Context, records []sequence.Record) error {
 	for _, record := range records {
 		if err := t.Insert(ctx, record); err != nil {
 			return err
@@ -66,7 +54,7 @@ func (t *Tx) insertEach(ctx context.Context, records []store.Record) error {
 }
 
 // MoveMany writes the MaxID, HighWater and Generation of rows that this transaction has locked.
-func (t *Tx) MoveMany(ctx context.Context, rows []store.Row) error {
+func (t *Tx) MoveMany(ctx context.Context, rows []sequence.Row) error {
 	for batch := range slices.Chunk(rows, writeBatch) {
 		var maxIDs, highWaters, generations, names Args
 		for _, row := range batch {

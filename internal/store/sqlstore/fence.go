@@ -9,6 +9,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -40,7 +41,7 @@ func (s *Store) Fence(ctx context.Context, fence store.Fence) (applied bool, err
 }
 
 func (s *Store) fenceRows(ctx context.Context, tx *sqlx.Tx, fence store.Fence) error {
-	var rows []store.Row
+	var rows []sequence.Row
 	if err := tx.SelectContext(ctx, &rows, s.SQL("SELECT "+rowColumns+" FROM id_alloc"+s.dialect.ForUpdate)); err != nil {
 		return s.Explain(err)
 	}

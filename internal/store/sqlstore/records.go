@@ -1,39 +1,39 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
-func (s *Store) selectRecords() string {
-	return "SELECT " + rowColumns + ", COALESCE(description, '') AS description, " + s.dialect.UpdateTime + " AS update_time FROM id_alloc"
-}
-
 // Records returns all sequences, by name. It takes no lock.
-func (s *Store) Records(ctx context.Context) ([]store.Record, error) {
-	var records []store.Record
-	err := s.db.SelectContext(ctx, &records, s.SQL(s.selectRecords()+" ORDER BY biz_tag"))
-	return records, s.Explain(err)
+func (s *Store) Records(ctx context.Context) ([]sequence.Record, error) {
+	return s.selectRecords(ctx, s.db, "ORDER BY biz_tag")
 }
 
 // Record returns one sequence, or [store.ErrNotFound]. It takes no lock.
-func (s *Store) Record(ctx context.Context, name string) (store.Record, error) {
+func (s *Store) Record(ctx context.Context, name string) (sequence.Record, error) {
 	return s.record(ctx, s.db, name, "")
 }
 
-func (s *Store) record(ctx context.Context, from sqlx.QueryerContext, name, lock string) (store.Record, error) {
-	var record store.Record
-	err := sqlx.GetContext(ctx, from, &record, s.SQL(s.selectRecords()+" WHERE biz_tag = ?"+lock), name)
-	if errors.Is(err, sql.ErrNoRows) {
-		return record, store.NotFound(name)
+func (s *Store) record(ctx context.Context, from sqlx.QueryerContext, name, lock string) (sequence.Record, error) {
+	found, err := s.selectRecords(ctx, from, "WHERE biz_tag = ?"+lock, name)
+	if err != nil {
+		return sequence.Record{}, err
 	}
-	return record, s.Explain(err)
+	if len(found) == 0 {
+		return sequence.Record{}, store.NotFound(name)
+	}
+	return found[0], nil
 }
 
 // A Tx changes sequences, all or nothing. Its locks hold up reservations, so it
@@ -41,7 +41,12 @@ func (s *Store) record(ctx context.Context, from sqlx.QueryerContext, name, lock
 type Tx struct {
 	store *Store
 	tx    *sqlx.Tx
+	// columns are those of id_alloc, once a write has asked for them.
+	columns []string
 }
+
+// SQL returns the transaction itself, for statements on other tables.
+func (t *Tx) SQL() *sqlx.Tx { return t.tx }
 
 // Transact runs work and commits if it returns nil. A fence that is due comes
 // first, so that work sees counters which it can trust.
@@ -58,7 +63,7 @@ func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
 		if server.Foreign() {
 			return store.ErrOtherServer
 		}
-		return work(&Tx{s, tx})
+		return work(&Tx{store: s, tx: tx})
 	}
 	if err := s.inTransaction(ctx, "", trustedWork); !errors.Is(err, store.ErrOtherServer) {
 		return err
@@ -71,34 +76,80 @@ func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
 
 // Lock returns a sequence and keeps others from changing it, or returns
 // [store.ErrNotFound].
-func (t *Tx) Lock(ctx context.Context, name string) (store.Record, error) {
+func (t *Tx) Lock(ctx context.Context, name string) (sequence.Record, error) {
 	return t.store.record(ctx, t.tx, name, t.store.dialect.ForUpdate)
 }
 
 // Insert adds a sequence, or returns [store.ErrExists].
-func (t *Tx) Insert(ctx context.Context, record store.Record) error {
-	err := t.write(ctx, "INSERT INTO id_alloc (max_id, step, max_step, increment_by, min_value, max_value, `cycle`, fallback, "+
-		"failover_gap, description, high_water, generation, had_fallback, biz_tag) VALUES ("+placeholders(14)+")", record)
+func (t *Tx) Insert(ctx context.Context, record sequence.Record) error {
+	err := t.insert(ctx, []sequence.Record{record})
 	if errors.Is(err, store.ErrExists) {
 		return fmt.Errorf("%w: %q; see it with `idalloc show`, or choose another name", store.ErrExists, record.Name)
 	}
 	return err
 }
 
-// Update overwrites a sequence that this transaction has locked.
-func (t *Tx) Update(ctx context.Context, record store.Record) error {
-	return t.write(ctx, "UPDATE id_alloc SET max_id = ?, step = ?, max_step = ?, increment_by = ?, min_value = ?, max_value = ?, "+
-		"`cycle` = ?, fallback = ?, failover_gap = ?, description = ?, high_water = ?, generation = ?, had_fallback = ? WHERE biz_tag = ?", record)
-}
-
-func (t *Tx) write(ctx context.Context, statement string, r store.Record) error {
-	if err := r.Validate(); err != nil {
+func (t *Tx) insert(ctx context.Context, records []sequence.Record) error {
+	columns, args, err := t.values(ctx, records)
+	if err != nil {
 		return err
 	}
-	description := sql.NullString{String: r.Description, Valid: r.Description != ""}
-	_, err := t.store.update(ctx, t.tx, statement, r.MaxID, r.Step, r.MaxStep, r.IncrementBy, r.MinValue, r.MaxValue,
-		r.Cycle, string(r.Fallback), r.FailoverGap, description, r.HighWater, r.Generation, r.SharesIDSpace(), r.Name)
+	rows := slices.Repeat([]string{"(" + placeholders(len(columns)) + ")"}, len(records))
+	_, err = t.store.update(ctx, t.tx, "INSERT INTO id_alloc ("+strings.Join(columns, ", ")+") VALUES "+strings.Join(rows, ", "), args...)
 	return err
+}
+
+// Update overwrites a sequence that this transaction has locked.
+func (t *Tx) Update(ctx context.Context, record sequence.Record) error {
+	columns, args, err := t.values(ctx, []sequence.Record{record})
+	if err != nil {
+		return err
+	}
+	_, err = t.store.update(ctx, t.tx, "UPDATE id_alloc SET "+strings.Join(columns[1:], " = ?, ")+" = ? WHERE biz_tag = ?", append(args[1:], record.Name)...)
+	return err
+}
+
+// values returns the columns to write, biz_tag first, and each record's values
+// for them. The first release's tables lack some. Those are left out unless a
+// record needs them, and the statement's error then asks for `idalloc migrate`.
+func (t *Tx) values(ctx context.Context, records []sequence.Record) (columns []string, args Args, err error) {
+	if t.columns == nil {
+		if t.columns, err = t.store.columnsOf(ctx, t.tx, "id_alloc"); err != nil {
+			return nil, nil, err
+		}
+	}
+	later := slices.Contains(t.columns, "column_max") || slices.ContainsFunc(records, func(r sequence.Record) bool {
+		return r.ByTime() || r.ColumnMin.Valid || r.ColumnMax.Valid
+	})
+	columns = []string{
+		"biz_tag", "max_id", "step", "max_step", "increment_by", "min_value", "max_value", "`cycle`", "fallback",
+		"failover_gap", "description", "high_water", "generation", "had_fallback",
+	}
+	if later {
+		columns = append(columns, "kind", "column_min", "column_max")
+	}
+	for _, r := range records {
+		if err := r.Validate(); err != nil {
+			return nil, nil, err
+		}
+		args = append(args, r.Name, r.MaxID, r.Step, r.MaxStep, r.IncrementBy, r.MinValue, r.MaxValue, r.Cycle, string(r.Fallback),
+			r.FailoverGap, sql.NullString{String: r.Description, Valid: r.Description != ""}, r.HighWater, r.Generation, r.SharesIDSpace())
+		if later {
+			args = append(args, string(cmp.Or(r.Kind, sequence.KindSegments)), r.ColumnMin, r.ColumnMax)
+		}
+	}
+	return columns, args, nil
+}
+
+// columnsOf tells a table's version to a user who may not read id_alloc_version.
+func (s *Store) columnsOf(ctx context.Context, from sqlx.QueryerContext, table string) ([]string, error) {
+	rows, err := from.QueryContext(ctx, s.SQL("SELECT * FROM "+table+" LIMIT 0"))
+	if err != nil {
+		return nil, s.Explain(err)
+	}
+	defer func() { _ = rows.Close() }()
+	columns, err := rows.Columns()
+	return columns, s.Explain(errors.Join(err, rows.Err()))
 }
 
 // Delete removes a sequence, or returns [store.ErrNotFound].

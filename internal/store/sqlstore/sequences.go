@@ -2,42 +2,36 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
 const rowColumns = "biz_tag, max_id, step, max_step, increment_by, min_value, max_value, `cycle` <> 0 AS `cycle`, " +
 	"LOWER(fallback) AS fallback, failover_gap, high_water, generation, had_fallback <> 0 AS had_fallback"
 
-type trustedRow struct {
-	store.Row
-	Trusted bool `db:"trusted"`
-}
-
 func (s *Store) selectTrustedRows() string {
-	return "SELECT " + rowColumns + ", " + s.trusted + " AS trusted FROM id_alloc WHERE "
+	return "SELECT id_alloc.*, " + s.trusted + " AS idalloc_trusted FROM id_alloc WHERE "
 }
 
 // Get implements [store.Store]. It locks, so that a proxy sends it to the primary.
-func (s *Store) Get(ctx context.Context, name string) (store.Row, error) {
-	var found trustedRow
-	err := s.db.GetContext(ctx, &found, s.SQL(s.selectTrustedRows()+"biz_tag = ?"+s.dialect.ForUpdate), name)
+func (s *Store) Get(ctx context.Context, name string) (sequence.Row, error) {
+	found, err := s.scanRecords(ctx, s.db, s.selectTrustedRows()+"biz_tag = ?"+s.dialect.ForUpdate, name)
 	switch {
-	case errors.Is(err, sql.ErrNoRows):
-		return store.Row{}, store.NotFound(name)
 	case err != nil:
-		return store.Row{}, s.Explain(err)
-	case !found.Trusted:
-		return store.Row{}, store.ErrOtherServer
+		return sequence.Row{}, err
+	case len(found) == 0:
+		return sequence.Row{}, store.NotFound(name)
+	case !found[0].trusted:
+		return sequence.Row{}, store.ErrOtherServer
 	}
-	return found.Row, nil
+	return found[0].Row, nil
 }
 
 // GetMany implements [store.Store].
-func (s *Store) GetMany(ctx context.Context, names []string) ([]store.Row, error) {
+func (s *Store) GetMany(ctx context.Context, names []string) ([]sequence.Row, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
@@ -45,14 +39,14 @@ func (s *Store) GetMany(ctx context.Context, names []string) ([]store.Row, error
 	for i, name := range names {
 		args[i] = name
 	}
-	var found []trustedRow
 	query := s.selectTrustedRows() + "biz_tag IN (" + placeholders(len(names)) + ")" + s.dialect.ForUpdate + s.dialect.SkipLocked
-	if err := s.db.SelectContext(ctx, &found, s.SQL(query), args...); err != nil {
-		return nil, s.Explain(err)
+	found, err := s.scanRecords(ctx, s.db, query, args...)
+	if err != nil {
+		return nil, err
 	}
-	rows := make([]store.Row, len(found))
+	rows := make([]sequence.Row, len(found))
 	for i, one := range found {
-		if !one.Trusted {
+		if !one.trusted {
 			return nil, store.ErrOtherServer
 		}
 		rows[i] = one.Row
@@ -72,7 +66,7 @@ func (s *Store) Names(ctx context.Context, prefix string) ([]string, error) {
 
 // Create implements [store.Store].
 func (s *Store) Create(ctx context.Context, name string) error {
-	_, err := s.update(ctx, s.db, "INSERT INTO id_alloc (biz_tag, generation) VALUES (?, ?)", name, store.NewToken())
+	_, err := s.update(ctx, s.db, "INSERT INTO id_alloc (biz_tag, generation) VALUES (?, ?)", name, sequence.NewToken())
 	if errors.Is(err, store.ErrExists) {
 		return nil
 	}
@@ -80,7 +74,7 @@ func (s *Store) Create(ctx context.Context, name string) error {
 }
 
 // Advance implements [store.Store].
-func (s *Store) Advance(ctx context.Context, advance store.Advance) (int64, bool, error) {
+func (s *Store) Advance(ctx context.Context, advance sequence.Advance) (int64, bool, error) {
 	condition, conditionArgs := s.unchanged(advance.Row)
 	span := advance.Count * advance.Row.IncrementBy
 	args := append(append(Args{span - advance.Row.IncrementBy, span}, conditionArgs...), advance.Lowest, advance.Highest)
@@ -90,7 +84,7 @@ func (s *Store) Advance(ctx context.Context, advance store.Advance) (int64, bool
 }
 
 // Swap implements [store.Store].
-func (s *Store) Swap(ctx context.Context, old, next store.Row) (bool, error) {
+func (s *Store) Swap(ctx context.Context, old, next sequence.Row) (bool, error) {
 	condition, conditionArgs := s.unchanged(old)
 	args := append(append(Args{next.MaxID, next.HighWater, next.Generation, next.HadFallback}, conditionArgs...), old.MaxID, old.HighWater)
 	return s.update(ctx, s.db, "UPDATE id_alloc SET max_id = ?, high_water = ?, generation = ?, had_fallback = ? WHERE "+
@@ -99,7 +93,7 @@ func (s *Store) Swap(ctx context.Context, old, next store.Row) (bool, error) {
 
 // unchanged returns the condition that the row has the given definition and
 // generation, on the server last written to.
-func (s *Store) unchanged(row store.Row) (string, Args) {
+func (s *Store) unchanged(row sequence.Row) (string, Args) {
 	is := " " + s.dialect.NullSafeEqual + " ?"
 	return "biz_tag = ? AND generation = ? AND step = ? AND max_step = ? AND increment_by = ? AND min_value" + is +
 			" AND max_value" + is + " AND failover_gap" + is + " AND `cycle` = ? AND fallback = ? AND had_fallback = ? AND " + s.trusted,

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -50,7 +50,7 @@ func RunConstraints(t *testing.T, db *sqlstore.Store) {
 	db.DB().MustExec("INSERT INTO id_alloc (biz_tag) VALUES ('a'), ('b')")
 	require.False(t, f.get(t, "wide").SharesIDSpace())
 	require.NotEqual(t, f.get(t, "a").Generation, f.get(t, "b").Generation)
-	want := store.NewRow("a").Definition
+	want := sequence.NewRow("a").Definition
 	want.HadFallback = true
 	require.Equal(t, want, f.get(t, "a").Definition)
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/account"
+	"github.com/idalloc/idalloc/internal/reserve"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/segment"
 )
@@ -21,7 +22,7 @@ func testGet(t *testing.T, f Fixture) {
 	require.NotZero(t, status.Installation)
 
 	names := []string{"Orders", "订单", "cafe", "café", "😀", "😁", `a'b"c\d?`, "id_alloc", strings.Repeat("長", 128)}
-	var rows []store.Row
+	var rows []sequence.Row
 	for _, name := range names {
 		rows = append(rows, f.put(t, name, nil))
 	}
@@ -47,7 +48,7 @@ func testNames(t *testing.T, f Fixture) {
 
 func testCreate(t *testing.T, f Fixture) {
 	require.NoError(t, f.Store.Create(t.Context(), "orders"))
-	row, want := f.get(t, "orders"), store.NewRow("orders")
+	row, want := f.get(t, "orders"), sequence.NewRow("orders")
 	want.Generation, want.HadFallback = row.Generation, true
 	require.Equal(t, want, row)
 
@@ -58,9 +59,9 @@ func testCreate(t *testing.T, f Fixture) {
 }
 
 func testAdvance(t *testing.T, f Fixture) {
-	row := f.put(t, "s", func(r *store.Row) { r.IncrementBy, r.MaxID = 5, 100 })
+	row := f.put(t, "s", func(r *sequence.Row) { r.IncrementBy, r.MaxID = 5, 100 })
 	advance := func(lowest, highest int64) (int64, bool) {
-		maxID, matched, err := f.Store.Advance(t.Context(), store.Advance{Row: row, Count: 3, Lowest: lowest, Highest: highest})
+		maxID, matched, err := f.Store.Advance(t.Context(), sequence.Advance{Row: row, Count: 3, Lowest: lowest, Highest: highest})
 		require.NoError(t, err)
 		return maxID, matched
 	}
@@ -78,8 +79,8 @@ func testAdvance(t *testing.T, f Fixture) {
 }
 
 func testSwap(t *testing.T, f Fixture) {
-	row := f.put(t, "s", func(r *store.Row) {
-		r.IncrementBy, r.MaxID, r.MinValue, r.MaxValue, r.Cycle = -2, 1, store.Int(-4), store.Int(4), true
+	row := f.put(t, "s", func(r *sequence.Row) {
+		r.IncrementBy, r.MaxID, r.MinValue, r.MaxValue, r.Cycle = -2, 1, sequence.Int(-4), sequence.Int(4), true
 	})
 	_, first := row.Take(10)
 	matches(t, true)(f.Store.Swap(t.Context(), row, first))
@@ -93,33 +94,33 @@ func testSwap(t *testing.T, f Fixture) {
 }
 
 func testDefinitionGuard(t *testing.T, f Fixture) {
-	for column, change := range map[string]func(*store.Row){
-		"generation":   func(r *store.Row) { r.Generation++ },
-		"step":         func(r *store.Row) { r.Step++ },
-		"max_step":     func(r *store.Row) { r.MaxStep++ },
-		"increment_by": func(r *store.Row) { r.IncrementBy++ },
-		"min_value":    func(r *store.Row) { r.MinValue = store.Int(0) },
-		"max_value":    func(r *store.Row) { r.MaxValue = store.Int(99) },
-		"cycle":        func(r *store.Row) { r.Cycle = true },
-		"fallback":     func(r *store.Row) { r.Fallback = store.FallbackNone },
-		"failover_gap": func(r *store.Row) { r.FailoverGap = store.Int(0) },
-		"had_fallback": func(r *store.Row) { r.HadFallback = true },
+	for column, change := range map[string]func(*sequence.Row){
+		"generation":   func(r *sequence.Row) { r.Generation++ },
+		"step":         func(r *sequence.Row) { r.Step++ },
+		"max_step":     func(r *sequence.Row) { r.MaxStep++ },
+		"increment_by": func(r *sequence.Row) { r.IncrementBy++ },
+		"min_value":    func(r *sequence.Row) { r.MinValue = sequence.Int(0) },
+		"max_value":    func(r *sequence.Row) { r.MaxValue = sequence.Int(99) },
+		"cycle":        func(r *sequence.Row) { r.Cycle = true },
+		"fallback":     func(r *sequence.Row) { r.Fallback = sequence.FallbackNone },
+		"failover_gap": func(r *sequence.Row) { r.FailoverGap = sequence.Int(0) },
+		"had_fallback": func(r *sequence.Row) { r.HadFallback = true },
 	} {
-		known := f.put(t, column, func(r *store.Row) { r.MaxValue = store.Int(1000) })
+		known := f.put(t, column, func(r *sequence.Row) { r.MaxValue = sequence.Int(1000) })
 		changed := known
 		change(&changed)
 		f.Put(changed)
 
 		_, next := known.Take(1)
 		matches(t, false)(f.Store.Swap(t.Context(), known, next))
-		_, matched, err := f.Store.Advance(t.Context(), store.Advance{Row: known, Count: 1, Lowest: 1, Highest: 10})
+		_, matched, err := f.Store.Advance(t.Context(), sequence.Advance{Row: known, Count: 1, Lowest: 1, Highest: 10})
 		matches(t, false)(matched, err)
 		require.Equal(t, changed, f.get(t, column))
 	}
 }
 
-func fixedSize(n int64) func(store.Definition) int64 {
-	return func(store.Definition) int64 { return n }
+func fixedSize(n int64) func(sequence.Definition) int64 {
+	return func(sequence.Definition) int64 { return n }
 }
 
 func testEndsOfInt64(t *testing.T, f Fixture) {
@@ -129,8 +130,8 @@ func testEndsOfInt64(t *testing.T, f Fixture) {
 		"leaps":  {1, 1e18, 10, 9e18 + 1},
 		"widest": {math.MaxInt64, math.MinInt64, 2, -1},
 	} {
-		acct := account.Account{Row: f.put(t, name, func(r *store.Row) {
-			r.MaxID, r.IncrementBy, r.Fallback = c.start, c.increment, store.FallbackNone
+		acct := reserve.Account{Row: f.put(t, name, func(r *sequence.Row) {
+			r.MaxID, r.IncrementBy, r.Fallback = c.start, c.increment, sequence.FallbackNone
 		})}
 		var count, last int64
 		for count < c.count {
@@ -140,19 +141,19 @@ func testEndsOfInt64(t *testing.T, f Fixture) {
 		}
 		require.Equal(t, [2]int64{c.count, c.last}, [2]int64{count, last}, name)
 		_, err := acct.Reserve(t.Context(), f.Store, fixedSize(2))
-		require.ErrorIs(t, err, account.ErrExhausted, name)
+		require.ErrorIs(t, err, reserve.ErrExhausted, name)
 	}
 }
 
 func testConcurrentReservations(t *testing.T, f Fixture) {
 	const clients, rounds, size = 4, 15, 7
 	for name, increment := range map[string]int64{"up": 1, "down": -1} {
-		row := f.put(t, name, func(r *store.Row) { r.IncrementBy, r.MaxID = increment, increment })
+		row := f.put(t, name, func(r *sequence.Row) { r.IncrementBy, r.MaxID = increment, increment })
 		firsts := make([]int64, clients*rounds)
 		var wg sync.WaitGroup
 		for client := range clients {
 			wg.Go(func() {
-				acct := account.Account{Row: row}
+				acct := reserve.Account{Row: row}
 				for round := range rounds {
 					taken, err := acct.Reserve(t.Context(), f.Store, fixedSize(size))
 					assert.NoError(t, err)

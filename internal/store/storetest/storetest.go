@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
@@ -16,7 +17,7 @@ import (
 type Fixture struct {
 	Store store.Store
 	// Put adds or overwrites a row.
-	Put func(store.Row)
+	Put func(sequence.Row)
 	// FailOver makes it look as if another server had been written to last.
 	FailOver func()
 }
@@ -63,13 +64,13 @@ func OfSQL(t *testing.T, db *sqlstore.Store) Fixture {
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
 	return Fixture{
 		Store: db,
-		Put: func(row store.Row) {
+		Put: func(row sequence.Row) {
 			ctx := context.Background()
 			require.NoError(t, db.Transact(ctx, func(tx *sqlstore.Tx) error {
 				if _, err := tx.Lock(ctx, row.Name); errors.Is(err, store.ErrNotFound) {
-					return tx.Insert(ctx, store.Record{Row: row})
+					return tx.Insert(ctx, sequence.Record{Row: row})
 				}
-				return tx.Update(ctx, store.Record{Row: row})
+				return tx.Update(ctx, sequence.Record{Row: row})
 			}))
 		},
 		FailOver: func() { db.DB().MustExec(db.SQL("UPDATE id_server SET server = 'elsewhere'")) },
@@ -77,9 +78,9 @@ func OfSQL(t *testing.T, db *sqlstore.Store) Fixture {
 }
 
 // put plants a default row, changed by edit, and returns it as the store has it.
-func (f Fixture) put(t *testing.T, name string, edit func(*store.Row)) store.Row {
+func (f Fixture) put(t *testing.T, name string, edit func(*sequence.Row)) sequence.Row {
 	t.Helper()
-	row := store.NewRow(name)
+	row := sequence.NewRow(name)
 	if edit != nil {
 		edit(&row)
 	}
@@ -89,7 +90,7 @@ func (f Fixture) put(t *testing.T, name string, edit func(*store.Row)) store.Row
 	return row
 }
 
-func (f Fixture) get(t *testing.T, name string) store.Row {
+func (f Fixture) get(t *testing.T, name string) sequence.Row {
 	t.Helper()
 	row, err := f.Store.Get(t.Context(), name)
 	require.NoError(t, err)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -16,7 +17,7 @@ func (f Fixture) lease(t *testing.T) store.Worker {
 	free, now, err := f.Store.OldestWorker(t.Context())
 	require.NoError(t, err)
 	require.WithinDuration(t, time.Now(), now, time.Minute)
-	taken := store.Worker{ID: free.ID, Until: now.Unix() + store.LeaseSpan, Token: store.NewToken(), Holder: "host:1"}
+	taken := store.Worker{ID: free.ID, Until: now.Unix() + store.LeaseSpan, Token: sequence.NewToken(), Holder: "host:1"}
 	matches(t, true)(f.Store.SwapWorker(t.Context(), free, taken))
 	matches(t, false)(f.Store.SwapWorker(t.Context(), free, taken))
 	return taken
@@ -53,10 +54,10 @@ func testWorkers(t *testing.T, f Fixture) {
 func testFenceAfterFailover(t *testing.T, f Fixture) {
 	ctx := t.Context()
 	plain := f.put(t, "plain", nil)
-	odd := f.put(t, "odd", func(r *store.Row) { r.IncrementBy, r.FailoverGap = 2, store.Int(50) })
-	down := f.put(t, "down", func(r *store.Row) { r.IncrementBy, r.MaxID, r.Step, r.MaxStep = -1, -1, 10, 10 })
-	small := f.put(t, "small", func(r *store.Row) { r.MaxValue = store.Int(10_000) })
-	wheel := f.put(t, "wheel", func(r *store.Row) { r.MaxValue, r.Cycle = store.Int(10_000), true })
+	odd := f.put(t, "odd", func(r *sequence.Row) { r.IncrementBy, r.FailoverGap = 2, sequence.Int(50) })
+	down := f.put(t, "down", func(r *sequence.Row) { r.IncrementBy, r.MaxID, r.Step, r.MaxStep = -1, -1, 10, 10 })
+	small := f.put(t, "small", func(r *sequence.Row) { r.MaxValue = sequence.Int(10_000) })
+	wheel := f.put(t, "wheel", func(r *sequence.Row) { r.MaxValue, r.Cycle = sequence.Int(10_000), true })
 	taken := f.lease(t)
 	matches(t, false)(f.Store.Fence(ctx, store.Fence{}))
 
@@ -71,13 +72,13 @@ func testFenceAfterFailover(t *testing.T, f Fixture) {
 	require.ErrorIs(t, err, store.ErrOtherServer)
 	_, next := plain.Take(1)
 	matches(t, false)(f.Store.Swap(ctx, plain, next))
-	_, matched, err := f.Store.Advance(ctx, store.Advance{Row: plain, Count: 1, Lowest: 1, Highest: 10})
+	_, matched, err := f.Store.Advance(ctx, sequence.Advance{Row: plain, Count: 1, Lowest: 1, Highest: 10})
 	matches(t, false)(matched, err)
 	matches(t, false)(f.Store.SwapWorker(ctx, taken, taken))
 
 	matches(t, true)(f.Store.Fence(ctx, store.Fence{}))
 	matches(t, false)(f.Store.Fence(ctx, store.Fence{}))
-	for before, gap := range map[store.Row]int64{plain: 1e11, odd: 50, down: 1_000_000, small: 100, wheel: 0} {
+	for before, gap := range map[sequence.Row]int64{plain: 1e11, odd: 50, down: 1_000_000, small: 100, wheel: 0} {
 		after := f.get(t, before.Name)
 		distance := after.MaxID - before.MaxID
 		require.Zero(t, distance%before.IncrementBy, before.Name)
@@ -110,5 +111,5 @@ func testManualFence(t *testing.T, f Fixture) {
 	require.InDelta(t, 1501, f.get(t, "plain").MaxID, 500)
 
 	matches(t, true)(f.Store.Fence(t.Context(), store.Fence{Manual: true, Skip: math.MaxInt64}))
-	require.EqualValues(t, store.FallbackFloor, f.get(t, "plain").MaxID, "no skip may enter the fallback ranges")
+	require.EqualValues(t, sequence.FallbackFloor, f.get(t, "plain").MaxID, "no skip may enter the fallback ranges")
 }

@@ -1,4 +1,4 @@
-package store
+package sequence
 
 import (
 	"database/sql"

@@ -1,8 +1,8 @@
-// Package link stands between the allocator and its store. It bounds each call,
+// Package guard stands between the allocator and its store. It bounds each call,
 // repeats one that failed, fences when the store asks for it, and decides when
 // the database as a whole is down. From then on calls fail at once, until a
 // probe succeeds.
-package link
+package guard
 
 import (
 	"context"

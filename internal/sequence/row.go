@@ -1,7 +1,8 @@
-package store
+package sequence
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -9,6 +10,9 @@ import (
 
 	"github.com/idalloc/idalloc/segment"
 )
+
+// ErrInvalid marks a name or row that breaks the rules.
+var ErrInvalid = errors.New("invalid sequence")
 
 // A Row is a sequence as id_alloc holds it.
 type Row struct {
@@ -19,7 +23,26 @@ type Row struct {
 	MaxID      int64         `db:"max_id"`
 	HighWater  sql.NullInt64 `db:"high_water"`
 	Generation int64         `db:"generation"`
+	// Kind stands outside the definition because no write tests it: a process
+	// that has missed a change of kind still hands out unique IDs.
+	Kind Kind
+	// ColumnMin and ColumnMax are what the narrowest of the user's remembered
+	// columns holds. They bound what commands may set, not what is reserved.
+	ColumnMin, ColumnMax sql.NullInt64
 }
+
+// A Kind says where a sequence's IDs come from while the database is up.
+type Kind string
+
+// The values of the kind column.
+const (
+	KindSegments    Kind = "segments"
+	KindSnowflake   Kind = "snowflake"
+	KindSnowflake53 Kind = "snowflake53"
+)
+
+// ByTime reports whether the sequence serves snowflake IDs at all times.
+func (r Row) ByTime() bool { return r.Kind == KindSnowflake || r.Kind == KindSnowflake53 }
 
 // A Record is a row with the columns that only people read.
 type Record struct {
@@ -38,6 +61,7 @@ func NewRow(name string) Row {
 		Definition: Definition{Step: 1000, MaxStep: 1_000_000, IncrementBy: 1, Fallback: FallbackSnowflake},
 		MaxID:      1,
 		Generation: NewToken(),
+		Kind:       KindSegments,
 	}
 }
 
@@ -126,6 +150,9 @@ func (r Row) advice() string {
 		return "increment_by is 0; set it above or below"
 	case r.Fallback != FallbackSnowflake && r.Fallback != FallbackSnowflake53 && r.Fallback != FallbackNone:
 		return fmt.Sprintf("fallback is %q; set it to snowflake, snowflake53 or none", r.Fallback)
+	case r.ByTime() && !r.FallsBack():
+		_, whyNone := r.EffectiveFallback()
+		return fmt.Sprintf("kind %s needs a fallback in force, but %s; change that, or set kind to segments", r.Kind, whyNone)
 	case r.FailoverGap.Valid && r.FailoverGap.Int64 < 0:
 		return "failover_gap is negative; set it to 0 or more, or NULL"
 	case r.Cycle && ascending && !r.MaxValue.Valid:

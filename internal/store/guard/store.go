@@ -1,9 +1,10 @@
-package link
+package guard
 
 import (
 	"context"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -21,13 +22,13 @@ func ask[T any](ctx context.Context, l *Link, op func(context.Context) (T, error
 func (l *Link) Check(ctx context.Context) (store.Status, error) { return ask(ctx, l, l.store.Check) }
 
 // Get implements [store.Store].
-func (l *Link) Get(ctx context.Context, name string) (store.Row, error) {
-	return ask(ctx, l, func(ctx context.Context) (store.Row, error) { return l.store.Get(ctx, name) })
+func (l *Link) Get(ctx context.Context, name string) (sequence.Row, error) {
+	return ask(ctx, l, func(ctx context.Context) (sequence.Row, error) { return l.store.Get(ctx, name) })
 }
 
 // GetMany implements [store.Store].
-func (l *Link) GetMany(ctx context.Context, names []string) ([]store.Row, error) {
-	return ask(ctx, l, func(ctx context.Context) ([]store.Row, error) { return l.store.GetMany(ctx, names) })
+func (l *Link) GetMany(ctx context.Context, names []string) ([]sequence.Row, error) {
+	return ask(ctx, l, func(ctx context.Context) ([]sequence.Row, error) { return l.store.GetMany(ctx, names) })
 }
 
 // Names implements [store.Store].
@@ -41,7 +42,7 @@ func (l *Link) Create(ctx context.Context, name string) error {
 }
 
 // Advance implements [store.Store].
-func (l *Link) Advance(ctx context.Context, advance store.Advance) (maxID int64, matched bool, err error) {
+func (l *Link) Advance(ctx context.Context, advance sequence.Advance) (maxID int64, matched bool, err error) {
 	err = l.call(ctx, func(ctx context.Context) (err error) {
 		maxID, matched, err = l.store.Advance(ctx, advance)
 		return err
@@ -50,7 +51,7 @@ func (l *Link) Advance(ctx context.Context, advance store.Advance) (maxID int64,
 }
 
 // Swap implements [store.Store].
-func (l *Link) Swap(ctx context.Context, old, next store.Row) (bool, error) {
+func (l *Link) Swap(ctx context.Context, old, next sequence.Row) (bool, error) {
 	return ask(ctx, l, func(ctx context.Context) (bool, error) { return l.store.Swap(ctx, old, next) })
 }
 

@@ -1,5 +1,5 @@
-// Package database opens whichever store the command line names.
-package database
+// Package connect opens whichever store the command line names.
+package connect
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package store
+package sequence
 
 import (
 	"fmt"
@@ -32,9 +32,4 @@ func FoldName(name string) string {
 		}
 		return r
 	}, name)
-}
-
-// NotFound returns the [ErrNotFound] for a name, with the remedy.
-func NotFound(name string) error {
-	return fmt.Errorf("%w %q: check the name with `idalloc list`, or add it with `idalloc create`", ErrNotFound, name)
 }

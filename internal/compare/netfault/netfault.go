@@ -1,6 +1,6 @@
-// Package link is the path between simulated processes and their database. It delays,
+// Package netfault is the network between simulated processes and their database. It delays,
 // counts and cuts only the connections that were dialled through it.
-package link
+package netfault
 
 import (
 	"context"

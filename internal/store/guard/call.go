@@ -1,4 +1,4 @@
-package link
+package guard
 
 import (
 	"cmp"
@@ -6,13 +6,14 @@ import (
 	"errors"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
 // Definite reports whether err is the database's answer rather than a failure
 // to get one.
 func Definite(err error) bool {
-	return errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrInvalid)
+	return errors.Is(err, store.ErrNotFound) || errors.Is(err, sequence.ErrInvalid)
 }
 
 // call runs op, a second time if it fails, within one timeout. Any store call

@@ -1,5 +1,5 @@
-// Package account reserves one sequence's numbers for one process.
-package account
+// Package reserve reserves one sequence's numbers for one process.
+package reserve
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/segment"
 )
@@ -27,7 +28,7 @@ const (
 // one goroutine at a time.
 type Account struct {
 	// Row is as last read or written.
-	Row store.Row
+	Row sequence.Row
 	// mark is the last number that this process reserved in Row's generation.
 	mark sql.NullInt64
 	// unanswered is set once the server has kept an advance's answer to itself,
@@ -45,7 +46,7 @@ type Account struct {
 // Numbers count as reserved only once a write that tested the definition, the
 // generation, the server and the counter has been acknowledged. The row in
 // memory is a guess that saves a read, and only a fresh read says "exhausted".
-func (a *Account) Reserve(ctx context.Context, db store.Store, size func(store.Definition) int64) (segment.Segment, error) {
+func (a *Account) Reserve(ctx context.Context, db store.Store, size func(sequence.Definition) int64) (segment.Segment, error) {
 	for misses, idleMisses := 0, 0; idleMisses < maxIdleMisses; misses++ {
 		taken, err := a.write(ctx, db, size(a.Row.Definition))
 		if err != nil || taken.Count > 0 {
@@ -85,7 +86,7 @@ func (a *Account) write(ctx context.Context, db store.Store, n int64) (segment.S
 			return segment.Segment{}, nil
 		}
 		taken := segment.Segment{First: first, Increment: a.Row.IncrementBy, Count: n}
-		a.Row, a.mark = a.Row.ReservedThrough(taken.Last()), store.Int(taken.Last())
+		a.Row, a.mark = a.Row.ReservedThrough(taken.Last()), sequence.Int(taken.Last())
 		return taken, nil
 	}
 	taken, next := a.Row.Take(n)
@@ -95,19 +96,19 @@ func (a *Account) write(ctx context.Context, db store.Store, n int64) (segment.S
 	if matched, err := db.Swap(ctx, a.Row, next); err != nil || !matched {
 		return segment.Segment{}, err
 	}
-	a.Row, a.mark = next, store.Int(taken.Last())
+	a.Row, a.mark = next, sequence.Int(taken.Last())
 	return taken, nil
 }
 
 // advance returns the one-statement reservation, which holds wherever other
 // processes have moved the counter, if the row lends itself to one.
-func (a *Account) advance(n int64) (store.Advance, bool) {
+func (a *Account) advance(n int64) (sequence.Advance, bool) {
 	row, rules := a.Row, a.Row.Rules()
 	if a.unanswered || row.IncrementBy < 0 || row.HadFallback != row.SharesIDSpace() || rules.Max < 1 || n > math.MaxInt64/row.IncrementBy {
-		return store.Advance{}, false
+		return sequence.Advance{}, false
 	}
 	span := n * row.IncrementBy
-	advance := store.Advance{
+	advance := sequence.Advance{
 		Row: row, Count: n,
 		Lowest:  max(1, rules.Min),
 		Highest: min(rules.Max-(span-row.IncrementBy), math.MaxInt64-span),
@@ -119,7 +120,7 @@ func (a *Account) advance(n int64) (store.Advance, bool) {
 }
 
 // Behind reports whether row has forgotten numbers that this process reserved.
-func (a *Account) Behind(row store.Row) bool {
+func (a *Account) Behind(row sequence.Row) bool {
 	return a.mark.Valid && !row.Cycle && row.Generation == a.Row.Generation && !row.Passed(a.mark.Int64)
 }
 
@@ -150,7 +151,7 @@ func (a *Account) Refresh(ctx context.Context, db store.Store) error {
 
 // pastMark moves row beyond the mark by whole increments, since an admin may
 // have changed the increment after the mark was made.
-func (a *Account) pastMark(row store.Row) store.Row {
+func (a *Account) pastMark(row sequence.Row) sequence.Row {
 	upToMark := segment.Rules{Increment: row.IncrementBy, Min: math.MinInt64, Max: a.mark.Int64}
 	if row.IncrementBy < 0 {
 		upToMark.Min, upToMark.Max = a.mark.Int64, math.MaxInt64
@@ -167,7 +168,7 @@ func (a *Account) exhausted() error {
 	switch rules := a.Row.Rules(); {
 	case a.Row.IncrementBy < 0 && a.Row.MinValue.Valid:
 		remedy = "lower its min_value"
-	case a.Row.IncrementBy < 0 || a.Row.MaxValue != store.Int(rules.Max):
+	case a.Row.IncrementBy < 0 || a.Row.MaxValue != sequence.Int(rules.Max):
 		remedy = "it has no room left, so move to a new sequence"
 	}
 	return fmt.Errorf("%w: %q has reached its bound: %s", ErrExhausted, a.Row.Name, remedy)
