@@ -49,7 +49,9 @@ func (c cli) fromLeaf(flags ...string) []string {
 
 // shapeOf returns id_alloc's columns and constraints, in no particular order, and the names of the tables.
 func shapeOf(t *testing.T, db *rig.Database) []string {
-	lines := strings.Split(strings.ReplaceAll(definitionOf(t, db, "id_alloc"), ",\n", "\n"), "\n")
+	// MySQL spells that number differently once a table has been altered.
+	plain := strings.NewReplacer(",\n", "\n", "-(9223372036854775808)", "-9223372036854775808")
+	lines := strings.Split(plain.Replace(definitionOf(t, db, "id_alloc")), "\n")
 	return slices.Sorted(slices.Values(append(lines, column[string](t, db, "SHOW TABLES LIKE 'id%'")...)))
 }
 
