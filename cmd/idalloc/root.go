@@ -47,14 +47,24 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	// Cobra adds these two as it starts. Adding them now puts them under the rules below.
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
 	// Whatever fails before a command's own code starts is cobra's reading of the line.
 	started := false
-	for _, command := range root.Commands() {
-		if runE := command.RunE; runE != nil {
+	for _, command := range allCommands(root) {
+		switch runE := command.RunE; {
+		case runE != nil:
 			command.RunE = func(cmd *cobra.Command, args []string) error {
 				started = true
 				return runE(cmd, args)
 			}
+		case command.HasSubCommands():
+			// Left alone, cobra answers an unknown subcommand with the help, and exits 0.
+			command.Args = knownSubcommand
+			command.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		case command.Name() == "help":
+			command.Args = knownTopic
 		}
 	}
 	command, err := root.ExecuteContextC(ctx)
@@ -72,6 +82,36 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		fmt.Fprintln(stderr, "idalloc:", oneLine(err.Error()))
 	}
 	return exitFailure
+}
+
+// allCommands returns the commands under parent, at every depth.
+func allCommands(parent *cobra.Command) []*cobra.Command {
+	var all []*cobra.Command
+	for _, command := range parent.Commands() {
+		all = append(append(all, command), allCommands(command)...)
+	}
+	return all
+}
+
+// knownSubcommand is given the words that matched no subcommand of cmd.
+func knownSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, command := range cmd.Commands() {
+		names = append(names, command.Name())
+	}
+	return fmt.Errorf("unknown command %q for %q: give one of %s", args[0], cmd.CommandPath(), strings.Join(names, ", "))
+}
+
+// knownTopic accepts the arguments of `help` if they name a command.
+func knownTopic(help *cobra.Command, args []string) error {
+	topic, rest, err := help.Root().Find(args)
+	if err != nil || !topic.HasSubCommands() {
+		return err
+	}
+	return knownSubcommand(topic, rest)
 }
 
 func oneLine(text string) string {

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"io"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -14,7 +17,7 @@ import (
 func TestCommandsAndFlagsAreAsListed(t *testing.T) {
 	var lines []string
 	root := newRoot()
-	for _, command := range append(root.Commands(), root) {
+	for _, command := range append(allCommands(root), root) {
 		lines = append(lines, command.CommandPath())
 		command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
 			lines = append(lines, command.CommandPath()+" --"+flag.Name)
@@ -28,12 +31,13 @@ func TestCommandsAndFlagsAreAsListed(t *testing.T) {
 
 func TestEachCommandHasAnExampleAndIsInTheManual(t *testing.T) {
 	manual := release.ReadFile(t, "../../docs/commands.md")
-	for _, command := range newRoot().Commands() {
-		help := idalloc(t, "", command.Name(), "--help")
+	for _, command := range allCommands(newRoot()) {
+		path := strings.Fields(command.CommandPath())[1:]
+		help := idalloc(t, "", append(path, "--help")...)
 		require.Zero(t, help.code)
 		_, examples, _ := strings.Cut(help.stdout, "Examples:")
 		assert.Contains(t, examples, command.CommandPath())
-		assert.Contains(t, manual, "`"+command.Name()+"`")
+		assert.Contains(t, manual, "`"+path[0]+"`")
 	}
 }
 
@@ -43,6 +47,28 @@ func TestCompletion(t *testing.T) {
 	}
 	assert.Contains(t, idalloc(t, "", "__complete", "ne").stdout, "next\t")
 	assert.Contains(t, idalloc(t, "", "__complete", "next", "orders", "--cr").stdout, "--create\t")
+}
+
+func TestNestedCommandsExitAsOthersDo(t *testing.T) {
+	before := ungrouped
+	t.Cleanup(func() { ungrouped = before })
+	ungrouped = append(slices.Clip(before), func() *cobra.Command {
+		parent := &cobra.Command{Use: "outer"}
+		parent.AddCommand(&cobra.Command{Use: "inner", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error { return io.EOF }})
+		return parent
+	})
+	for line, code := range map[string]int{
+		"outer": 0, "help": 0, "help outer": 0, "help outer inner": 0, "help next": 0, "completion": 0, "outer inner --help": 0,
+		"outer inner":   exitFailure,
+		"outer inner x": exitUsage, "outer inner --nope": exitUsage, "outer nope": exitUsage, "help outer nope": exitUsage,
+		"help nope": exitUsage, "completion zhs": exitUsage, "completion zsh x": exitUsage,
+	} {
+		got := idalloc(t, "", strings.Fields(line)...)
+		assert.Equal(t, code, got.code, line)
+		assert.Equal(t, code == 0, got.stdout != "", line)
+	}
+	assert.Contains(t, idalloc(t, "", "completion", "zhs").stderr, "bash, fish, powershell, zsh")
+	assert.Contains(t, idalloc(t, "", "help", "nxt").stderr, "try next")
 }
 
 func TestVersion(t *testing.T) {
