@@ -50,15 +50,23 @@ func targetOf(cmd *cobra.Command) (connect.Target, error) {
 		return target, usagef("--password-file and --tls-ca are for MySQL: give its DSN with --dsn")
 	}
 	if passwordFile.Changed {
-		err = target.UsePasswordFile(passwordFile.Value.String())
+		err = blame(passwordFile.Name, target.UsePasswordFile(passwordFile.Value.String()))
 	}
 	if err == nil && ca.Changed {
-		err = target.UseCA(ca.Value.String())
+		err = blame(ca.Name, target.UseCA(ca.Value.String()))
 	}
 	if !given {
 		fmt.Fprintf(cmd.ErrOrStderr(), "idalloc: no --dsn, so using sqlite:%s\n", target.SQLitePath)
 	}
 	return target, err
+}
+
+// blame puts the name of the flag at fault before an error, if there is one.
+func blame(flag string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("--%s: %w", flag, err)
 }
 
 // measuredServer returns the MySQL server that the flags name, or nil. Measurements never use

@@ -2,12 +2,10 @@
 package connect
 
 import (
+	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,6 +32,15 @@ func Default() Target {
 
 // Parse reads the driver's form, a mysql:// URL or sqlite:PATH.
 func Parse(dsn string) (Target, error) {
+	target, err := ParseServer(dsn)
+	if err == nil && target.MySQL != nil && target.MySQL.DBName == "" {
+		err = mysqlstore.ErrNoDatabase
+	}
+	return target, err
+}
+
+// ParseServer is [Parse] for a DSN that need not name a database.
+func ParseServer(dsn string) (Target, error) {
 	scheme, path, _ := strings.Cut(strings.TrimSpace(dsn), ":")
 	// A MySQL user may be called sqlite.
 	if !strings.EqualFold(scheme, "sqlite") || strings.Contains(path, "@tcp(") || strings.Contains(path, "@unix(") {
@@ -41,9 +48,6 @@ func Parse(dsn string) (Target, error) {
 			return Target{}, fmt.Errorf("the DSN looks like a file's name: write sqlite:%s", dsn)
 		}
 		config, err := mysqlstore.ParseDSN(dsn)
-		if err == nil && config.DBName == "" {
-			err = mysqlstore.ErrNoDatabase
-		}
 		return Target{MySQL: config}, err
 	}
 	if path = strings.TrimPrefix(path, "//"); path == "" {
@@ -54,42 +58,6 @@ func Parse(dsn string) (Target, error) {
 		path = filepath.Join(xdg.Home, rest)
 	}
 	return Target{SQLitePath: path}, nil
-}
-
-// ReadSecret returns a file's text without the line end and byte order mark
-// that editors add.
-func ReadSecret(path string) (string, error) {
-	text, err := os.ReadFile(path)
-	return strings.TrimRight(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n"), err
-}
-
-// UsePasswordFile has each new connection read its password from path, so that
-// a rotated one is picked up.
-func (t Target) UsePasswordFile(path string) error {
-	read := func(_ context.Context, config *mysql.Config) (err error) {
-		if config.Passwd, err = ReadSecret(path); err != nil {
-			return fmt.Errorf("cannot read the password file: %w: check --password-file", err)
-		}
-		return nil
-	}
-	if err := read(context.Background(), t.MySQL); err != nil {
-		return err
-	}
-	return t.MySQL.Apply(mysql.BeforeConnect(read))
-}
-
-// UseCA requires TLS, with a certificate signed by one in the PEM file at path.
-func (t Target) UseCA(path string) error {
-	pem, err := os.ReadFile(path)
-	if err != nil {
-		return fmt.Errorf("cannot read the CA file: %w: check --tls-ca", err)
-	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM([]byte(strings.TrimPrefix(string(pem), "\uFEFF"))) {
-		return fmt.Errorf("%s holds no certificate: give --tls-ca a PEM file, which has a BEGIN CERTIFICATE line", path)
-	}
-	t.MySQL.TLS, t.MySQL.AllowFallbackToPlaintext = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}, false
-	return nil
 }
 
 // Dialect names the target's directory of migrations.
@@ -113,7 +81,10 @@ func (t Target) Store() (*sqlstore.Store, error) {
 	if t.MySQL == nil {
 		return sqlitestore.Open(t.SQLitePath)
 	}
-	return mysqlstore.Open(t.MySQL, mysqlstore.Options{})
+	config := t.MySQL.Clone()
+	// A store needs a database. Every user may enter this one, and name others' tables from there.
+	config.DBName = cmp.Or(config.DBName, "information_schema")
+	return mysqlstore.Open(config, mysqlstore.Options{})
 }
 
 // Allocator opens an allocator. It does not migrate.
