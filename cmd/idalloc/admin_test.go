@@ -28,42 +28,44 @@ func requireOneLineError(t *testing.T, got outcome, code int, want string) {
 func TestAdminMisuseTouchesNoDatabase(t *testing.T) {
 	path := useSQLite(t)
 	for line, want := range map[string]string{
-		"create":                               "give one sequence name",
-		"create s --step 0":                    "from 1 to 10^12",
-		"create s --step 1,5":                  "whole number",
-		"create s --cycle":                     "set max_value",
-		"create s --start 5 --max-value 4":     "above the maximum",
-		"create s --start 5000000000000000":    "fallback none",
-		"create s --fallback uuid":             "snowflake, snowflake53 or none",
-		"show app:hunter2@tcp(db)/shop":        "--dsn",
-		"list s":                               "unknown command",
-		"alter s":                              "something to change",
-		"alter s --start 5":                    "advance --to",
-		"alter s --step -1":                    "from 1 to 10^12",
-		"alter s --increment-by 0":             "above or below",
-		"alter s --failover-gap -1":            "0 or more",
-		"alter s --min-value 5 --max-value 5":  "not below the maximum",
-		"advance s":                            "is required",
-		"advance s --to 5 --by 5":              "were all set",
-		"advance s --by -5":                    "from 1 to",
-		"advance s --past orders":              "table.column",
-		"drop a b":                             "give one sequence name",
-		"sql":                                  "no statement",
-		"sql create sequence s":                "one pair of quotes",
-		"sql script.SQL":                       "with -f",
-		"sql x -f y":                           "not both",
-		"import":                               "give one file",
-		"import x --tinyid":                    "--from",
-		"import --tinyid":                      "is in MySQL",
-		"import x --step 0":                    "from 1 to 10^12",
-		"import app:hunter2@tcp(db)/shop":      "--dsn",
-		"adopt s":                              `"table" not set`,
-		"adopt s --table t.id":                 "works on MySQL",
-		"adopt s --table t.id --room 1":        "2 numbers or more",
-		"doctor --table t":                     "table.column",
-		"migrate --dry-run":                    "--print",
-		"migrate --from-leaf":                  "is in MySQL",
-		"migrate --from-leaf --fallback maybe": "snowflake, snowflake53 or none",
+		"create":                                  "give one sequence name",
+		"create s --step 0":                       "from 1 to 10^12",
+		"create s --step 1,5":                     "whole number",
+		"create s --cycle":                        "set max_value",
+		"create s --start 5 --max-value 4":        "above the maximum",
+		"create s --start 5000000000000000":       "fallback none",
+		"create s --fallback uuid":                "snowflake, snowflake53 or none",
+		"create s --kind uuid":                    "segments, snowflake or snowflake53",
+		"create s --kind snowflake --max-value 9": "needs a fallback in force",
+		"show app:hunter2@tcp(db)/shop":           "--dsn",
+		"list s":                                  "unknown command",
+		"alter s":                                 "something to change",
+		"alter s --start 5":                       "advance --to",
+		"alter s --step -1":                       "from 1 to 10^12",
+		"alter s --increment-by 0":                "above or below",
+		"alter s --failover-gap -1":               "0 or more",
+		"alter s --min-value 5 --max-value 5":     "not below the maximum",
+		"advance s":                               "is required",
+		"advance s --to 5 --by 5":                 "were all set",
+		"advance s --by -5":                       "from 1 to",
+		"advance s --past orders":                 "table.column",
+		"drop a b":                                "give one sequence name",
+		"sql":                                     "no statement",
+		"sql create sequence s":                   "one pair of quotes",
+		"sql script.SQL":                          "with -f",
+		"sql x -f y":                              "not both",
+		"import":                                  "give one file",
+		"import x --tinyid":                       "--from",
+		"import --tinyid":                         "is in MySQL",
+		"import x --step 0":                       "from 1 to 10^12",
+		"import app:hunter2@tcp(db)/shop":         "--dsn",
+		"adopt s":                                 `"table" not set`,
+		"adopt s --table t.id":                    "works on MySQL",
+		"adopt s --table t.id --room 1":           "2 numbers or more",
+		"doctor --table t":                        "table.column",
+		"migrate --dry-run":                       "--print",
+		"migrate --from-leaf":                     "is in MySQL",
+		"migrate --from-leaf --fallback maybe":    "snowflake, snowflake53 or none",
 	} {
 		requireOneLineError(t, idalloc(t, "", strings.Fields(line)...), exitUsage, want)
 		require.NoFileExists(t, path, line)
@@ -158,6 +160,20 @@ func TestListAndShowSayWhatIsInForce(t *testing.T) {
 
 	require.Zero(t, idalloc(t, "", "alter", "orders", "--description", "it's \x1b[2J").code)
 	require.Contains(t, succeed(t, "show orders").stdout, `"it's \x1b[2J"`)
+}
+
+func TestKindIsSetAndShown(t *testing.T) {
+	useSQLite(t)
+	succeed(t, "create events --kind Snowflake53")
+	succeed(t, "create orders")
+	require.Equal(t, ""+
+		"BIZ_TAG  KIND         MAX_ID  SEGMENT          USED  FALLBACK\n"+
+		"events   snowflake53       1  1000 to 1000000  0%    snowflake53\n"+
+		"orders   segments          1  1000 to 1000000  0%    snowflake\n", succeed(t, "list").stdout)
+	require.Contains(t, succeed(t, "alter orders --kind snowflake").stderr, "at all times")
+	require.Regexp(t, `kind +snowflake\n`, succeed(t, "show orders").stdout)
+	requireOneLineError(t, idalloc(t, "", "alter", "orders", "--fallback", "none"), exitFailure, "set kind to segments")
+	require.Contains(t, succeed(t, "alter orders --kind segments --json").stdout, `"kind": "segments"`)
 }
 
 func TestAdminJSONHasIDsAsStrings(t *testing.T) {

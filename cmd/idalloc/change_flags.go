@@ -75,6 +75,14 @@ func parseFallback(text string) (sequence.Fallback, error) {
 	return "", errors.New("give snowflake, snowflake53 or none")
 }
 
+func parseKind(text string) (sequence.Kind, error) {
+	switch kind := sequence.Kind(strings.ToLower(text)); kind {
+	case sequence.KindSegments, sequence.KindSnowflake, sequence.KindSnowflake53:
+		return kind, nil
+	}
+	return "", errors.New("give segments, snowflake or snowflake53")
+}
+
 // addMovingInFlags adds what every way of moving in has. The fallback stays off unless it is asked for.
 func addMovingInFlags(cmd *cobra.Command, dryRun *bool, fallback **sequence.Fallback) {
 	*fallback = new(sequence.FallbackNone)
@@ -93,6 +101,7 @@ func addChangeFlags(cmd *cobra.Command, change *admin.Change) {
 	flags.Var(boundFlag(&change.MaxValue), "max-value", "highest number")
 	flags.VarPF(optional[bool]{&change.Cycle, strconv.ParseBool, "bool"}, "cycle", "", "start over at the bound, repeating numbers; --cycle=false stops that").NoOptDefVal = "true"
 	flags.Var(fallbackFlag(&change.Fallback), "fallback", "IDs to serve in an outage: snowflake, snowflake53 or none")
+	flags.Var(optional[sequence.Kind]{&change.Kind, parseKind, "kind"}, "kind", "segments, or snowflake or snowflake53 for IDs in time order")
 	flags.Var(boundFlag(&change.FailoverGap), "failover-gap", "numbers to skip after a failover; none is the default gap")
 	flags.Var(optional[string]{&change.Description, func(text string) (string, error) { return text, nil }, "text"}, "description", "free text")
 }

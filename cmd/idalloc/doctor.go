@@ -36,11 +36,15 @@ func newDoctorCommand() *cobra.Command {
 				name = args[0]
 			}
 			return withStore(cmd, func(db *sqlstore.Store) error {
-				findings, err := admin.Examine(cmd.Context(), db, name, columns)
+				findings, err := admin.Examine(cmd.Context(), db, name, nil)
 				if err != nil {
 					return err
 				}
-				return printFindings(cmd, findings)
+				ofColumns, err := admin.ExamineColumns(cmd.Context(), db, name, columns)
+				if err != nil {
+					return err
+				}
+				return printFindings(cmd, append(findings, ofColumns...))
 			})
 		},
 	}

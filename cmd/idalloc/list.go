@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -41,10 +43,13 @@ func printList(cmd *cobra.Command, statuses []sequenceStatus) {
 		fmt.Fprintln(cmd.ErrOrStderr(), "There are no sequences: add one with `idalloc create`.")
 		return
 	}
-	out := newTable(cmd.OutOrStdout(), table.Row{"biz_tag", "max_id", "segment", "used", "fallback"})
+	out := newTable(cmd.OutOrStdout(), table.Row{"biz_tag", "kind", "max_id", "segment", "used", "fallback"})
+	// Most installations have only segments, and their table stays as short as it can be.
+	byTime := slices.ContainsFunc(statuses, func(s sequenceStatus) bool { return s.Kind != sequence.KindSegments })
+	out.SetColumnConfigs([]table.ColumnConfig{{Name: "kind", Hidden: !byTime}})
 	var warnings []string
 	for _, s := range statuses {
-		out.AppendRow(table.Row{printable(s.Name), s.MaxID, s.segmentText(), s.usedText(), s.fallbackText()})
+		out.AppendRow(table.Row{printable(s.Name), s.Kind, s.MaxID, s.segmentText(), s.usedText(), s.fallbackText()})
 		for _, warning := range s.Warnings {
 			warnings = append(warnings, fmt.Sprintf("warning: %q: %s", s.Name, warning))
 		}

@@ -53,6 +53,7 @@ func printStatus(cmd *cobra.Command, record sequence.Record, s sequenceStatus) {
 	out := newTable(cmd.OutOrStdout(), nil)
 	out.AppendRows([]table.Row{
 		{"biz_tag", printable(s.Name)},
+		{"kind", s.Kind},
 		{"max_id", fmt.Sprintf("%d (the first number not yet reserved)", s.MaxID)},
 		{"used", fmt.Sprintf("%s, with %d numbers left", s.usedText(), s.NumbersLeft)},
 		{"segment", fmt.Sprintf("%s (step %d, max_step %d)", s.segmentText(), s.Step, s.MaxStep)},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"database/sql"
 	"fmt"
 	"strconv"
@@ -22,6 +23,7 @@ type sequenceStatus struct {
 	MaxValue    *int64            `json:"max_value,string"`
 	Cycle       bool              `json:"cycle"`
 	Fallback    sequence.Fallback `json:"fallback"`
+	Kind        sequence.Kind     `json:"kind"`
 	FailoverGap *int64            `json:"failover_gap,string"`
 	Description string            `json:"description"`
 	UpdateTime  time.Time         `json:"update_time,omitzero"`
@@ -39,7 +41,7 @@ func statusOf(r sequence.Record) sequenceStatus {
 	status := sequenceStatus{
 		Name: r.Name, MaxID: r.MaxID, Step: r.Step, MaxStep: r.MaxStep, IncrementBy: r.IncrementBy,
 		MinValue: orNil(r.MinValue), MaxValue: orNil(r.MaxValue), Cycle: r.Cycle, Fallback: r.Fallback, FailoverGap: orNil(r.FailoverGap),
-		Description: r.Description, HighWater: orNil(r.HighWater), LargestSegment: r.LargestSegment(),
+		Kind: cmp.Or(r.Kind, sequence.KindSegments), Description: r.Description, HighWater: orNil(r.HighWater), LargestSegment: r.LargestSegment(),
 	}
 	if r.UpdateTime != 0 { // a plan has none
 		status.UpdateTime = r.Updated()

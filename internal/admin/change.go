@@ -22,6 +22,7 @@ type Change struct {
 	MinValue, MaxValue, FailoverGap *sql.NullInt64
 	Cycle                           *bool
 	Fallback                        *sequence.Fallback
+	Kind                            *sequence.Kind
 	Description                     *string
 }
 
@@ -54,6 +55,7 @@ func (c Change) define(r sequence.Record) (sequence.Record, error) {
 	assign(&r.FailoverGap, c.FailoverGap)
 	assign(&r.Cycle, c.Cycle)
 	assign(&r.Fallback, c.Fallback)
+	assign(&r.Kind, c.Kind)
 	assign(&r.Description, c.Description)
 	switch {
 	case r.IncrementBy == 0:
@@ -105,6 +107,10 @@ func (c Change) Check(name string) error {
 
 // NewRecord returns the sequence that the change describes, or why there can be none.
 func (c Change) NewRecord(name string) (sequence.Record, error) {
+	if c.Fallback == nil && c.Kind != nil && *c.Kind == sequence.KindSnowflake53 {
+		// A process of the first release ignores the kind, and its IDs must be exact in JavaScript too.
+		c.Fallback = new(sequence.FallbackSnowflake53)
+	}
 	r, err := c.define(sequence.Record{Row: sequence.NewRow(name)})
 	if err == nil {
 		r, err = c.start(r)

@@ -17,6 +17,26 @@ import (
 	"github.com/idalloc/idalloc/snowflake"
 )
 
+// ExamineColumns holds each column against the named sequence or, without a
+// name, against the sequence that is named after it. It changes nothing.
+func ExamineColumns(ctx context.Context, db *sqlstore.Store, name string, columns []sqlstore.Column) ([]Finding, error) {
+	records, err := db.Records(ctx)
+	if _, broken := errors.AsType[*store.SetupError](err); broken {
+		return nil, nil // Examine has reported it
+	}
+	if err == nil && name != "" {
+		records = make([]sequence.Record, 1)
+		records[0], err = db.Record(ctx, name)
+	}
+	d := &doctor{db: db}
+	for _, column := range columns {
+		if err == nil {
+			err = d.checkColumn(ctx, column, records, name != "")
+		}
+	}
+	return d.findings, err
+}
+
 // checkColumn holds a column against its sequence. If that is not known, it
 // warns of what a sequence with the default fallback would run into.
 func (d *doctor) checkColumn(ctx context.Context, column sqlstore.Column, records []sequence.Record, named bool) error {

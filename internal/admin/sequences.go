@@ -61,6 +61,13 @@ func (s *session) alter(ctx context.Context, old, r sequence.Record, restart boo
 	default:
 		s.note("%q now serves %s IDs in an outage: check its columns with `idalloc doctor --table`", r.Name, after)
 	}
+	switch {
+	case r.Kind == old.Kind:
+	case r.ByTime():
+		s.note("%q now serves %s IDs at all times, from 2^52 up: check its columns with `idalloc doctor --table`", r.Name, r.Kind)
+	default:
+		s.note("%q now serves its numbers again, from %d, which is below the IDs that it served by time", r.Name, r.MaxID)
+	}
 	return s.tx.Update(ctx, r)
 }
 
