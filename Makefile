@@ -14,7 +14,7 @@ PER_CALL := '^Benchmark(Baseline|Draw|Leased|Next|NextInBurst|NextSustained|Peer
 .PHONY: test test-all lint bench compare tradeoff dist server
 
 test: server
-	@scripts/install-server mariadb || echo "The MariaDB cases will be skipped." >&2
+	@scripts/install-server galera || echo "The Galera cases will be skipped, and without MariaDB its cases too." >&2
 	IDALLOC_TEST_REQUIRE=$(IDALLOC_TEST_REQUIRE) $(GO_TEST) $(PACKAGES)
 
 test-all:

@@ -3,15 +3,12 @@ package rig
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/gofrs/flock"
 )
 
 const createRoot = `CREATE USER 'root'@'%' IDENTIFIED BY '` + rootPassword + `';
@@ -23,18 +20,8 @@ type installation struct {
 	mysqld  string
 	base    string
 	version string
+	scripts string // see Options
 }
-
-// cacheDir is where scripts/install-server puts servers.
-func cacheDir() string {
-	if dir := os.Getenv("XDG_CACHE_HOME"); dir != "" {
-		return filepath.Join(dir, "idalloc")
-	}
-	return filepath.Join(os.Getenv("HOME"), ".cache", "idalloc")
-}
-
-// The cache is found before any test can change the environment.
-var cache = cacheDir()
 
 func findInstallation(ctx context.Context, mariaDB bool) (installation, error) {
 	candidates := []string{filepath.Join(cache, "mariadb/sbin/mariadbd"), "mariadbd", "/usr/sbin/mariadbd"}
@@ -74,6 +61,9 @@ func (i installation) command(ctx context.Context, program string, args ...strin
 	command := exec.CommandContext(ctx, program, args...)
 	// Unpacked Debian packages keep the libraries that the system lacks here.
 	command.Env = append(os.Environ(), "LD_LIBRARY_PATH="+filepath.Join(i.base, "private-lib"))
+	if i.scripts != "" {
+		command.Env = append(command.Env, "PATH="+i.scripts+string(os.PathListSeparator)+os.Getenv("PATH"))
+	}
 	return command
 }
 
@@ -87,34 +77,16 @@ func (i installation) baseArgs(dir string) []string {
 }
 
 // template returns an initialised data directory to copy, since initialising takes seconds.
-func (i installation) template(ctx context.Context) (_ string, err error) {
+func (i installation) template(ctx context.Context) (string, error) {
 	key := sha256.Sum256(fmt.Append(nil, i.version, createRoot, smallArgs))
-	template := filepath.Join(cache, "templates", fmt.Sprintf("%x", key[:8]))
-	if err := os.MkdirAll(filepath.Dir(template), 0o750); err != nil {
-		return "", err
-	}
-	lock := flock.New(template + ".lock")
-	if err := lock.Lock(); err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, lock.Unlock()) }()
-	if _, err := os.Stat(template); err == nil {
-		return template, nil
-	}
-	scratch, err := os.MkdirTemp(filepath.Dir(template), "scratch-")
-	if err != nil {
-		return "", err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	if err := i.initialise(ctx, scratch); err != nil {
-		return "", err
-	}
-	data := filepath.Join(scratch, "data")
-	// auto.cnf holds server_uuid, which no two copies may share.
-	if err := os.RemoveAll(filepath.Join(data, "auto.cnf")); err != nil {
-		return "", err
-	}
-	return template, os.Rename(data, template)
+	return cached(filepath.Join("templates", fmt.Sprintf("%x", key[:8])), func(scratch string) (string, error) {
+		if err := i.initialise(ctx, scratch); err != nil {
+			return "", err
+		}
+		data := filepath.Join(scratch, "data")
+		// auto.cnf holds server_uuid, which no two copies may share.
+		return data, os.RemoveAll(filepath.Join(data, "auto.cnf"))
+	})
 }
 
 func (i installation) initialise(ctx context.Context, dir string) error {

@@ -45,6 +45,9 @@ type Options struct {
 	MariaDB bool
 	// Stock keeps the server's own durability, buffer pool and performance schema, for measurements.
 	Stock bool
+
+	// scripts is a directory of programs for a local server to find on its PATH.
+	scripts string
 }
 
 // Server is a MySQL or MariaDB server on loopback. It keeps its address and data across restarts.
@@ -110,6 +113,7 @@ func newHost(ctx context.Context, options Options, port int) (host, error) {
 	if options.Local && !options.MariaDB && installation.isMariaDB() {
 		return nil, fmt.Errorf("%w: MySQL itself is not installed; make test installs it with micromamba", ErrNoServer)
 	}
+	installation.scripts = options.scripts
 	return newProcessHost(ctx, installation, port, args)
 }
 

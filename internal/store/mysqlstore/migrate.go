@@ -67,17 +67,21 @@ func WithMigrationLock(ctx context.Context, db *sqlstore.Store, work func() erro
 	return work()
 }
 
-// Constraint names are unique in a database, so scratch tables go without.
-var constraintName = regexp.MustCompile("CONSTRAINT `[^`]*` ")
+var (
+	// Constraint names are unique in a database, so scratch tables go without.
+	constraintName = regexp.MustCompile("CONSTRAINT `[^`]*` ")
+	// Only these tables get the prefix. Any other would be made under its real name.
+	scratchStatement = regexp.MustCompile(`(?m)^(CREATE TABLE IF NOT EXISTS|INSERT IGNORE INTO) (id_alloc|id_worker|id_server) `)
+)
 
-// CreateScratch makes the tables of a store opened with a TablePrefix.
+// CreateScratch makes the tables of a store opened with a TablePrefix, as the first migration has them.
 func CreateScratch(ctx context.Context, db *sqlstore.Store) error {
 	script, err := sqlstore.Script("mysql")
 	if err != nil {
 		return err
 	}
 	for statement := range strings.SplitSeq(constraintName.ReplaceAllString(script, ""), ";\n") {
-		if strings.Contains(statement, "CREATE TABLE") || strings.Contains(statement, "INSERT IGNORE") {
+		if scratchStatement.MatchString(statement) {
 			if _, err := db.DB().ExecContext(ctx, db.SQL(statement)); err != nil {
 				return db.Explain(err)
 			}
