@@ -18,6 +18,9 @@ import (
 // IDs that rise with time, and a range of small numbers would break that.
 var ErrByTime = errors.New("a sequence by time has no ranges")
 
+// MaxCount is the most numbers in one range.
+const MaxCount = 10_000_000_000
+
 // maxAttempts ends a race that this caller keeps losing.
 const maxAttempts = 200
 
@@ -25,12 +28,22 @@ const maxAttempts = 200
 // fences first if that is due, and never falls back. With fewer than n numbers
 // left it returns [reserve.ErrExhausted], and leaves them to others.
 func Reserve(ctx context.Context, db store.Store, name string, n int64) (segment.Segment, error) {
-	if n < 1 {
-		return segment.Segment{}, fmt.Errorf("cannot reserve %d numbers: ask for 1 or more", n)
+	if n < 1 || n > MaxCount {
+		return segment.Segment{}, fmt.Errorf("cannot reserve %d numbers: ask for 1 to %d", n, int64(MaxCount))
 	}
+	return ReserveSized(ctx, db, name, func(sequence.Row) (int64, error) { return n, nil })
+}
+
+// ReserveSized is [Reserve] for as many numbers as size asks for, given the
+// row. That must be 1 or more. If size fails, nothing is reserved.
+func ReserveSized(ctx context.Context, db store.Store, name string, size func(sequence.Row) (int64, error)) (segment.Segment, error) {
 	mayAdvance := true
 	for range maxAttempts {
 		row, err := read(ctx, db, name)
+		if err != nil {
+			return segment.Segment{}, err
+		}
+		n, err := size(row)
 		if err != nil {
 			return segment.Segment{}, err
 		}
