@@ -1,0 +1,50 @@
+package numbers_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/integration_test/rig"
+	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/series"
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/mysqlstore"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+// defaultGap is that of a number with six digits.
+const defaultGap = 100_000
+
+// createDaily adds the series "so", and returns the store that it used.
+func createDaily(t testing.TB, db *rig.Database, zone string) (*sqlstore.Store, *series.Calendar) {
+	t.Helper()
+	tables, err := mysqlstore.Open(db.Config, mysqlstore.Options{})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, tables.Close()) })
+	d, err := series.Definition{Name: "so", Format: "SO-{yyyy}{mm}{dd}-{n:6}", Zone: zone}.Complete()
+	require.NoError(t, err)
+	_, err = admin.CreateSeries(t.Context(), tables, d, 0, time.Now())
+	require.NoError(t, err)
+	calendar, err := d.Calendar()
+	require.NoError(t, err)
+	return tables, calendar
+}
+
+func TestARowIsInsertedOnceAndOnlyAfterADueFence(t *testing.T) {
+	onServers(t, func(t *testing.T, db *rig.Database) {
+		tables, calendar := createDaily(t, db, "UTC")
+		today := calendar.Period(time.Now())
+		require.NoError(t, tables.InsertPeriod(t.Context(), calendar.NewRow(today)))
+		db.Admin.MustExec("UPDATE id_alloc SET max_id = 7")
+		require.NoError(t, tables.InsertPeriod(t.Context(), calendar.NewRow(today)))
+		assert.Equal(t, []int64{7}, column[int64](t, db, "SELECT max_id FROM id_alloc"))
+
+		db.Admin.MustExec("UPDATE id_server SET server = 'the old primary'")
+		require.ErrorIs(t, tables.InsertPeriod(t.Context(), calendar.NewRow(today.Add(1))), store.ErrOtherServer)
+		assert.ErrorContains(t, tables.InsertPeriod(t.Context(), calendar.NewRow(today.Add(4))), "check both clocks")
+		assert.Len(t, column[int64](t, db, "SELECT max_id FROM id_alloc"), 1)
+	})
+}

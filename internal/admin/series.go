@@ -1,0 +1,50 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/series"
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+// CreateSeries adds a series made by [series.Definition.Complete], or returns
+// [store.ErrExists]. If start is above 0, the period that holds now begins there.
+func CreateSeries(ctx context.Context, db *sqlstore.Store, d series.Definition, start int64, now time.Time) ([]string, error) {
+	calendar, err := d.Calendar()
+	if err != nil {
+		return nil, err
+	}
+	current := calendar.NewRow(calendar.Period(now))
+	notes, err := transact(ctx, db, riskless, func(s *session) error {
+		if max(d.Step, d.MaxStep) == 1 {
+			s.note("it reserves one number at a time, so it has no buffer for an outage: a wider {n} or a larger --step gives it one")
+		}
+		if err := s.tx.InsertSeries(ctx, d); err != nil || start == 0 {
+			return err
+		}
+		return s.tx.Insert(ctx, sequence.Record{Row: current.StartingAt(start)})
+	})
+	if err != nil || start > 0 {
+		return notes, err
+	}
+	if server, err := db.Server(ctx); err == nil && current.MayBeLost(server) {
+		notes = append(notes, "this database has had a fence, so the current period starts past the failover gap, not at 1")
+	}
+	return notes, nil
+}
+
+// AllSeries returns every series, by name. Tables that were never migrated have none.
+func AllSeries(ctx context.Context, db *sqlstore.Store) ([]series.Definition, error) {
+	all, err := db.AllSeries(ctx)
+	_, onMySQL := mysqladmin.Of(db)
+	if _, notSetUp := errors.AsType[*store.SetupError](err); mysqladmin.IsUnknownTable(err) || notSetUp && !onMySQL {
+		// This fails in turn if the first release's tables are missing too.
+		_, err = db.Server(ctx)
+	}
+	return all, err
+}
