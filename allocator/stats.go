@@ -115,7 +115,7 @@ func (s *source) stats() SequenceStats {
 		stats.BufferedFor = time.Duration(min(float64(buffer.Buffered)/buffer.Rate*float64(time.Second), math.MaxInt64/2))
 	}
 	if !s.account.Row.Cycle {
-		stats.Used = s.account.Row.Used()
+		stats.Used = s.account.Row.Fullness()
 	}
 	return stats
 }

@@ -4,7 +4,6 @@ package reserve
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -16,7 +15,7 @@ import (
 )
 
 // ErrExhausted means that a sequence which does not cycle has reached its bound.
-var ErrExhausted = errors.New("sequence exhausted")
+var ErrExhausted = sequence.ErrExhausted
 
 const (
 	// maxIdleMisses is how often a write may miss a row that nobody changed.

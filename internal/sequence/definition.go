@@ -70,6 +70,10 @@ func (d Definition) SharesIDSpace() bool { return d.HadFallback || d.FallsBack()
 // LargestSegment returns the most numbers that one reservation takes.
 func (d Definition) LargestSegment() int64 { return max(d.Step, d.MaxStep) }
 
+// Unbuffered reports whether each number must be reserved after its caller has
+// asked for it, as with Oracle's ORDER. That keeps numbers in order across processes.
+func (d Definition) Unbuffered() bool { return d.LargestSegment() == 1 }
+
 // Rules fills in the bounds that the columns leave open. As in Oracle, a cycle
 // with no bound to wrap to wraps to 1, or -1 when it descends.
 func (d Definition) Rules() segment.Rules {

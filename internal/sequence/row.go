@@ -11,8 +11,12 @@ import (
 	"github.com/idalloc/idalloc/segment"
 )
 
-// ErrInvalid marks a name or row that breaks the rules.
-var ErrInvalid = errors.New("invalid sequence")
+var (
+	// ErrInvalid marks a name or row that breaks the rules.
+	ErrInvalid = errors.New("invalid sequence")
+	// ErrExhausted means that a sequence which does not cycle has reached its bound.
+	ErrExhausted = errors.New("sequence exhausted")
+)
 
 // A Row is a sequence as id_alloc holds it.
 type Row struct {
@@ -94,6 +98,29 @@ func (r Row) Used() float64 {
 		return 1
 	}
 	return float64(max(0, all-r.Left())) / float64(all)
+}
+
+// Fullness is [Row.Used] for the part of the range that the remembered columns
+// hold. A sequence without bounds that fills an INT column is full at 2^31-1.
+func (r Row) Fullness() float64 {
+	if r.IncrementBy > 0 && r.ColumnMax.Valid {
+		r.MaxValue = Int(min(r.Rules().Max, r.ColumnMax.Int64))
+	} else if r.IncrementBy < 0 && r.ColumnMin.Valid {
+		r.MinValue = Int(max(r.Rules().Min, r.ColumnMin.Int64))
+	}
+	return r.Used()
+}
+
+// Exhausted returns the [ErrExhausted] for a row that has no number left, with the remedy.
+func (r Row) Exhausted() error {
+	remedy := "raise its max_value"
+	switch {
+	case r.IncrementBy < 0 && r.MinValue.Valid:
+		remedy = "lower its min_value"
+	case r.IncrementBy < 0 || r.MaxValue != Int(r.Rules().Max):
+		remedy = "it has no room left, so move to a new sequence"
+	}
+	return fmt.Errorf("%w: %q has reached its bound: %s", ErrExhausted, r.Name, remedy)
 }
 
 // Take reserves up to n numbers and returns them with the row that records it.

@@ -35,8 +35,19 @@ type Settings struct {
 	Expose func(Controls)
 }
 
+// ControlsOf returns the controls of an *allocator.Allocator. That package sets
+// it, and imports this one, so the parameter cannot have its type.
+var ControlsOf func(ids any) Controls
+
 // Controls make happen at once what otherwise takes a fault or a minute.
 type Controls interface {
+	// DatabaseUp is Stats().Database.Up, in constant time.
+	DatabaseUp() bool
+	// Refresh checks the database, so that Stats shows an outage which no caller
+	// has met, and rereads the rows of those named sequences that are open. It
+	// takes about five statements, and one more for each 500 names. During an
+	// outage it returns the cause at once.
+	Refresh(ctx context.Context, names ...string) error
 	// MarkDown starts an outage, which lasts until a probe succeeds.
 	MarkDown(cause error)
 	// DropBuffers discards all buffered numbers, cursors' too.

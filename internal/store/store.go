@@ -4,8 +4,6 @@ package store
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -60,25 +58,4 @@ type Status struct {
 	// Installation is drawn when the tables are made. It tells them from
 	// later ones at the same address.
 	Installation int64
-}
-
-var (
-	// ErrNotFound is a definite answer, which no retry changes.
-	ErrNotFound = errors.New("no such sequence")
-	// ErrExists is the answer to inserting a name that is taken.
-	ErrExists = errors.New("the sequence exists already")
-	// ErrOtherServer asks for a fence, after which the call can be repeated.
-	ErrOtherServer = errors.New("this server is not the one last written to")
-)
-
-// A SetupError is a failure that waiting will not mend, such as a wrong
-// password or a missing table. Its text gives the remedy.
-type SetupError struct{ Err error }
-
-func (e *SetupError) Error() string { return e.Err.Error() }
-func (e *SetupError) Unwrap() error { return e.Err }
-
-// NotFound returns the [ErrNotFound] for a name, with the remedy.
-func NotFound(name string) error {
-	return fmt.Errorf("%w %q: check the name with `idalloc list`, or add it with `idalloc create`", ErrNotFound, name)
 }

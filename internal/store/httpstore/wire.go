@@ -39,6 +39,8 @@ const (
 	CodeNotFound     = "not_found"
 	CodeInvalid      = "invalid_sequence"
 	CodeOtherServer  = "other_server"
+	CodeBusy         = "busy"
+	CodeRefused      = "refused"
 	CodeSetup        = "setup"
 	CodeUnauthorized = "unauthorized"
 )
