@@ -45,3 +45,11 @@ func column[T any](t testing.TB, db *rig.Database, query string) (values []T) {
 	require.NoError(t, db.Admin.Select(&values, query))
 	return values
 }
+
+// failOver makes the server look like a promoted replica, and has a command fence it.
+func failOver(t testing.TB, db *rig.Database) {
+	t.Helper()
+	db.Admin.MustExec("UPDATE id_server SET server = 'the old primary', boot = NULL")
+	idalloc(t, db.DSN, "next", "any", "--create")
+	require.NotEqual(t, []int64{0}, column[int64](t, db, "SELECT fences FROM id_server"))
+}
