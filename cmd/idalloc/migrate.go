@@ -5,14 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newMigrateCommand() *cobra.Command {
-	var printOnly, fromLeaf, dryRun bool
-	var fallback *sequence.Fallback
+	var printOnly, fromLeaf bool
+	var leaf leafFlags
 	cmd := &cobra.Command{
 		Use:   "migrate",
 		Short: "Create or upgrade idalloc's tables",
@@ -22,9 +20,9 @@ func newMigrateCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch {
 			case fromLeaf:
-				return migrateFromLeaf(cmd, *fallback, dryRun || printOnly)
-			case dryRun || cmd.Flag("fallback").Changed:
-				return usagef("--dry-run and --fallback go with --from-leaf; --print shows the plain schema")
+				return migrateFromLeaf(cmd, leaf, printOnly)
+			case leaf.dryRun || cmd.Flag("fallback").Changed || cmd.Flag("leaf-table").Changed || leaf.security != nil:
+				return usagef("--dry-run, --fallback, --leaf-table and --view-security go with --from-leaf; --print shows the plain schema")
 			case printOnly:
 				return printSchema(cmd)
 			}
@@ -33,7 +31,7 @@ func newMigrateCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&printOnly, "print", false, "print the SQL and change nothing; MySQL's unless the DSN is SQLite's")
 	cmd.Flags().BoolVar(&fromLeaf, "from-leaf", false, "turn Leaf's table leaf_alloc into id_alloc, and leave a view for running Leaf servers")
-	addMovingInFlags(cmd, &dryRun, &fallback)
+	leaf.addTo(cmd)
 	return cmd
 }
 
@@ -75,34 +73,3 @@ func migrate(cmd *cobra.Command) error {
 	return nil
 }
 
-func migrateFromLeaf(cmd *cobra.Command, fallback sequence.Fallback, dryRun bool) error {
-	target, err := targetOf(cmd)
-	if err != nil {
-		return err
-	}
-	if target.MySQL == nil {
-		return usagef("leaf_alloc is in MySQL: give Leaf's database with --dsn")
-	}
-	var report admin.LeafReport
-	if err := onTarget(target, func(db *sqlstore.Store) error {
-		report, err = admin.FromLeaf(cmd.Context(), db, fallback, dryRun)
-		return err
-	}); err != nil {
-		return err
-	}
-	switch {
-	case wantsJSON(cmd):
-		return printJSON(cmd, report)
-	case len(report.Statements) == 0:
-		fmt.Fprintf(cmd.ErrOrStderr(), "leaf_alloc is a view of id_alloc already (sequences: %d). Change a fallback with `idalloc alter`.\n", report.Sequences)
-	case dryRun:
-		for _, statement := range report.Statements {
-			fmt.Fprintf(cmd.OutOrStdout(), "%s;\n", statement)
-		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "dry run, nothing was changed: this would follow `idalloc migrate` (sequences: %d)\n", report.Sequences)
-	default:
-		fmt.Fprintf(cmd.ErrOrStderr(), "Leaf's table is now id_alloc (sequences: %d, fallback: %s), and leaf_alloc a view of it.\n"+
-			"Once the last Leaf server is gone, run DROP VIEW leaf_alloc.\n", report.Sequences, fallback)
-	}
-	return nil
-}

@@ -10,6 +10,25 @@ SET @idalloc_statement = (SELECT IF(COUNT(*) > 0, 'DO 0', 'ALTER TABLE id_server
 PREPARE idalloc_statement FROM @idalloc_statement;
 EXECUTE idalloc_statement;
 
+-- A table that came from a fork of Leaf may have a column kind of its own. That is renamed, and Leaf's view then shows it
+-- under its old name. The view goes without it meanwhile, so that reservations go on. Elsewhere these steps do nothing.
+SET @idalloc_kind = (SELECT MIN(LOWER(column_name)) FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'id_alloc'
+  AND LOWER(column_name) IN ('column_max', 'kind', 'leaf_alloc_kind'));
+SET @idalloc_columns = (SELECT GROUP_CONCAT(CONCAT('`', REPLACE(column_name, '`', '``'), '`') ORDER BY ordinal_position)
+  FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'id_alloc' AND LOWER(column_name) NOT IN ('kind', 'leaf_alloc_kind',
+    'max_step', 'increment_by', 'min_value', 'max_value', 'cycle', 'fallback', 'failover_gap', 'high_water', 'generation', 'had_fallback'));
+SET @idalloc_view = (SELECT CONCAT('CREATE OR REPLACE ALGORITHM = MERGE SQL SECURITY ', security_type, ' VIEW leaf_alloc AS SELECT ')
+  FROM information_schema.views WHERE table_schema = DATABASE() AND table_name = 'leaf_alloc' AND @idalloc_kind <> 'column_max');
+SET @idalloc_statement = COALESCE(CONCAT(@idalloc_view, @idalloc_columns, ' FROM id_alloc'), 'DO 0');
+PREPARE idalloc_statement FROM @idalloc_statement;
+EXECUTE idalloc_statement;
+SET @idalloc_statement = IF(@idalloc_kind = 'kind', 'ALTER TABLE id_alloc RENAME COLUMN kind TO leaf_alloc_kind', 'DO 0');
+PREPARE idalloc_statement FROM @idalloc_statement;
+EXECUTE idalloc_statement;
+SET @idalloc_statement = COALESCE(CONCAT(@idalloc_view, @idalloc_columns, ', leaf_alloc_kind AS kind FROM id_alloc'), 'DO 0');
+PREPARE idalloc_statement FROM @idalloc_statement;
+EXECUTE idalloc_statement;
+
 SET @idalloc_statement = (SELECT IF(COUNT(*) > 0, 'DO 0', 'ALTER TABLE id_alloc
   ADD kind ENUM(''segments'', ''snowflake'', ''snowflake53'') NOT NULL DEFAULT ''segments''
     COMMENT ''Serve numbers from segments, or snowflake IDs at all times'',

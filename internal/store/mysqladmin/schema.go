@@ -20,8 +20,8 @@ type addition struct{ columns, checks []item }
 // appliedTo reports whether a table with these columns has had the addition. One
 // statement adds all its columns or none, so the last stands for them. Any other
 // could be a namesake that came with a fork of Leaf, as kind can.
-func (a addition) appliedTo(columns []string) bool {
-	return len(a.columns) > 0 && slices.Contains(columns, a.columns[len(a.columns)-1].name)
+func (a addition) appliedTo(columns []item) bool {
+	return len(a.columns) > 0 && hasItem(columns, a.columns[len(a.columns)-1].name)
 }
 
 // allocTable is id_alloc as the migrations define it, which is the one place
@@ -136,10 +136,10 @@ func (d Database) definitionOf(ctx context.Context, quotedTable string) (definit
 	return found, nil
 }
 
-func (t definition) columnNames() []string {
-	names := make([]string, len(t.columns))
-	for i, column := range t.columns {
-		names[i] = column.name
+func namesOf(items []item) []string {
+	names := make([]string, len(items))
+	for i, one := range items {
+		names[i] = one.name
 	}
 	return names
 }
@@ -159,7 +159,7 @@ func (d Database) missingChecks(ctx context.Context) ([]item, error) {
 	var missing []item
 	for _, added := range table.additions {
 		for _, check := range added.checks {
-			if added.appliedTo(found.columnNames()) && !hasItem(enforced, check.name) {
+			if added.appliedTo(found.columns) && !hasItem(enforced, check.name) {
 				missing = append(missing, check)
 			}
 		}

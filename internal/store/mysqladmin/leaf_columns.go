@@ -1,0 +1,144 @@
+package mysqladmin
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+// renamedPrefix goes before the name of a fork's column that idalloc needs for
+// one of its own. The view shows it under its old name. Migration 00003 does the same.
+const renamedPrefix = "leaf_alloc_"
+
+// leafsColumns are those of the original Leaf, which id_alloc has too.
+var leafsColumns = []string{"biz_tag", "max_id", "step", "description", "update_time"}
+
+// A leafTable is Leaf's table or a fork's, at any stage of its conversion.
+type leafTable struct {
+	name string
+	definition
+	ours allocTable
+}
+
+func (d Database) readLeafTable(ctx context.Context, ours allocTable, name string) (leafTable, error) {
+	found, err := d.definitionOf(ctx, sqlstore.Quote(name))
+	return leafTable{name, found, ours}, err
+}
+
+var textLength = regexp.MustCompile(`^(?:var)?char\((\d+)\)`)
+
+// clashes reports whether a column has the name of one of idalloc's, and cannot
+// become that without losing values or refusing what the fork writes.
+func (t leafTable) clashes(column item) bool {
+	switch column.name {
+	case "biz_tag", "max_id", "step":
+		return false
+	case "update_time":
+		return !strings.HasPrefix(column.sql, "timestamp NOT NULL")
+	case "description":
+		length := textLength.FindStringSubmatch(column.sql)
+		if length == nil {
+			return true
+		}
+		characters, _ := strconv.Atoi(length[1])
+		return characters > 256
+	}
+	return slices.ContainsFunc(t.ours.additions, func(added addition) bool {
+		return hasItem(added.columns, column.name) && !added.appliedTo(t.columns)
+	})
+}
+
+// finalName is what a column is called after the conversion.
+func (t leafTable) finalName(column item) string {
+	if t.clashes(column) {
+		return renamedPrefix + column.name
+	}
+	return column.name
+}
+
+// ownColumns returns the final names of the columns that idalloc does not use.
+func (t leafTable) ownColumns() []string {
+	var names []string
+	for _, column := range t.columns {
+		if name := t.finalName(column); !hasItem(t.ours.columns, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (t leafTable) notes() []string {
+	var notes []string
+	for _, column := range t.columns {
+		if t.clashes(column) {
+			notes = append(notes, fmt.Sprintf("The column %s is kept as %s, beside idalloc's own. The view shows it under its old name.", column.name, t.finalName(column)))
+		}
+	}
+	return notes
+}
+
+// conversion returns the statements that give a table like t the columns of
+// id_alloc. All that can fail on the table's data is in the first, which then changes nothing.
+func (t leafTable) conversion(quotedTable string, fallback sequence.Fallback) []string {
+	var changes, definitions []string
+	var kept []item
+	for _, column := range t.columns {
+		if !t.clashes(column) {
+			kept = append(kept, column)
+			continue
+		}
+		// The rows that idalloc adds will have no value for it.
+		nullable := strings.Replace(column.sql, " NOT NULL", " NULL", 1)
+		changes = append(changes, fmt.Sprintf("CHANGE %s %s %s", sqlstore.Quote(column.name), t.finalName(column), nullable))
+	}
+	// The rows that are there get these values, and later rows the real defaults.
+	interim := map[string]string{
+		"fallback":     "fallback ENUM('snowflake', 'snowflake53', 'none') NOT NULL DEFAULT 'none'",
+		"generation":   "generation BIGINT NOT NULL DEFAULT 1",
+		"had_fallback": "had_fallback BOOLEAN NOT NULL DEFAULT FALSE",
+	}
+	for _, column := range t.ours.columns {
+		text, special := interim[column.name]
+		if special {
+			definitions = append(definitions, "MODIFY "+column.sql)
+		} else {
+			text = column.sql
+		}
+		if hasItem(kept, column.name) {
+			changes = append(changes, "MODIFY "+text)
+		} else {
+			changes = append(changes, "ADD "+text)
+		}
+	}
+	// Naming update_time keeps it as it is. A zero date, which idalloc cannot read, becomes the present.
+	values := fmt.Sprintf("fallback = '%s', had_fallback = %t, high_water = max_id - 1, update_time = IF(update_time > 0, update_time, NOW())",
+		fallback, fallback != sequence.FallbackNone)
+	if slices.Contains(t.ownColumns(), renamedPrefix+"description") {
+		values += ", description = LEFT(" + renamedPrefix + "description, 256)"
+	}
+	return []string{alter(quotedTable, append(changes, t.ours.options)), alter(quotedTable, definitions), "UPDATE " + quotedTable + " SET " + values}
+}
+
+// view returns the statement for a view that shows id_alloc as Leaf knew its table.
+func (t leafTable) view(quotedName string, security Security) string {
+	own := t.ownColumns()
+	var shown []string
+	for _, column := range t.columns {
+		name := t.finalName(column)
+		switch old := strings.TrimPrefix(name, renamedPrefix); {
+		case old != name && hasItem(t.ours.columns, old):
+			shown = append(shown, name+" AS "+sqlstore.Quote(old))
+		case slices.Contains(own, name):
+			shown = append(shown, sqlstore.Quote(name))
+		case slices.Contains(leafsColumns, name) && !slices.Contains(own, renamedPrefix+name):
+			shown = append(shown, name)
+		}
+	}
+	return fmt.Sprintf("CREATE OR REPLACE ALGORITHM = MERGE SQL SECURITY %s VIEW %s AS SELECT %s FROM id_alloc", security, quotedName, strings.Join(shown, ", "))
+}
