@@ -9,7 +9,7 @@ import (
 )
 
 func newMigrateCommand() *cobra.Command {
-	var printOnly, fromLeaf bool
+	var printOnly, gaplessOnly, fromLeaf bool
 	var leaf leafFlags
 	cmd := &cobra.Command{
 		Use:   "migrate",
@@ -19,6 +19,8 @@ func newMigrateCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch {
+			case gaplessOnly:
+				return printGaplessSchema(cmd)
 			case fromLeaf:
 				return migrateFromLeaf(cmd, leaf, printOnly)
 			case leaf.dryRun || cmd.Flag("fallback").Changed || cmd.Flag("leaf-table").Changed || leaf.security != nil:
@@ -31,7 +33,9 @@ func newMigrateCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&printOnly, "print", false, "print the SQL and change nothing; MySQL's unless the DSN is SQLite's")
 	cmd.Flags().BoolVar(&fromLeaf, "from-leaf", false, "turn Leaf's table leaf_alloc into id_alloc, and leave a view for running Leaf servers")
+	cmd.Flags().BoolVar(&gaplessOnly, "print-gapless", false, "print only the SQL of gapless counters, for a database that holds documents and no sequences")
 	leaf.addTo(cmd)
+	cmd.MarkFlagsMutuallyExclusive("print-gapless", "from-leaf")
 	return cmd
 }
 
