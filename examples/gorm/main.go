@@ -1,5 +1,5 @@
 // Gorm takes the keys of GORM's models from sequences. It makes an order of each
-// line of its input, with an item for each word, and prints it. See ../README.md.
+// line of its input, with an item for each word, and prints it. See ../../docs/gorm.md.
 package main
 
 import (
@@ -17,17 +17,18 @@ import (
 	"gorm.io/gorm/logger"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/gormids"
 )
 
 // Keys are strings in JSON, where a number would lose the last digits of a
 // fallback ID. autoIncrement:false keeps MySQL from handing out keys as well.
 type order struct {
-	ID    int64  `gorm:"primaryKey;autoIncrement:false" json:"id,string"`
+	ID    int64  `gorm:"primaryKey;autoIncrement:false" idalloc:"orders" json:"id,string"`
 	Items []item `json:"items"`
 }
 
 type item struct {
-	ID      int64  `gorm:"primaryKey;autoIncrement:false" json:"id,string"`
+	ID      int64  `gorm:"primaryKey;autoIncrement:false" idalloc:"items" json:"id,string"`
 	OrderID int64  `json:"order_id,string"`
 	Name    string `json:"name"`
 }
@@ -57,7 +58,7 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer ids.Close()
-	if err := useSequences(ctx, db, ids, "orders", "items"); err != nil {
+	if err := gormids.Register(ctx, db, ids, &order{}, &item{}); err != nil {
 		return err
 	}
 
