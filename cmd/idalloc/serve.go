@@ -40,7 +40,7 @@ func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Publish IDs over HTTP",
-		Long: "Publish IDs over HTTP: REST routes under /v1, Leaf's and vesta's routes, and segments for remote allocators.\n" +
+		Long: "Publish IDs over HTTP: REST routes under /v1, the routes of Leaf, tinyid and vesta, and segments for remote allocators.\n" +
 			"The status page is at /, and /v1/openapi.yaml lists the routes. It needs a DSN, and tables that exist.",
 		Example: "  idalloc create orders --dsn sqlite:ids.db\n  idalloc serve --dsn sqlite:ids.db\n  curl localhost:8080/v1/sequences/orders/next\n" +
 			"  idalloc serve --dsn 'app:secret@tcp(db:3306)/shop' --listen :8080 --token-file token --state-dir /var/lib/idalloc",
@@ -92,6 +92,9 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 	published, err := server.New(config)
 	if err != nil {
 		return err
+	}
+	for _, flag := range f.repeated {
+		config.Logger.Warn("a server has one address and one token, so only the last value counts", "flag", flag)
 	}
 	if exposure.sendsTokenInClear() {
 		config.Logger.Warn("the token crosses the network in clear: give --tls-cert and --tls-key, unless a proxy adds TLS")

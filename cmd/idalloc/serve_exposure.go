@@ -9,12 +9,17 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/idalloc/idalloc/internal/bounded"
 	"github.com/idalloc/idalloc/internal/connect"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 )
 
-const tokenVariable = "IDALLOC_TOKEN"
+const (
+	tokenVariable = "IDALLOC_TOKEN"
+	maxPEM        = 4 << 20
+)
 
 // exposureFlags say where a server listens, and who may ask it.
 type exposureFlags struct {
@@ -22,6 +27,8 @@ type exposureFlags struct {
 	tokenFile         string
 	noAuth            bool
 	certFile, keyFile string
+	// repeated names a flag for each value that a later one has replaced.
+	repeated []string
 }
 
 type exposure struct {
@@ -42,6 +49,26 @@ func (f *exposureFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&f.noAuth, "no-auth", false, "serve anyone who can connect, as Leaf's and vesta's clients need")
 	flags.StringVar(&f.certFile, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`")
 	flags.StringVar(&f.keyFile, "tls-key", "", "the certificate's private key, in a PEM `file`")
+	for _, name := range []string{"listen", "token-file"} {
+		flag := flags.Lookup(name)
+		flag.Value = lastWins{flag.Value, func() {
+			if flag.Changed {
+				f.repeated = append(f.repeated, "--"+name)
+			}
+		}}
+	}
+}
+
+// lastWins is the value of a flag that looks like a list but is none. A repeat
+// stays allowed, since scripts append one to override a default.
+type lastWins struct {
+	pflag.Value
+	beforeSet func()
+}
+
+func (v lastWins) Set(text string) error {
+	v.beforeSet()
+	return v.Value.Set(text)
 }
 
 func (f *exposureFlags) exposure(cmd *cobra.Command) (e exposure, err error) {
@@ -62,12 +89,24 @@ func (f *exposureFlags) exposure(cmd *cobra.Command) (e exposure, err error) {
 	case !cmd.Flag("tls-cert").Changed:
 		return e, nil
 	}
-	certificate, err := tls.LoadX509KeyPair(f.certFile, f.keyFile)
+	certificate, err := f.certificate()
 	if err != nil {
 		return e, fmt.Errorf("cannot load the certificate: %w: give --tls-cert and --tls-key as PEM files, the key without a passphrase", err)
 	}
 	e.tls = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
 	return e, nil
+}
+
+func (f *exposureFlags) certificate() (tls.Certificate, error) {
+	chain, err := bounded.ReadFile(f.certFile, maxPEM)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	key, err := bounded.ReadFile(f.keyFile, maxPEM)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(chain, key)
 }
 
 // listenAddress resolves a host name first, so that the address judged is the

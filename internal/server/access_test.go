@@ -22,11 +22,27 @@ func TestEveryRouteButHealthWantsTheToken(t *testing.T) {
 				got.ok()
 				continue
 			}
+			if strings.HasPrefix(path, "/tinyid/") {
+				continue // they fail in their own way
+			}
 			got.fails(http.StatusUnauthorized, "unauthorized", "token")
 			require.NotEmpty(t, got.Header().Get("WWW-Authenticate"))
 		}
 	}
 	require.Equal(t, "2", w.get("/api/segment/get/orders", "Authorization", "bearer  sesame").ok())
+}
+
+func TestTokenAsAParameterOpensTinyidRoutesAlone(t *testing.T) {
+	w := newWorld(t, server.Config{Token: "sesame"})
+	for path, route := range w.Routes() {
+		if path != "/healthz" && !strings.HasPrefix(path, "/tinyid/") {
+			target := strings.NewReplacer("{name}", "orders", "{key}", "orders").Replace(path)
+			require.Equal(t, http.StatusUnauthorized, w.send(route.Methods[0], target+"?token=sesame", "").Code, path)
+		}
+	}
+	for _, target := range []string{"/tinyid/id/../../genid", "/tinyid/id/%2E%2E/%2E%2E/genid", "/tinyid%2Fid%2FnextId"} {
+		require.NotEqual(t, http.StatusOK, w.get(target).Code, target)
+	}
 }
 
 func TestPasswordOpensTheStatusPageAlone(t *testing.T) {

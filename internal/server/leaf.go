@@ -1,63 +1,40 @@
 package server
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
 
-	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/idtext"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
 const leafSegmentPath = "/api/segment/get/"
 
-// asLeaf gives a failure the one status that Leaf's clients know.
-func asLeaf(err error) error {
-	if err == nil || errors.Is(err, context.Canceled) {
-		return err
-	}
-	f := classify(err)
-	f.status = http.StatusInternalServerError
-	return f
-}
-
 func (s *Server) leafSegment(w http.ResponseWriter, r *http.Request) error {
-	sequence, err := s.sequence(r, r.PathValue("key"))
-	if err == nil {
-		err = leafNext(w, r, sequence)
-	}
-	return asLeaf(err)
-}
-
-func leafNext(w http.ResponseWriter, r *http.Request, sequence *allocator.Sequence) error {
-	id, err := sequence.Next(r.Context())
-	if err == nil {
-		replyAsLeaf(w, r, id)
-	}
-	return err
+	id, err := s.service.Next(r.Context(), r.PathValue("key"))
+	return replyAsLeaf(w, r, id, err)
 }
 
 // leafSnowflake ignores its key, as Leaf does.
 func (s *Server) leafSnowflake(w http.ResponseWriter, r *http.Request) error {
 	id, err := s.ids.Snowflake(r.Context(), snowflake.Leaf)
-	if err == nil {
-		replyAsLeaf(w, r, id)
-	}
-	return asLeaf(err)
+	return replyAsLeaf(w, r, id, err)
 }
 
-// replyAsLeaf calls the digits JSON for a client that wants that first: Java
-// clients pick the way to read a number by the content type.
-func replyAsLeaf(w http.ResponseWriter, r *http.Request, id int64) {
+// replyAsLeaf writes id, or returns err with the one status that Leaf's clients know.
+func replyAsLeaf(w http.ResponseWriter, r *http.Request, id int64, err error) error {
+	if err != nil {
+		return statusError{http.StatusInternalServerError, err}
+	}
+	// Java clients pick the way to read a number by the content type.
 	contentType := typePlain
 	if accept := r.Header["Accept"]; len(accept) > 0 && strings.HasPrefix(accept[0], typeJSON[0]) {
 		contentType = typeJSON
 	}
 	reply(w, contentType, strconv.AppendInt(make([]byte, 0, 20), id, 10))
+	return nil
 }
 
 type leafParts struct {

@@ -13,6 +13,10 @@ tags:
   - name: rest
   - name: operations
   - { name: leaf, description: The routes of Meituan's Leaf. }
+  - name: tinyid
+    description: |
+      The routes of Didi's tinyid. Only these take the token as a parameter. Every failure has status 200:
+      a Simple route then sends an empty body, and the others code 5 (the token) or 6.
   - { name: vesta, description: The routes of vesta-id-generator. }
   - name: store
     description: |
@@ -50,6 +54,26 @@ paths:
                   ids: { type: array, items: &int64 { $ref: "#/components/schemas/Int64" } }
         default: *failure
     post: *batch
+
+  /v1/sequences/{name}/range:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - { name: count, in: query, required: true, example: 500, schema: { type: integer, format: int64, minimum: 1, maximum: 10000000000 } }
+    get: &range
+      tags: [rest]
+      summary: Reserve consecutive numbers, for a bulk load
+      description: It reserves all of them or none. In an outage it fails, since fallback IDs are not consecutive.
+      responses:
+        "200":
+          description: The numbers from first to last, both included, increment_by apart.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [first, last, increment_by, count]
+                properties: { first: *int64, last: *int64, increment_by: *int64, count: { type: integer, format: int64 } }
+        default: *failure
+    post: *range
 
   /v1/decode:
     get:
@@ -196,6 +220,85 @@ paths:
         default: *failure
     post: *leafDecode
 
+  /tinyid/id/nextId:
+    parameters: &tinyidBatch
+      - &bizType { name: bizType, in: query, required: true, description: The sequence., example: orders, schema: { type: string } }
+      - name: batchSize
+        in: query
+        description: More than 100,000 counts as 100,000.
+        example: 3
+        schema: { type: integer, minimum: 1, default: 1 }
+    get: &tinyidNext
+      tags: [tinyid]
+      summary: Draw IDs
+      security: &tinyidSecurity [{ tokenAsParameter: [] }, { token: [] }, {}]
+      responses:
+        "200":
+          description: The IDs, as JSON numbers.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, code, message]
+                properties:
+                  data: { type: array, nullable: true, items: *integer }
+                  code: &tinyidCode { type: integer, enum: [200, 5, 6] }
+                  message: { type: string }
+        default: *failure
+    post: *tinyidNext
+
+  /tinyid/id/nextIdSimple:
+    parameters: *tinyidBatch
+    get: &tinyidNextSimple
+      tags: [tinyid]
+      summary: Draw IDs, as text
+      security: *tinyidSecurity
+      responses:
+        "200": { description: "Such as 4,5,6.", content: { text/plain: { schema: { type: string } } } }
+        default: *failure
+    post: *tinyidNextSimple
+
+  /tinyid/id/nextSegmentId:
+    parameters: [*bizType]
+    get: &tinyidSegment
+      tags: [tinyid]
+      summary: Reserve the sequence's step of numbers, for the client to hand out
+      description: In an outage it fails, since fallback IDs are not consecutive.
+      security: *tinyidSecurity
+      responses:
+        "200":
+          description: |
+            The numbers above currentId, up to maxId, that leave remainder when divided by delta.
+            Ask for the next segment on reaching loadingId.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, code, message]
+                properties:
+                  data:
+                    type: object
+                    nullable: true
+                    required: [currentId, loadingId, maxId, delta, remainder]
+                    properties: { currentId: *integer, loadingId: *integer, maxId: *integer, delta: *integer, remainder: *integer }
+                  code: *tinyidCode
+                  message: { type: string }
+        default: *failure
+    post: *tinyidSegment
+
+  /tinyid/id/nextSegmentIdSimple:
+    parameters: [*bizType]
+    get: &tinyidSegmentSimple
+      tags: [tinyid]
+      summary: Reserve a segment, as text
+      security: *tinyidSecurity
+      responses:
+        "200":
+          description: "currentId,loadingId,maxId,delta,remainder, such as 0,200,1000,1,0."
+          content: { text/plain: { schema: { type: string } } }
+        default: *failure
+    post: *tinyidSegmentSimple
+
   /genid:
     get: &genid
       tags: [vesta]
@@ -317,7 +420,9 @@ paths:
     post:
       tags: [store]
       summary: Reserve count numbers of a positive, ascending sequence
-      description: It matches if the row has this definition and generation, and a max_id from lowest to highest.
+      description: |
+        It matches if the row has this definition and generation, and a max_id from lowest to highest.
+        count may be as large as the greater of step and max_step, or 10,000 where that is 1.
       requestBody:
         required: true
         content:
@@ -467,6 +572,7 @@ paths:
 components:
   securitySchemes:
     token: { type: http, scheme: bearer }
+    tokenAsParameter: { type: apiKey, in: query, name: token }
     tokenAsPassword: { type: http, scheme: basic, description: "Any user, and the token as the password." }
 
   parameters:
@@ -494,7 +600,7 @@ components:
       description: |
         By status: 400 bad_request; 401 unauthorized; 403 forbidden; 404 not_found (a sequence) or no_route;
         405 method_not_allowed; 409 exhausted, invalid_sequence or other_server; 413 too_large;
-        415 unsupported_media_type; 422 refused; 503 unavailable or setup.
+        415 unsupported_media_type; 422 refused; 503 unavailable, busy or setup.
         Leaf's routes for IDs answer 500 for any failure to draw one.
       content:
         application/json:
@@ -506,7 +612,7 @@ components:
                 type: string
                 enum:
                   [bad_request, unauthorized, forbidden, not_found, no_route, method_not_allowed, exhausted, invalid_sequence,
-                   other_server, too_large, unsupported_media_type, refused, unavailable, setup]
+                   other_server, too_large, unsupported_media_type, refused, unavailable, busy, setup]
               message: { type: string, description: "The cause and the remedy, for people." }
 
   schemas:
@@ -532,6 +638,12 @@ components:
         high_water: *optionalInt64
         generation: *int64
         had_fallback: { type: boolean }
+        kind: { type: string, enum: [snowflake, snowflake53], description: In answers only. Left out for segments. }
+        column_min: &columnBound
+          type: string
+          pattern: "^-?[0-9]{1,19}$"
+          description: What all of the sequence's remembered columns hold. In answers only, and left out if there are none.
+        column_max: *columnBound
     Worker:
       type: object
       description: A row of id_worker. until is in Unix seconds, and a token of 0 is none.

@@ -66,7 +66,8 @@ func TestAnswersAreAsOpenAPISays(t *testing.T) {
 				request.Header.Set("Authorization", "Bearer "+token)
 				got := w.do(request)
 				open := operation.Security != nil && len(*operation.Security) == 0
-				require.Equal(t, token != "" || open, got.Code == http.StatusOK, "%s %s: %s", method, path, got.Body)
+				alwaysOK := strings.HasPrefix(path, "/tinyid/")
+				require.Equal(t, token != "" || open || alwaysOK, got.Code == http.StatusOK, "%s %s: %s", method, path, got.Body)
 				require.NoError(t, openapi3filter.ValidateResponse(t.Context(), &openapi3filter.ResponseValidationInput{
 					RequestValidationInput: input, Status: got.Code, Header: got.Header(), Body: io.NopCloser(got.Body),
 				}), "%s %s", method, path)

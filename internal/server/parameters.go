@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/idtext"
+	"github.com/idalloc/idalloc/internal/service"
 )
 
 // checkParameters refuses what a route would otherwise ignore, such as a count
@@ -16,11 +17,11 @@ func checkParameters(form url.Values, allowed []string) error {
 	for name, values := range form {
 		switch {
 		case len(allowed) == 0:
-			return badRequest(fmt.Errorf("unknown parameter %s: this route takes none; for several IDs use batch?count=N", idtext.Quote(name)))
+			return service.BadRequest(fmt.Errorf("unknown parameter %s: this route takes none; for several IDs use batch?count=N", idtext.Quote(name)))
 		case !slices.Contains(allowed, name):
-			return badRequest(fmt.Errorf("unknown parameter %s: this route takes %s", idtext.Quote(name), strings.Join(allowed, ", ")))
+			return service.BadRequest(fmt.Errorf("unknown parameter %s: this route takes %s", idtext.Quote(name), strings.Join(allowed, ", ")))
 		case len(values) > 1:
-			return badRequest(fmt.Errorf("%s is given %d times: give it once", name, len(values)))
+			return service.BadRequest(fmt.Errorf("%s is given %d times: give it once", name, len(values)))
 		}
 	}
 	return nil
@@ -34,7 +35,7 @@ type parameters struct {
 
 func (p *parameters) note(err error) {
 	if p.err == nil && err != nil {
-		p.err = badRequest(err)
+		p.err = service.BadRequest(err)
 	}
 }
 

@@ -2,85 +2,61 @@ package server
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"regexp"
-	"slices"
 	"strconv"
 
-	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/idtext"
-	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/service"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
-const (
-	maxBatch = 100_000
-	// idsInFlight bounds the memory of all batches together, at 8 bytes an ID.
-	idsInFlight = 64 * maxBatch
-	idsPerWrite = 2048
-)
-
-func (s *Server) sequence(r *http.Request, name string) (*allocator.Sequence, error) {
-	if err := sequence.ValidateName(name); err != nil {
-		return nil, badRequest(err)
-	}
-	return s.sequences.open(r.Context(), name)
-}
-
 func (s *Server) next(w http.ResponseWriter, r *http.Request) error {
-	sequence, err := s.sequence(r, r.PathValue("name"))
-	if err != nil {
-		return err
+	id, err := s.service.Next(r.Context(), r.PathValue("name"))
+	if err == nil {
+		replyID(w, id)
 	}
-	id, err := sequence.Next(r.Context())
-	if err != nil {
-		return err
-	}
-	replyID(w, id)
-	return nil
+	return err
 }
 
 func replyID(w http.ResponseWriter, id int64) {
 	reply(w, typeJSON, append(strconv.AppendInt([]byte(`{"id":"`), id, 10), "\"}\n"...))
 }
 
-func (s *Server) batch(w http.ResponseWriter, r *http.Request) error {
+func countOf(r *http.Request) (int64, error) {
 	p := parameters{form: r.Form}
 	p.required("count", "1000")
 	count := p.number("count", 0)
-	if count < 1 || count > maxBatch {
-		p.note(fmt.Errorf("count is %d: ask for 1 to %d IDs", count, maxBatch))
-	}
-	if p.err != nil {
-		return p.err
-	}
-	sequence, err := s.sequence(r, r.PathValue("name"))
+	return count, p.err
+}
+
+func (s *Server) batch(w http.ResponseWriter, r *http.Request) error {
+	count, err := countOf(r)
 	if err != nil {
 		return err
 	}
-	if err := s.batches.Acquire(r.Context(), count); err != nil {
-		return err
-	}
-	defer s.batches.Release(count)
-	ids := make([]int64, count)
-	if err := sequence.Fill(r.Context(), ids); err != nil {
-		return err
-	}
-	replyIDs(w, ids)
-	return nil
+	return s.service.Batch(r.Context(), r.PathValue("name"), count, func(parts [][]int64) {
+		replyIDs(w, typeJSON, parts, `{"ids":["`, `","`, "\"]}\n")
+	})
 }
 
-func replyIDs(w http.ResponseWriter, ids []int64) {
-	text, separator := []byte(`{"ids":["`), ""
-	for chunk := range slices.Chunk(ids, idsPerWrite) {
-		for _, id := range chunk {
-			text, separator = strconv.AppendInt(append(text, separator...), id, 10), `","`
-		}
-		reply(w, typeJSON, text)
-		text = text[:0]
+type rangeReply struct {
+	First       int64 `json:"first,string"`
+	Last        int64 `json:"last,string"`
+	IncrementBy int64 `json:"increment_by,string"`
+	Count       int64 `json:"count"`
+}
+
+func (s *Server) reserveRange(w http.ResponseWriter, r *http.Request) error {
+	count, err := countOf(r)
+	if err != nil {
+		return err
 	}
-	reply(w, typeJSON, []byte("\"]}\n"))
+	taken, err := s.service.Range(r.Context(), r.PathValue("name"), count)
+	if err == nil {
+		replyJSON(w, http.StatusOK, rangeReply{taken.First, taken.Last(), taken.Increment, taken.Count})
+	}
+	return err
 }
 
 func decode(w http.ResponseWriter, r *http.Request) error {
@@ -98,7 +74,7 @@ func decode(w http.ResponseWriter, r *http.Request) error {
 	}
 	decoded, err := idtext.Decode(text, layout)
 	if err != nil {
-		return badRequest(err)
+		return service.BadRequest(err)
 	}
 	decoded.Parts.Time = decoded.Parts.Time.In(zone)
 	reply(w, typeJSON, append(decoded.AppendJSON(nil), '\n'))
@@ -126,7 +102,7 @@ func makeID(w http.ResponseWriter, r *http.Request) error {
 	parts.Time, parts.Sequence = series.Time, series.Sequence // At would carry a large sequence into the time
 	id, err := series.Layout.Make(parts)
 	if err != nil {
-		return badRequest(err)
+		return service.BadRequest(err)
 	}
 	replyID(w, id)
 	return nil

@@ -49,6 +49,23 @@ func TestBatch(t *testing.T) {
 	require.JSONEq(t, `{"ids":["`+strconv.Itoa(next)+`"]}`, form.ok())
 }
 
+func TestRange(t *testing.T) {
+	w := newWorld(t, server.Config{})
+	w.get("/v1/sequences/orders/next").ok()
+	require.JSONEq(t, `{"first":"1001","last":"10000001000","increment_by":"1","count":10000000000}`,
+		w.send(http.MethodPost, "/v1/sequences/orders/range?count=10000000000", "").ok())
+
+	w.put("down", func(r *sequence.Row) { r.IncrementBy, r.MaxID, r.MinValue = -5, 20, sequence.Int(0) })
+	w.get("/v1/sequences/down/range?count=6").fails(http.StatusConflict, "exhausted", "5 numbers left")
+	require.JSONEq(t, `{"first":"20","last":"0","increment_by":"-5","count":5}`, w.get("/v1/sequences/down/range?count=5").ok())
+
+	w.put("events", func(r *sequence.Row) { r.Kind = sequence.KindSnowflake })
+	w.get("/v1/sequences/events/range?count=5").fails(http.StatusBadRequest, "bad_request", "kind snowflake")
+	w.get("/v1/sequences/missing/range?count=5").fails(http.StatusNotFound, "not_found", "idalloc create")
+	w.loseDatabase()
+	w.get("/v1/sequences/orders/range?count=5").fails(http.StatusServiceUnavailable, "unavailable", "not consecutive")
+}
+
 func TestBadRequestsDrawNothing(t *testing.T) {
 	w := newWorld(t, server.Config{})
 	for target, advice := range map[string]string{
@@ -59,6 +76,9 @@ func TestBadRequestsDrawNothing(t *testing.T) {
 		"/v1/sequences/orders/batch?count=1&count=2":          "give it once",
 		"/v1/sequences/orders/batch?n=5":                      "takes count",
 		"/v1/sequences/orders/batch?count=%zz":                "percent-encode",
+		"/v1/sequences/orders/range":                          "count is missing",
+		"/v1/sequences/orders/range?count=0":                  "1 to 10000000000",
+		"/v1/sequences/orders/range?count=10000000001":        "1 to 10000000000",
 		"/v1/sequences/orders/next?count=5":                   "batch?count=N",
 		"/v1/sequences/%20orders/next":                        "remove the space",
 		"/v1/sequences/%FF/next":                              "UTF-8",

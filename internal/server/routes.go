@@ -27,15 +27,19 @@ type route struct {
 	query []string
 	// timeout stands in for workTimeout.
 	timeout time.Duration
+	// fail stands in for failAsJSON.
+	fail failureWriter
 }
 
+var get, getOrPost = []string{http.MethodGet}, []string{http.MethodGet, http.MethodPost}
+
 func (s *Server) routes(metrics []prom.Option) []route {
-	get, getOrPost := []string{http.MethodGet}, []string{http.MethodGet, http.MethodPost}
 	fence := storeRoute(httpstore.Fence, s.central.Fence)
 	fence.timeout = fenceTimeout
 	return []route{
 		{path: "/v1/sequences/{name}/next", methods: getOrPost, handle: s.next, query: []string{}},
 		{path: "/v1/sequences/{name}/batch", methods: getOrPost, handle: s.batch, query: []string{"count"}},
+		{path: "/v1/sequences/{name}/range", methods: getOrPost, handle: s.reserveRange, query: []string{"count"}},
 		{path: "/v1/decode", methods: get, handle: decode, query: []string{"id", "layout", "tz"}},
 		{path: "/v1/make", methods: get, handle: makeID, query: []string{"time", "tz", "worker", "sequence", "layout", "version", "type", "method"}},
 		{path: "/v1/openapi.yaml", methods: get, handle: serveOpenAPI},
@@ -47,6 +51,11 @@ func (s *Server) routes(metrics []prom.Option) []route {
 		{path: leafSegmentPath + "{key}", methods: getOrPost, handle: s.leafSegment},
 		{path: "/api/snowflake/get/{key}", methods: getOrPost, handle: s.leafSnowflake},
 		{path: "/decodeSnowflakeId", methods: getOrPost, handle: s.leafDecode},
+
+		s.tinyidRoute("nextId", failAsTinyid, s.tinyidNext),
+		s.tinyidRoute("nextIdSimple", failAsTinyidSimple, s.tinyidNextSimple),
+		s.tinyidRoute("nextSegmentId", failAsTinyid, s.tinyidSegment),
+		s.tinyidRoute("nextSegmentIdSimple", failAsTinyidSimple, s.tinyidSegmentSimple),
 
 		{path: "/genid", methods: getOrPost, handle: s.vestaGenerate},
 		{path: "/expid", methods: getOrPost, handle: s.vestaExplain},
@@ -74,6 +83,9 @@ func (r route) pattern() string {
 }
 
 func (s *Server) handler(route route) http.Handler {
+	if route.fail == nil {
+		route.fail = failAsJSON
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		timeout := workTimeout
 		if route.timeout != 0 {
@@ -90,7 +102,7 @@ func (s *Server) handler(route route) http.Handler {
 			err = route.handle(w, r)
 		}
 		if err != nil {
-			s.fail(w, err)
+			s.fail(w, route.fail, err)
 		}
 	})
 }
@@ -102,7 +114,7 @@ func (r route) admit(w http.ResponseWriter, request *http.Request) error {
 	}
 	if !slices.Contains(r.methods, method) {
 		w.Header().Set("Allow", strings.Join(r.methods, ", "))
-		return failure{http.StatusMethodNotAllowed, "method_not_allowed", "use " + strings.Join(r.methods, " or ")}
+		return httpError(http.StatusMethodNotAllowed, "method_not_allowed", "use "+strings.Join(r.methods, " or "))
 	}
 	if err := request.ParseForm(); err != nil {
 		return unreadable(fmt.Errorf("cannot read the parameters: %w: percent-encode their values", err))

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"sync"
 	"time"
 
 	"golang.org/x/net/netutil"
@@ -33,17 +32,10 @@ const (
 // Serve opens all sequences, then answers on listener, with TLS unless tlsConfig
 // is nil. Once ctx ends it finishes the requests that have begun, and returns.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, tlsConfig *tls.Config) error {
-	ctx, cancel := context.WithCancel(ctx)
-	var scanner sync.WaitGroup
-	defer scanner.Wait()
-	defer cancel()
-	scanErr := s.sequences.scan(ctx)
-	if scanErr != nil && ctx.Err() == nil {
-		s.log.Warn("not all sequences are open yet", "cause", scanErr)
-	}
-	scanner.Go(func() { s.sequences.keepScanning(ctx, scanErr) })
+	stopScanning := s.service.Start(ctx)
+	defer stopScanning()
 
-	listener, scheme := net.Listener(lazyListener{netutil.LimitListener(listener, maxConnections)}), "http"
+	listener, scheme := netutil.LimitListener(listener, maxConnections), "http"
 	if tlsConfig != nil {
 		listener, scheme = tls.NewListener(listener, tlsConfig), "https"
 	}

@@ -1,5 +1,5 @@
-// Package server publishes an allocator over HTTP: REST routes, Leaf's and
-// vesta's routes, and the store that remote allocators reserve from.
+// Package server publishes an allocator over HTTP: REST routes, the routes of
+// Leaf, tinyid and vesta, and the store that remote allocators reserve from.
 package server
 
 import (
@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/prom"
 	"github.com/idalloc/idalloc/internal/server/central"
+	"github.com/idalloc/idalloc/internal/service"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/snowflake"
 )
@@ -41,17 +41,15 @@ type Config struct {
 
 // A Server is an [http.Handler].
 type Server struct {
-	ids       *allocator.Allocator
-	sequences *catalog
-	central   *central.Service
-	access    access
-	vesta     *snowflake.Layout
-	zone      *time.Location
-	log       *slog.Logger
+	ids     *allocator.Allocator
+	service *service.Service
+	central *central.Service
+	access  access
+	vesta   *snowflake.Layout
+	zone    *time.Location
+	log     *slog.Logger
 
 	mux      *http.ServeMux
-	batches  *semaphore.Weighted
-	stats    recentStats
 	failures *prometheus.CounterVec
 }
 
@@ -64,13 +62,13 @@ func New(config Config) (*Server, error) {
 	s := &Server{
 		ids: config.IDs, central: central.New(config.Store), access: newAccess(config.Token, config.LocalOnly),
 		vesta: vesta, zone: cmp.Or(config.Zone, time.Local), log: cmp.Or(config.Logger, slog.Default()),
-		mux: http.NewServeMux(), batches: semaphore.NewWeighted(idsInFlight), failures: newFailureCounter(),
+		mux: http.NewServeMux(), failures: newFailureCounter(),
 	}
-	s.sequences = newCatalog(config.IDs, config.Store, s.log)
+	s.service = service.New(service.Config{IDs: config.IDs, Store: config.Store, Logger: s.log})
 	for _, route := range s.routes(config.Metrics) {
 		s.mux.Handle(route.pattern(), s.handler(route))
 	}
-	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.fail(w, errNoRoute) })
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.fail(w, failAsJSON, errNoRoute) })
 	return s, nil
 }
 
@@ -85,14 +83,15 @@ var (
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header()["Cache-Control"] = noStore
 	if err := s.access.check(w, r); err != nil {
-		s.fail(w, err)
+		s.fail(w, failAsJSON, err)
 		return
 	}
 	// The busiest route skips the mux, for a sequence that is open already.
 	if key, ok := strings.CutPrefix(r.URL.Path, leafSegmentPath); ok && r.Method == http.MethodGet {
-		if sequence := s.sequences.known(key); sequence != nil && !strings.Contains(key, "/") {
-			if err := leafNext(w, r, sequence); err != nil {
-				s.fail(w, asLeaf(err))
+		if sequence := s.service.Known(key); sequence != nil && !strings.Contains(key, "/") {
+			id, err := sequence.Next(r.Context())
+			if err := replyAsLeaf(w, r, id, err); err != nil {
+				s.fail(w, failAsJSON, err)
 			}
 			return
 		}

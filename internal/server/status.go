@@ -59,9 +59,9 @@ type statusView struct {
 }
 
 func (s *Server) statusPage(w http.ResponseWriter, r *http.Request) error {
-	stats := s.stats.get(s.ids)
+	stats := s.service.Stats()
 	view := statusView{
-		Stats: stats, State: stateOf(stats), Filter: strings.TrimSpace(r.Form.Get("name")),
+		Stats: stats, State: string(s.service.Health()), Filter: strings.TrimSpace(r.Form.Get("name")),
 		Latest: slices.Clone(stats.RecentOutages), CSS: template.CSS(statusCSS), JS: template.JS(statusJS),
 	}
 	slices.Reverse(view.Latest)

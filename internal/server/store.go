@@ -3,10 +3,12 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"mime"
 	"net/http"
 
+	"github.com/idalloc/idalloc/internal/server/central"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 )
 
@@ -15,7 +17,7 @@ func storeRoute[Request, Reply any](call httpstore.Call[Request, Reply], answer 
 	return route{path: call.Path, methods: []string{http.MethodPost}, handle: func(w http.ResponseWriter, r *http.Request) error {
 		// A browser sends this type to another site only with that site's leave.
 		if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != typeJSON[0] {
-			return failure{http.StatusUnsupportedMediaType, "unsupported_media_type", "send the body with Content-Type: application/json"}
+			return httpError(http.StatusUnsupportedMediaType, "unsupported_media_type", "send the body with Content-Type: application/json")
 		}
 		// An unknown field may be a condition of a later release, which must not go untested.
 		decoder := json.NewDecoder(r.Body)
@@ -25,8 +27,11 @@ func storeRoute[Request, Reply any](call httpstore.Call[Request, Reply], answer 
 			return unreadable(fmt.Errorf("cannot read the body: %w: see /v1/openapi.yaml, and upgrade servers before clients", err))
 		}
 		result, err := answer(r.Context(), request)
-		if err == nil {
+		switch {
+		case err == nil:
 			replyJSON(w, http.StatusOK, result)
+		case errors.Is(err, central.ErrRefused):
+			return httpError(http.StatusUnprocessableEntity, httpstore.CodeRefused, err.Error())
 		}
 		return err
 	}}

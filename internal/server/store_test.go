@@ -5,8 +5,22 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/idalloc/idalloc/internal/server"
+	"github.com/idalloc/idalloc/internal/server/servertest"
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/memstore"
 )
+
+func TestBusyDatabaseIsNoOutageToRemoteAllocators(t *testing.T) {
+	locked := servertest.Memory("orders")
+	locked.Edit(func(state *memstore.State) { state.Failure = store.ErrLocked })
+	w := newWorld(t, server.Config{Store: locked})
+	got := w.send(http.MethodPost, "/v1/store/get", `{"biz_tag":"orders"}`, "Content-Type", "application/json")
+	got.fails(http.StatusServiceUnavailable, "busy", "holds a lock")
+	require.Equal(t, "1", got.Header().Get("Retry-After"))
+}
 
 func TestStoreRoutesRefuseWhatTheyCannotRead(t *testing.T) {
 	w := newWorld(t, server.Config{})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/idtext"
+	"github.com/idalloc/idalloc/internal/service"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -38,7 +39,7 @@ func (s *Server) vestaExplain(w http.ResponseWriter, r *http.Request) error {
 	}
 	parts, err := s.vesta.Decode(id)
 	if err != nil {
-		return badRequest(err)
+		return service.BadRequest(err)
 	}
 	layout, err := s.vesta.With(snowflake.Type, parts.Type)
 	if err != nil {

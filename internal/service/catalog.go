@@ -1,0 +1,71 @@
+package service
+
+import (
+	"context"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/sequence"
+)
+
+// lookupsAtOnce leaves half the allocator's connections to reservations,
+// however many unknown names are asked for.
+const lookupsAtOnce = 2
+
+// A catalog holds the open sequences. It remembers nothing of a name that the
+// database does not have.
+type catalog struct {
+	ids     *allocator.Allocator
+	lookups *semaphore.Weighted
+
+	mu     sync.RWMutex
+	byName map[string]*entry // by the database's spelling, folded
+}
+
+type entry struct {
+	*allocator.Sequence
+	// reserving is held while a range of the sequence is reserved. Ranges would
+	// queue on the row's lock anyway, and this way a row that stays locked ties
+	// up one connection, not the pool.
+	reserving *semaphore.Weighted
+}
+
+func newCatalog(ids *allocator.Allocator) *catalog {
+	return &catalog{ids: ids, lookups: semaphore.NewWeighted(lookupsAtOnce), byName: map[string]*entry{}}
+}
+
+// known returns nil unless the sequence is open.
+func (c *catalog) known(name string) *entry {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.byName[sequence.FoldName(name)]
+}
+
+// open is for a name that a client gave, which may not exist.
+func (c *catalog) open(ctx context.Context, name string) (*entry, error) {
+	if found := c.known(name); found != nil {
+		return found, nil
+	}
+	if err := c.lookups.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer c.lookups.Release(1)
+	return c.add(ctx, name)
+}
+
+// add is for a name that the database gave.
+func (c *catalog) add(ctx context.Context, name string) (*entry, error) {
+	seq, err := c.ids.Sequence(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	key := sequence.FoldName(seq.Name())
+	if c.byName[key] == nil {
+		c.byName[key] = &entry{seq, semaphore.NewWeighted(1)}
+	}
+	return c.byName[key], nil
+}

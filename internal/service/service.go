@@ -1,0 +1,83 @@
+// Package service is the ID server apart from HTTP: which sequences are open,
+// how much one request may ask for, and the code of each failure.
+package service
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/settings"
+	"github.com/idalloc/idalloc/internal/store"
+)
+
+// Config is what a service works with. The caller closes IDs and Store.
+type Config struct {
+	IDs *allocator.Allocator
+	// Store is a second pool on the allocator's database, so that what the
+	// service asks there takes no connection from the allocator.
+	Store  store.Store
+	Logger *slog.Logger
+}
+
+// A Service answers requests for IDs. It is safe for concurrent use.
+type Service struct {
+	ids      *allocator.Allocator
+	controls settings.Controls
+	db       store.Store
+	log      *slog.Logger
+
+	catalog *catalog
+	batches batchLimits
+	stats   recentStats
+}
+
+// New returns a service that opens each sequence when it is first asked for.
+func New(config Config) *Service {
+	return &Service{
+		ids: config.IDs, controls: settings.ControlsOf(config.IDs), db: config.Store, log: config.Logger,
+		catalog: newCatalog(config.IDs), batches: newBatchLimits(),
+	}
+}
+
+// Start opens all sequences, since only an open one can fall back. It then looks
+// for new ones in the background, until stop is called.
+func (s *Service) Start(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	err := s.scan(ctx)
+	if err != nil && ctx.Err() == nil {
+		s.log.Warn("not all sequences are open yet", "cause", err)
+	}
+	var scanner sync.WaitGroup
+	scanner.Go(func() { s.keepScanning(ctx, err) })
+	return func() {
+		cancel()
+		scanner.Wait()
+	}
+}
+
+// Known returns the sequence if it is open, and otherwise nil. It never waits.
+func (s *Service) Known(name string) *allocator.Sequence {
+	if found := s.catalog.known(name); found != nil {
+		return found.Sequence
+	}
+	return nil
+}
+
+// Next draws one ID.
+func (s *Service) Next(ctx context.Context, name string) (int64, error) {
+	seq, err := s.open(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	return seq.Next(ctx)
+}
+
+func (s *Service) open(ctx context.Context, name string) (*entry, error) {
+	if err := sequence.ValidateName(name); err != nil {
+		return nil, BadRequest(err)
+	}
+	return s.catalog.open(ctx, name)
+}
