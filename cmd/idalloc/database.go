@@ -124,6 +124,8 @@ func newLogger(cmd *cobra.Command, level slog.Level) *slog.Logger {
 var (
 	dsnShape    = regexp.MustCompile(`:.*@(tcp\(|unix\(|/)|(?i:mysql|mariadb)://`)
 	credentials = regexp.MustCompile(`[^\s"'=]*:\S*@`)
+	// passwordParameter is how a JDBC URL gives it.
+	passwordParameter = regexp.MustCompile(`(?i)([?&]password=)[^\s"]*`)
 	// clientPassword is the flag parser's complaint about the mysql client's -pPASSWORD.
 	clientPassword = regexp.MustCompile(`(?s)(unknown shorthand flag: 'p') in -.*`)
 )
@@ -137,6 +139,7 @@ func hideCredentials(text string) string {
 	if !looksLikeDSN(text) {
 		return text
 	}
+	text = passwordParameter.ReplaceAllString(text, "$1***")
 	return credentials.ReplaceAllStringFunc(text, func(found string) string {
 		if strings.TrimPrefix(found, "mysql://") == "user:password@" { // our own advice
 			return found

@@ -78,13 +78,14 @@ func TestVersion(t *testing.T) {
 func TestUsageErrorsKeepTheRemedyAndHideThePassword(t *testing.T) {
 	useSQLite(t)
 	for line, remedy := range map[string]string{
-		"list --dsn root:hunter2@db/shop":       "user:password@tcp(host:3306)/database or mysql://user:password@host:3306/database",
-		"list --dsn root:hunter2@tcp(db:3306)/": "names no database",
-		"list --dsn ids.db":                     "write sqlite:ids.db",
-		"list root:hunter2@tcp(db:3306)/shop":   "***@tcp(db:3306)",
-		"next orders -phunter2":                 "--password-file",
-		"next orders 5":                         "-n 5",
-		"nxt":                                   `"idalloc": try next`,
+		"list --dsn root:hunter2@db/shop":            "user:password@tcp(host:3306)/database or mysql://user:password@host:3306/database",
+		"list --dsn root:hunter2@tcp(db:3306)/":      "names no database",
+		"list --dsn ids.db":                          "write sqlite:ids.db",
+		"list root:hunter2@tcp(db:3306)/shop":        "***@tcp(db:3306)",
+		"list jdbc:mysql://db/shop?password=hunter2": "password=***",
+		"next orders -phunter2":                      "--password-file",
+		"next orders 5":                              "-n 5",
+		"nxt":                                        `"idalloc": try next`,
 	} {
 		got := idalloc(t, "", strings.Fields(line)...)
 		assert.Equal(t, exitUsage, got.code, line)

@@ -7,15 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-
-	"github.com/dustin/go-humanize"
 )
 
 // ReadAll returns all that r holds, or an error as soon as that is more than limit bytes.
 func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("it is larger than the limit of %s", humanize.IBytes(uint64(limit)))
+		return nil, fmt.Errorf("it is larger than the limit of %s", size(limit))
 	}
 	return data, err
 }
@@ -32,4 +30,14 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 		return nil, &os.PathError{Op: "read", Path: path, Err: err}
 	}
 	return data, err
+}
+
+func size(bytes int64) string {
+	switch {
+	case bytes%(1<<20) == 0:
+		return fmt.Sprintf("%d MiB", bytes>>20)
+	case bytes%(1<<10) == 0:
+		return fmt.Sprintf("%d KiB", bytes>>10)
+	}
+	return fmt.Sprintf("%d B", bytes)
 }

@@ -18,9 +18,12 @@ const dsnForms = "write user:password@tcp(host:3306)/database or mysql://user:pa
 var ErrNoDatabase = errors.New("the DSN names no database: write it after the slash, as in user:password@tcp(host:3306)/shop")
 
 var (
-	urlScheme = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+:]*)://`)
+	urlScheme   = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+:]*)://`)
+	mysqlScheme = regexp.MustCompile(`(?i)^(jdbc:)?(mysql|mariadb)$`)
 	// The driver's form with mysql:// in front, as migration tools take it.
-	driverAddress = regexp.MustCompile(`@(tcp|unix)\(`)
+	driverAddress    = regexp.MustCompile(`@(tcp|unix)\(`)
+	slashInParameter = regexp.MustCompile(`/[^/]*\?.*=.*/`)
+	percentCode      = regexp.MustCompile(`%[[:xdigit:]]{2}`)
 )
 
 // ParseDSN reads the driver's form or a mysql:// URL. Its errors never quote
@@ -34,30 +37,39 @@ func ParseDSN(dsn string) (*mysql.Config, error) {
 		return nil, errors.New("the DSN is SQLite's: open that with package allocator/sqlite")
 	}
 	if scheme := urlScheme.FindStringSubmatch(dsn); scheme != nil {
-		if !strings.EqualFold(scheme[1], "mysql") && !strings.EqualFold(scheme[1], "mariadb") {
+		if !mysqlScheme.MatchString(scheme[1]) {
 			return nil, errors.New("the DSN is a URL of another kind than mysql://: " + dsnForms)
 		}
-		if !driverAddress.MatchString(dsn) {
-			return parseURL(dsn)
+		if dsn = dsn[len(scheme[0]):]; !driverAddress.MatchString(dsn) {
+			return parseURL("mysql://" + dsn)
 		}
-		dsn = dsn[len(scheme[0]):]
 	}
-	config, err := parseDriverForm(dsn)
-	if errors.Is(err, errStrict) {
+	return parseDriverForm(dsn)
+}
+
+func parseDriverForm(dsn string) (*mysql.Config, error) {
+	// The driver takes the last slash for the one before the database, since a password may hold any character.
+	database := strings.LastIndexByte(dsn, '/') + 1
+	name, query, _ := strings.Cut(dsn[database:], "?")
+	own, rest := splitParameters(query)
+	config, err := parseByDriver(dsn[:database] + name + "?" + strings.Join(rest, "&"))
+	switch {
+	case errors.Is(err, errStrict):
 		return nil, err
-	} else if err != nil {
+	case err != nil && slashInParameter.MatchString(dsn):
+		return nil, errors.New("cannot read the DSN: in the driver's form, write a / in a parameter as %2F")
+	case err != nil:
 		return nil, errors.New("cannot read the DSN: " + dsnForms)
-	}
-	if strings.ContainsAny(config.Net, ":.") || strings.Contains(config.DBName, "@") {
+	case strings.ContainsAny(config.Net, ":.") || strings.Contains(config.DBName, "@"):
 		return nil, errors.New("the DSN lacks tcp(...) around its address, or the database after it: " + dsnForms)
 	}
-	return config, refuseForeignTLS(config)
+	return config, applyParameters(config, own)
 }
 
 var errStrict = errors.New("the driver no longer takes the DSN's parameter strict: leave it out")
 
-// parseDriverForm stops the panic with which the driver answers that parameter.
-func parseDriverForm(dsn string) (config *mysql.Config, err error) {
+// parseByDriver stops the panic with which the driver answers that parameter.
+func parseByDriver(dsn string) (config *mysql.Config, err error) {
 	defer func() {
 		if recover() != nil {
 			err = errStrict
@@ -67,27 +79,46 @@ func parseDriverForm(dsn string) (config *mysql.Config, err error) {
 }
 
 func parseURL(dsn string) (*mysql.Config, error) {
+	unreadable := errors.New("cannot read the DSN as a URL: percent-encode / ? # @ and % in its password, or " + dsnForms)
 	parsed, err := url.Parse(dsn)
-	if err != nil || parsed.Hostname() == "" || strings.Contains(parsed.Path+parsed.RawQuery+parsed.Fragment, "@") {
-		return nil, errors.New("cannot read the DSN as a URL: percent-encode / ? # and % in its password, or " + dsnForms)
+	if err != nil || strings.Contains(parsed.Path+parsed.RawQuery+parsed.Fragment, "@") {
+		return nil, unreadable
 	}
-	address := net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), "3306"))
-	config, err := parseDriverForm(fmt.Sprintf("tcp(%s)/?%s", address, parsed.Query().Encode()))
+	own, rest := splitParameters(parsed.RawQuery)
+	if parsed.Fragment != "" && (len(own) > 0 || strings.Contains(parsed.Fragment, "=")) {
+		return nil, errors.New("a # cuts off the end of the DSN's parameters: write it as %23")
+	}
+	// What cannot be read is none of the parameters that idalloc heeds.
+	others, _ := url.ParseQuery(strings.Join(rest, "&"))
+	config, err := parseByDriver(fmt.Sprintf("tcp(%s)/?%s", net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), "3306")), others.Encode()))
 	if err != nil {
 		return nil, errors.New("cannot read the DSN's parameters: use those of go-sql-driver/mysql, such as tls=true")
 	}
 	config.User, config.DBName = parsed.User.Username(), strings.TrimPrefix(parsed.Path, "/")
 	config.Passwd, _ = parsed.User.Password()
-	return config, refuseForeignTLS(config)
+	if at := strings.LastIndexByte(dsn, '@'); at >= 0 && strings.Contains(dsn[:at], "%") {
+		config.ConnectionAttributes = strings.TrimPrefix(config.ConnectionAttributes+","+decodedLogin, ",")
+	}
+	if err := applyParameters(config, own); err != nil {
+		return nil, err
+	}
+	if parsed.Hostname() == "" && config.Net != "unix" {
+		return nil, unreadable
+	}
+	return config, nil
 }
 
-// refuseForeignTLS keeps a wish for TLS, spelled as other clients spell it,
-// from being dropped along with the session variables.
-func refuseForeignTLS(config *mysql.Config) error {
-	for name := range config.Params {
-		if config.TLS == nil && strings.Contains(strings.ToLower(name), "ssl") {
-			return errors.New("the DSN has an SSL parameter that this driver does not know: write tls=true, tls=skip-verify or nothing")
-		}
+// decodedLogin marks a config whose login came from a URL with percent codes.
+// It is a connection attribute, since the driver's config has no other place for a note.
+const decodedLogin = "idalloc_dsn:encoded_url"
+
+// encodingHint returns an addition to the remedy for a refused login, if percent codes may be the cause.
+func encodingHint(config *mysql.Config) string {
+	switch {
+	case strings.Contains(config.ConnectionAttributes, decodedLogin):
+		return "; a URL's password is percent-decoded, so encode a % that belongs to it as %25"
+	case percentCode.MatchString(config.Passwd):
+		return "; only a mysql:// URL is percent-decoded, so do not encode the password anywhere else"
 	}
-	return nil
+	return ""
 }

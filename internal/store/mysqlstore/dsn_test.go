@@ -13,6 +13,8 @@ func TestParseDSN(t *testing.T) {
 		"mysql://app:p%40ss%2Fw%3Ard@db/shop",
 		"MySQL://app:p%40ss%2Fw:rd@db:3306/shop?loc=Europe/Paris",
 		"mysql://app:p@ss/w:rd@tcp(db:3306)/shop",
+		"jdbc:mysql://db/shop?user=app&password=p%40ss%2Fw:rd&serverTimezone=UTC",
+		"mysql://app:p%40ss%2Fw:rd@db/shop?x=1;y=2&tls=",
 	} {
 		config, err := ParseDSN(dsn)
 		require.NoError(t, err, dsn)
@@ -22,20 +24,54 @@ func TestParseDSN(t *testing.T) {
 
 func TestParseDSNNeverQuotesThePassword(t *testing.T) {
 	for dsn, remedy := range map[string]string{
-		"":                                       "the DSN is empty",
-		"app:hunter2@db:3306/shop":               "write user:password@tcp(",
-		"app:hunter2@tcp(db:3306)":               "write user:password@tcp(",
-		"app:hunter2/x@tcp(db:3306)":             "write user:password@tcp(",
-		"app:hunter2/shop":                       "write user:password@tcp(",
-		"postgres://app:hunter2@db/shop":         "another kind",
-		"mysql://app:hunter2%zz@db/shop":         "percent-encode",
-		"mysql://app:12/hunter2@db/shop":         "percent-encode",
-		"mysql://app:hunter2@db/shop?tls=x":      "parameters",
-		"mysql://a:hunter2@db/shop?ssl-mode=yes": "tls=true",
+		"":                                             "the DSN is empty",
+		"app:hunter2@db:3306/shop":                     "write user:password@tcp(",
+		"app:hunter2@tcp(db:3306)":                     "write user:password@tcp(",
+		"app:hunter2/x@tcp(db:3306)":                   "write user:password@tcp(",
+		"app:hunter2/shop":                             "write user:password@tcp(",
+		"postgres://app:hunter2@db/shop":               "another kind",
+		"mysql://app:hunter2%zz@db/shop":               "percent-encode",
+		"mysql://app:12/hunter2@db/shop":               "percent-encode",
+		"mysql://app:hunter2@db/shop?loc=x":            "parameters",
+		"mysql://app:hunter2@/shop":                    "as a URL",
+		"mysql://app:hunter2@db/shop?port=3307":        "parameter port",
+		"mysql://app:x@db/shop?password=hunter2":       "parameter password",
+		"mysql://db/shop?password=hunter2#x":           "%23",
+		"mysql://app:hunter2@db/shop?socket=":          "socket is empty",
+		"app:hunter2@tcp(db)/shop?socket=/run/my.sock": "%2F",
+		"mysql://a:hunter2@db/shop?ssl-mode=yes":       "tls=true",
 	} {
 		_, err := ParseDSN(dsn)
 		require.ErrorContains(t, err, remedy, dsn)
 		require.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
+func TestASocketTakesThePlaceOfTheAddress(t *testing.T) {
+	for _, dsn := range []string{
+		"mysql://app@localhost/shop?socket=/run/my.sock",
+		"mysql://app@/shop?unix_socket=%2Frun%2Fmy.sock",
+		"app@/shop?socketPath=%2Frun%2Fmy.sock",
+	} {
+		config, err := ParseDSN(dsn)
+		require.NoError(t, err, dsn)
+		require.Equal(t, []string{"unix", "/run/my.sock", "shop"}, []string{config.Net, config.Addr, config.DBName}, dsn)
+	}
+}
+
+func TestARefusedLoginGetsAHintWhereEncodingMayBeTheCause(t *testing.T) {
+	for dsn, want := range map[string]struct{ password, hint string }{
+		"mysql://app:a%41@db/shop":       {"aA", "as %25"},
+		"app:a%40b@tcp(db)/shop":         {"a%40b", "do not encode"},
+		"mysql://app:a%40b@tcp(db)/shop": {"a%40b", "do not encode"},
+		"mysql://app:plain@db/shop":      {"plain", ""},
+		"app:100%@tcp(db)/shop":          {"100%", ""},
+	} {
+		config, err := ParseDSN(dsn)
+		require.NoError(t, err)
+		require.Equal(t, want.password, config.Passwd)
+		require.Contains(t, encodingHint(config), want.hint, dsn)
+		require.Equal(t, want.hint == "", encodingHint(config) == "", dsn)
 	}
 }
 
