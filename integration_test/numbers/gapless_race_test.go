@@ -73,15 +73,6 @@ func TestGaplessLeavesOneToNUnderRollbacksAndKills(t *testing.T) {
 	})
 }
 
-// awaitStatements returns once n connections are inside a statement on id_gapless.
-func awaitStatements(t *testing.T, db *rig.Database, n int) {
-	t.Helper()
-	query := "SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE 'INSERT INTO id_gapless %'"
-	for column[int](t, db, query)[0] < n {
-		time.Sleep(2 * time.Millisecond)
-	}
-}
-
 func TestGaplessRaceForAFirstNumberWhoseHolderRollsBack(t *testing.T) {
 	const racers = 8
 	onServers(t, func(t *testing.T, db *rig.Database) {
@@ -106,7 +97,9 @@ func TestGaplessRaceForAFirstNumberWhoseHolderRollsBack(t *testing.T) {
 					return tx.Commit()
 				})
 			}
-			awaitStatements(t, db, racers)
+			for running(t, db, "INSERT INTO id_gapless %") < racers {
+				time.Sleep(2 * time.Millisecond)
+			}
 			require.NoError(t, holder.Rollback())
 			require.NoError(t, group.Wait(), level)
 			assert.ElementsMatch(t, want, got)

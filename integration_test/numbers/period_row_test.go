@@ -1,6 +1,8 @@
 package numbers_test
 
 import (
+	"bytes"
+	"sync"
 	"testing"
 	"time"
 
@@ -46,5 +48,43 @@ func TestARowIsInsertedOnceAndOnlyAfterADueFence(t *testing.T) {
 		require.ErrorIs(t, tables.InsertPeriod(t.Context(), calendar.NewRow(today.Add(1))), store.ErrOtherServer)
 		assert.ErrorContains(t, tables.InsertPeriod(t.Context(), calendar.NewRow(today.Add(4))), "check both clocks")
 		assert.Len(t, column[int64](t, db, "SELECT max_id FROM id_alloc"), 1)
+	})
+}
+
+// The fence here is the test's own transaction, so that it can be held open. It
+// has read id_alloc before the row comes, and so does not move it.
+func TestARowCannotSlipPastAFence(t *testing.T) {
+	onServers(t, func(t *testing.T, db *rig.Database) {
+		_, calendar := createDaily(t, db, "UTC")
+		proxy := rig.NewProxy(t, db.Config.Addr)
+		inserting, fencing := make(chan struct{}), make(chan struct{})
+		var once sync.Once
+		proxy.FilterRequests(func(data []byte) []byte {
+			if bytes.Contains(data, []byte("INSERT INTO id_alloc")) {
+				once.Do(func() { close(inserting); <-fencing })
+			}
+			return data
+		})
+		tables, err := mysqlstore.Open(proxy.Config(db), mysqlstore.Options{})
+		require.NoError(t, err)
+		defer tables.Close()
+		// Under READ COMMITTED, an INSERT … SELECT locks only what it is told to.
+		tables.DB().SetMaxOpenConns(1)
+		tables.DB().MustExec("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
+
+		row, inserted := calendar.NewRow(calendar.Period(time.Now())), make(chan error, 1)
+		go func() { inserted <- tables.InsertPeriod(t.Context(), row) }()
+		<-inserting
+		fence := db.Admin.MustBegin()
+		fence.MustExec("UPDATE id_server SET fences = fences + 1, fenced_at = UNIX_TIMESTAMP()")
+		close(fencing)
+		for len(inserted) == 0 && running(t, db, "INSERT INTO id_alloc %") == 0 {
+			time.Sleep(2 * time.Millisecond)
+		}
+		require.NoError(t, fence.Commit())
+
+		require.ErrorIs(t, <-inserted, store.ErrOtherServer)
+		require.NoError(t, tables.InsertPeriod(t.Context(), row))
+		assert.Greater(t, column[int](t, db, "SELECT max_id FROM id_alloc")[0], defaultGap)
 	})
 }

@@ -43,3 +43,17 @@ func (c *Calendar) NewRow(period numberformat.Period) NewRow {
 	row.Fallback, row.FailoverGap = sequence.FallbackNone, sequence.Int(c.definition.FailoverGap)
 	return NewRow{row: row, opens: period.Add(-1).Start(c.zone)}
 }
+
+// sameDate returns a span of Unix seconds around t in which clocks show t's
+// date. It stops at a change of the clocks, after which the date may even go back.
+func (c *Calendar) sameDate(t time.Time) (from, until int64) {
+	local := t.In(c.zone)
+	hour, minute, second := local.Clock()
+	from = t.Unix() - int64(hour*60*60+minute*60+second)
+	until = from + 24*60*60
+	changed, changes := local.ZoneBounds()
+	if !changes.IsZero() {
+		until = min(until, changes.Unix())
+	}
+	return max(from, changed.Unix()), until
+}
