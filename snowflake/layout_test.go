@@ -31,6 +31,17 @@ baidu,180363646902239241,1468922873000,4,9,,,
 
 func TestKnownIDs(t *testing.T) { checkVectors(t, knownIDs) }
 
+func TestIDsOfOtherServices(t *testing.T) {
+	// The status in Mastodon's API documentation, created at 2019-12-08T03:48:33Z.
+	// A public Instagram post, whose taken_at_timestamp is 1542294058.
+	// Datacenter 10 and worker 21, by the formula of MyBatis-Plus's Sequence.nextId.
+	checkVectors(t, `layout,id,unix_ms,worker,sequence,version,type,method
+mastodon,103270115826048975,1575776913849,,40911,,,
+instagram,1913223686329090320,1542294058120,144,272,,,
+MyBatisPlus,1724551114647752706,1700000000999,341,2,,,
+`)
+}
+
 func TestReferenceVectors(t *testing.T) {
 	content, err := os.ReadFile("../../shared/vectors/ids.csv")
 	if errors.Is(err, fs.ErrNotExist) {

@@ -25,23 +25,31 @@ var (
 	Twitter = mustDefine("twitter", "epoch=1288834974657,tick=1ms,time:41,worker:10,sequence:12")
 	// Leaf is Twitter under the name of Meituan's service.
 	Leaf = mustDefine("leaf", Twitter.String())
+	// MyBatisPlus is Twitter too: the IDs of MyBatis-Plus's IdType.ASSIGN_ID and IdWorker.
+	MyBatisPlus = mustDefine("mybatis-plus", Twitter.String())
 	// Discord has its worker and process read as one field.
 	Discord = mustDefine("discord", "epoch=1420070400000,tick=1ms,time:42,worker:10,sequence:12")
 	// Sonyflake is sonyflake v1 with its default start time.
 	Sonyflake = mustDefine("sonyflake", "epoch=1409529600000,tick=10ms,time:39,sequence:8,worker:16")
 	// Baidu is uid-generator with its defaults. It ran out in November 2024, so it only decodes and makes old IDs.
 	Baidu = mustDefine("baidu", "epoch=1463673600000,tick=1s,time:28,worker:22,sequence:13")
+	// Instagram has its logical shard as the worker. Its IDs turn negative in 2046.
+	Instagram = mustDefine("instagram", "epoch=1314220021721,tick=1ms,time:41,worker:13,sequence:10")
+	// Mastodon has no worker, so only one generator at a time may make its IDs.
+	Mastodon = mustDefine("mastodon", "epoch=0,tick=1ms,time:48,sequence:16")
 )
 
 // Presets returns the layouts that [ParseLayout] knows by name.
 func Presets() []*Layout {
-	return []*Layout{Snowflake, Snowflake53, Vesta, VestaLegacy, Twitter, Leaf, Discord, Sonyflake, Baidu}
+	return []*Layout{Snowflake, Snowflake53, Vesta, VestaLegacy, Twitter, Leaf, MyBatisPlus, Discord, Sonyflake, Baidu, Instagram, Mastodon}
 }
+
+var withoutSeparators = strings.NewReplacer("-", "", "_", "")
 
 func preset(name string) (*Layout, error) {
 	var names []string
 	for _, l := range Presets() {
-		if strings.EqualFold(l.name, strings.ReplaceAll(strings.TrimSpace(name), "_", "-")) {
+		if strings.EqualFold(withoutSeparators.Replace(l.name), withoutSeparators.Replace(strings.TrimSpace(name))) {
 			return l, nil
 		}
 		names = append(names, l.name)

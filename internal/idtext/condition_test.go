@@ -33,7 +33,7 @@ func TestConditionFindsExactlyThePeriod(t *testing.T) {
 	}
 
 	for _, c := range cases {
-		for _, worker := range []*int64{nil, new(int64(1))} {
+		for _, worker := range []*int64{nil, new(min(1, c.layout.MaxWorker()))} {
 			period := Period{Layout: c.layout, From: c.from, To: c.from.Add(2 * time.Second), Worker: worker}
 			db.MustExec("DELETE FROM t")
 			var want []int64
