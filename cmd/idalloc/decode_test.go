@@ -42,6 +42,18 @@ func TestDecodeVoicesDoubts(t *testing.T) {
 	require.Empty(t, idalloc(t, "", "decode", "481145120361895000", "481145120361895253").stderr)
 }
 
+func TestDecodeASwappedUUID(t *testing.T) {
+	const stored = "0x11EA0D73A28C7D70AAEF0800200C9A66"
+	plain := idalloc(t, "", "decode", stored)
+	require.Contains(t, plain.stdout, "version=7  time_if_swapped=2019-11-22T22:01:28.")
+	require.Contains(t, plain.stderr, "--layout uuid-swapped")
+	require.Contains(t, idalloc(t, "", "decode", "--json", "--tz", "+08:00", stored).stdout, `"time_if_swapped":"2019-11-23T06:01:28.`)
+
+	asked := idalloc(t, "", "decode", "--layout", "uuid-swapped", stored)
+	require.Regexp(t, `^a28c7d70-0d73-11ea-aaef-0800200c9a66  uuid  2019-11-22T22:01:28.\d+Z  version=1\n$`, asked.stdout)
+	require.Empty(t, asked.stderr)
+}
+
 func TestDecodeAnswersEachLineAndEndsOnInterrupt(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()

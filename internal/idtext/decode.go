@@ -1,12 +1,11 @@
 package idtext
 
 import (
-	"encoding/binary"
+	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/idalloc/idalloc/snowflake"
 )
@@ -15,22 +14,53 @@ import (
 const (
 	LayoutSequence = "sequence"
 	LayoutUUID     = "uuid"
+	LayoutULID     = "ulid"
 )
 
+// LayoutSwappedUUID asks [NewDecoder] for a UUID as MySQL's UUID_TO_BIN(u, 1) stores it.
+const LayoutSwappedUUID = "uuid-swapped"
+
 // Decoded is what an ID says about itself. In JSON it has id (a string) and layout, then those of time, unix_ms,
-// worker, sequence, version, type and method that it has.
+// worker, sequence, version, type, method and time_if_swapped that it has.
 type Decoded struct {
-	ID     string // signed decimal, or a UUID's canonical form
+	ID     string // signed decimal, or the canonical form of a UUID or ULID
 	Layout string
 	// Parts.Time is zero if the ID holds no time.
 	Parts snowflake.Parts
-	has   [snowflake.Fixed]bool
+	// TimeIfSwapped is set for a UUID that makes sense only as [LayoutSwappedUUID].
+	TimeIfSwapped time.Time
+	has           [snowflake.Fixed]bool
 }
 
-// Decode reads a pasted ID or UUID. With a nil layout, the value tells which of a sequence's sources made it.
+// A Decoder reads one pasted ID.
+type Decoder func(text string) (Decoded, error)
+
+var uuidLayout = regexp.MustCompile(`^uuid[1-8]?$`)
+
+// NewDecoder takes what [snowflake.ParseLayout] does, or uuid, uuid-swapped or ulid. With no name, each value speaks for itself.
+func NewDecoder(layoutName string) (Decoder, error) {
+	var layout *snowflake.Layout
+	switch name := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(layoutName)), "_", "-"); {
+	case name == LayoutULID:
+		return decodeAsULID, nil
+	case name == LayoutSwappedUUID:
+		return decodeAsSwapped, nil
+	case name != "" && !uuidLayout.MatchString(name):
+		var err error
+		if layout, err = snowflake.ParseLayout(layoutName); err != nil {
+			return nil, fmt.Errorf("%w; 128-bit IDs take uuid, uuid-swapped or ulid", err)
+		}
+	}
+	return func(text string) (Decoded, error) { return Decode(text, layout) }, nil
+}
+
+// Decode reads a pasted ID, UUID or ULID. With a nil layout, the value tells which of a sequence's sources made it.
 func Decode(text string, layout *snowflake.Layout) (Decoded, error) {
 	if u, ok := parseUUID(text); ok {
-		return decodeUUID(u), nil
+		return decodeDoubtfulUUID(u), nil
+	}
+	if id, ok := parseULID(text); ok {
+		return decodeULID(id), nil
 	}
 	id, err := ParseID(text)
 	if err != nil {
@@ -62,39 +92,9 @@ func DecodeID(id int64, layout *snowflake.Layout) (Decoded, error) {
 	return d, nil
 }
 
-func parseUUID(text string) (uuid.UUID, bool) {
-	const hexLength = 32
-	if len(text) < hexLength {
-		return uuid.Nil, false
-	}
-	text = strings.Trim(Unwrap(text), "{}")
-	// uuid.Parse would take any two characters for braces, and an overlong decimal number for hex.
-	if len(text) == 38 || !strings.ContainsFunc(text, func(r rune) bool { return !isDigit(r) }) {
-		return uuid.Nil, false
-	}
-	u, err := uuid.Parse(strings.TrimPrefix(text, "0x")) // as the mysql client shows BINARY(16)
-	return u, err == nil
-}
-
-func decodeUUID(u uuid.UUID) Decoded {
-	d := Decoded{ID: u.String(), Layout: LayoutUUID}
-	if u.Variant() != uuid.RFC4122 {
-		return d // only this variant has a version
-	}
-	d.Parts.Version, d.has[snowflake.Version] = int64(u.Version()), true
-	var stamp uuid.Time
-	switch u.Version() {
-	case 1, 7:
-		stamp = u.Time()
-	case 6:
-		// google/uuid 1.6.0 leaves the version bits inside a version 6 time.
-		high := binary.BigEndian.Uint64(u[:8])
-		stamp = uuid.Time(high>>16<<12 | high&0xfff)
-	default:
-		return d
-	}
-	d.Parts.Time, d.has[snowflake.Time] = time.Unix(stamp.UnixTime()).UTC(), true
-	return d
+// InFuture reports whether the ID's time is too late to be true. No lease begins more than 30 days ahead.
+func (d Decoded) InFuture(now time.Time) bool {
+	return d.Parts.Time.After(now.Add(31 * 24 * time.Hour))
 }
 
 func (d Decoded) numbers(yield func(snowflake.Kind, int64) bool) {
@@ -119,6 +119,9 @@ func (d Decoded) AppendLine(b []byte) []byte {
 		b = append(append(append(b, "  "...), kind.String()...), '=')
 		b = strconv.AppendInt(b, value, 10)
 	}
+	if !d.TimeIfSwapped.IsZero() {
+		b = d.TimeIfSwapped.In(d.Parts.Time.Location()).AppendFormat(append(b, "  time_if_swapped="...), TimeFormat)
+	}
 	return b
 }
 
@@ -133,6 +136,9 @@ func (d Decoded) AppendJSON(b []byte) []byte {
 	for kind, value := range d.numbers {
 		b = append(append(append(b, `,"`...), kind.String()...), `":`...)
 		b = strconv.AppendInt(b, value, 10)
+	}
+	if !d.TimeIfSwapped.IsZero() {
+		b = append(d.TimeIfSwapped.In(d.Parts.Time.Location()).AppendFormat(append(b, `,"time_if_swapped":"`...), TimeFormat), '"')
 	}
 	return append(b, '}')
 }
