@@ -5,6 +5,8 @@ import (
 	"log"
 	"math"
 	"math/rand/v2"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -42,6 +44,18 @@ func TestFormatIsStable(t *testing.T) {
 		require.Equal(t, "2asXdrdr5ko6cwKLV3NoSK", key.Mask(0))
 		require.Equal(t, "0sg0eMghRLQP3gJS2nGDHk", key.Mask(-1))
 		require.Equal(t, "33H2yNTBJgyf7Cr0WXDj68", key.Mask(893096233280383658))
+	}
+}
+
+func TestTheDocumentedVectors(t *testing.T) {
+	page, err := os.ReadFile("../docs/layouts.md")
+	require.NoError(t, err)
+	vectors := regexp.MustCompile("\\| (-?\\d+) \\| `[0-9a-f]{32}` \\| `(\\w+)` \\|").FindAllStringSubmatch(string(page), -1)
+	require.NotEmpty(t, vectors)
+	for _, vector := range vectors {
+		id, err := newKey(t, secret).Unmask(vector[2])
+		require.NoError(t, err)
+		require.Equal(t, vector[1], fmt.Sprint(id))
 	}
 }
 

@@ -1,14 +1,13 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/bounded"
 	"github.com/idalloc/idalloc/internal/idtext"
 	"github.com/idalloc/idalloc/mask"
 )
@@ -62,10 +61,12 @@ func withMaskKey(cmd *cobra.Command, convert func(key *mask.Key, line []byte, te
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		secret, given := os.LookupEnv(maskKeyVariable)
 		if cmd.Flag("key-file").Changed {
-			var err error
-			if secret, err = readMaskKey(*path); err != nil {
+			// The bytes count as they are, so that a Go program that reads the file has the same key.
+			content, err := bounded.ReadFile(*path, maxKeyFileBytes)
+			if err != nil {
 				return fmt.Errorf("cannot read the key: %w: check --key-file", err)
 			}
+			secret = string(content)
 		} else if !given {
 			return usagef("give a key with --key-file or $%s; make one with `openssl rand -hex 32`", maskKeyVariable)
 		}
@@ -77,17 +78,4 @@ func withMaskKey(cmd *cobra.Command, convert func(key *mask.Key, line []byte, te
 		return convertEach(cmd, args, func(line []byte, text string) ([]byte, error) { return convert(key, line, text, asJSON) })
 	}
 	return withNegativeArgs(cmd)
-}
-
-// readMaskKey returns the file's bytes as they are, so that a Go program that reads the file has the same key.
-func readMaskKey(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	content, err := io.ReadAll(io.LimitReader(file, maxKeyFileBytes+1))
-	if len(content) > maxKeyFileBytes {
-		err = fmt.Errorf("%s is over 64 KiB, so it is not a key: check the path", path)
-	}
-	return string(content), errors.Join(err, file.Close())
 }
