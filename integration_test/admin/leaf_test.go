@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"math"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -242,15 +243,33 @@ func TestMigratingAForkThatTheFirstReleaseConvertedKeepsItsKind(t *testing.T) {
 			require.Equal(t, []int64{2001}, c.next("orders", 1))
 			require.NotContains(t, c.run("", "doctor").stdout, "set kind to segments")
 
+			leaf := startWriters(t, 2, func() error { return reserveAsLeaf(db.Admin, new(collected)) })
 			c.ok(command...)
-			require.Equal(t, []int64{2002}, c.next("orders", 1))
-			require.NoError(t, reserveAsLeaf(db.Admin, new(collected)))
+			leaf.await()
+			leaf.stop()
+			require.Less(t, c.next("orders", 1)[0], int64(1<<52), "the fork's kind was taken for idalloc's")
 			require.Equal(t, []string{"snowflake7"}, column[string](t, db, "SELECT CONCAT(kind, owner) FROM leaf_alloc"))
 			require.Equal(t, []string{"segments"}, column[string](t, db, "SELECT kind FROM id_alloc"))
 
 			db.Admin.MustExec("ALTER TABLE id_alloc DROP CONSTRAINT `set kind to segments, or give the sequence a fallback in force`")
 			require.Contains(t, c.run("", "doctor").stdout, "set kind to segments")
 		}
+	})
+}
+
+func TestASwitchThatTheFirstReleaseLeftHalfwayCanBeFinished(t *testing.T) {
+	rig.Slow(t)
+	onServers(t, func(t *testing.T, server *rig.Server) {
+		db, c := newDatabase(t, server, leafTable+"ALTER TABLE leaf_alloc DROP update_time, ADD kind INT DEFAULT 3; "+
+			"ALTER TABLE leaf_alloc ADD update_time BIGINT NOT NULL DEFAULT 1700000000123")
+		require.Error(t, exec.CommandContext(t.Context(), rig.FirstRelease(t), "migrate", "--from-leaf", "--dsn", db.DSN).Run())
+		require.Contains(t, definitionOf(t, db, "leaf_alloc"), "had_fallback")
+
+		c.fromLeaf()
+		require.Equal(t, []string{"3 1700000000123"}, column[string](t, db, "SELECT DISTINCT CONCAT(kind, ' ', update_time) FROM leaf_alloc"))
+		drawn, err := exec.CommandContext(t.Context(), rig.FirstRelease(t), "next", "orders", "--dsn", db.DSN).Output()
+		require.NoError(t, err)
+		require.Equal(t, []int64{2001, 2002}, append(numbers(t, string(drawn)), c.next("orders", 1)...))
 	})
 }
 
