@@ -85,10 +85,12 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, config.IDs.Close()) }()
-	if config.Store, err = storeForRemotes(target); err != nil {
+	second, err := secondStore(target)
+	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, config.Store.Close()) }()
+	defer func() { err = errors.Join(err, second.Close()) }()
+	config.Store, config.Reader = second, second
 	published, err := server.New(config)
 	if err != nil {
 		return err
@@ -114,7 +116,8 @@ func (f *serveFlags) vesta() (*snowflake.Layout, error) {
 	return layout, nil
 }
 
-func storeForRemotes(target connect.Target) (*sqlstore.Store, error) {
+// secondStore opens the pool for all that the server asks past its allocator.
+func secondStore(target connect.Target) (*sqlstore.Store, error) {
 	if target.MySQL == nil {
 		return target.Store()
 	}

@@ -15,6 +15,8 @@ import (
 
 const codeUnauthorized service.Code = httpstore.CodeUnauthorized
 
+var errSignIn = httpError(http.StatusUnauthorized, codeUnauthorized, "sign in with any user, and the token as the password")
+
 // access decides who may ask.
 type access struct {
 	token     []byte
@@ -34,7 +36,7 @@ func (a access) check(w http.ResponseWriter, r *http.Request) error {
 	case strings.HasPrefix(r.URL.Path, tinyidPath): // these check the token once they have read their parameters
 	case r.URL.Path == "/":
 		w.Header().Set("WWW-Authenticate", `Basic realm="idalloc: any user, and the token as the password"`)
-		return httpError(http.StatusUnauthorized, codeUnauthorized, "sign in with any user, and the token as the password")
+		return errSignIn
 	default:
 		w.Header().Set("WWW-Authenticate", `Bearer realm="idalloc"`)
 		return httpError(http.StatusUnauthorized, codeUnauthorized, "the token is missing or wrong: send the server's, as in Authorization: Bearer TOKEN")

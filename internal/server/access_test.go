@@ -25,7 +25,9 @@ func TestEveryRouteButHealthWantsTheToken(t *testing.T) {
 			if strings.HasPrefix(path, "/tinyid/") {
 				continue // they fail in their own way
 			}
-			got.fails(http.StatusUnauthorized, "unauthorized", "token")
+			if require.Equal(t, http.StatusUnauthorized, got.Code); path != "/" {
+				got.fails(http.StatusUnauthorized, "unauthorized", "token")
+			}
 			require.NotEmpty(t, got.Header().Get("WWW-Authenticate"))
 		}
 	}
@@ -53,7 +55,9 @@ func TestPasswordOpensTheStatusPageAlone(t *testing.T) {
 		return w.do(request)
 	}
 	signedIn("/", "sesame").ok()
-	signedIn("/", "barley").fails(http.StatusUnauthorized, "unauthorized", "password")
+	refused := signedIn("/", "barley")
+	require.Equal(t, http.StatusUnauthorized, refused.Code)
+	require.Contains(t, refused.Body.String(), "<dt>Password</dt>")
 	signedIn("/genid", "sesame").fails(http.StatusUnauthorized, "unauthorized", "Bearer")
 }
 

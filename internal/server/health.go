@@ -41,6 +41,7 @@ func (s *Server) metrics(options []prom.Option) handlerFunc {
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	handler := promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: scrapesAtOnce})
 	return func(w http.ResponseWriter, r *http.Request) error {
+		s.service.Check(r.Context())
 		handler.ServeHTTP(w, r)
 		return nil
 	}

@@ -78,12 +78,14 @@ paths:
   /v1/decode:
     get:
       tags: [rest]
-      summary: Split an ID or UUID into its parts
+      summary: Split an ID, UUID or ULID into its parts
       parameters:
         - { name: id, in: query, required: true, example: "893353197568077825", schema: { type: string } }
         - name: layout
           in: query
-          description: A preset's name or a definition. Without it, the value tells which of a sequence's sources made it.
+          description: |
+            A preset's name, a definition, ulid, or uuid-swapped for a UUID as UUID_TO_BIN(u, 1) stores it.
+            Without it, the value tells which of a sequence's sources made it.
           example: vesta
           schema: { type: string }
         - $ref: "#/components/parameters/tz"
@@ -97,8 +99,9 @@ paths:
                 required: [id, layout]
                 properties:
                   id: { type: string }
-                  layout: { type: string, description: A layout's name; or sequence or uuid. }
+                  layout: { type: string, description: "A layout's name; or sequence, uuid or ulid." }
                   time: { type: string, format: date-time }
+                  time_if_swapped: { type: string, format: date-time, description: Given for a UUID that makes sense only as uuid-swapped. }
                   unix_ms: &integer { type: integer, format: int64 }
                   worker: *integer
                   sequence: *integer
@@ -147,6 +150,7 @@ paths:
         - { name: name, in: query, description: Show only sequences with this in their name., example: ord, schema: { type: string } }
       responses:
         "200": { description: "Sequences, buffers, the lease and recent outages.", content: { text/html: {} } }
+        "401": { description: A page that says how to sign in., content: { text/html: {} } }
         default: *failure
 
   /healthz:

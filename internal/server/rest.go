@@ -62,17 +62,13 @@ func (s *Server) reserveRange(w http.ResponseWriter, r *http.Request) error {
 func decode(w http.ResponseWriter, r *http.Request) error {
 	p := parameters{form: r.Form}
 	text := p.required("id", "893353197568077825")
-	var layout *snowflake.Layout
-	if name := p.text("layout"); name != "" {
-		var err error
-		layout, err = snowflake.ParseLayout(name)
-		p.note(err)
-	}
+	decoder, err := idtext.NewDecoder(p.text("layout"))
+	p.note(err)
 	zone, err := idtext.ParseZone(restorePlus(r.Form.Get("tz")))
 	if p.note(err); p.err != nil {
 		return p.err
 	}
-	decoded, err := idtext.Decode(text, layout)
+	decoded, err := decoder(text)
 	if err != nil {
 		return service.BadRequest(err)
 	}

@@ -132,6 +132,7 @@ func TestMakeAndDecode(t *testing.T) {
 	require.JSONEq(t,
 		`{"id":"`+id+`","layout":"snowflake","time":"2026-03-01T22:30:00.000+08:00","unix_ms":1772375400000,"worker":7,"sequence":9,"version":0}`,
 		w.get("/v1/decode?tz=Asia/Shanghai&id="+id).ok())
+	require.Contains(t, w.get("/v1/decode?layout=ulid&id=01ARZ3NDEKTSV4RRFFQ69G5FAV").ok(), `"unix_ms":1469922850259`)
 	require.JSONEq(t, `{"id":"1042","layout":"sequence"}`, w.get("/v1/decode?id=1042").ok())
 	require.JSONEq(t, `{"id":"3041766893334270204"}`, w.get("/v1/make?layout=vesta&method=2&time=2105424126000&worker=252&sequence=503524").ok())
 }

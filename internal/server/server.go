@@ -4,6 +4,7 @@ package server
 
 import (
 	"cmp"
+	"errors"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -23,8 +24,10 @@ import (
 // Store.
 type Config struct {
 	IDs *allocator.Allocator
-	// Store is a second way to the allocator's database, for remote allocators.
-	Store store.Store
+	// Store is a second way to the allocator's database, for remote allocators
+	// and ranges. Reader reads from it for the status page and the metrics.
+	Store  store.Store
+	Reader service.RowReader
 
 	// Token, if set, is wanted on every route but /healthz.
 	Token string
@@ -64,7 +67,7 @@ func New(config Config) (*Server, error) {
 		vesta: vesta, zone: cmp.Or(config.Zone, time.Local), log: cmp.Or(config.Logger, slog.Default()),
 		mux: http.NewServeMux(), failures: newFailureCounter(),
 	}
-	s.service = service.New(service.Config{IDs: config.IDs, Store: config.Store, Logger: s.log})
+	s.service = service.New(service.Config{IDs: config.IDs, Store: config.Store, Reader: config.Reader, Logger: s.log})
 	for _, route := range s.routes(config.Metrics) {
 		s.mux.Handle(route.pattern(), s.handler(route))
 	}
@@ -83,7 +86,11 @@ var (
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header()["Cache-Control"] = noStore
 	if err := s.access.check(w, r); err != nil {
-		s.fail(w, failAsJSON, err)
+		write := failAsJSON
+		if errors.Is(err, errSignIn) {
+			write = failAsSignIn
+		}
+		s.fail(w, write, err)
 		return
 	}
 	// The busiest route skips the mux, for a sequence that is open already.

@@ -3,42 +3,42 @@ package server
 import (
 	"cmp"
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+	"github.com/dustin/go-humanize"
 
-	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/service"
 )
 
-const sequencesShown = 200
+// inBanner is how many sequences the banner names.
+const inBanner = 3
 
 var (
-	//go:embed status.html
-	statusHTML string
+	//go:embed status.html signin.html
+	pageFiles embed.FS
 	//go:embed status.css
 	statusCSS string
 	//go:embed status.js
 	statusJS string
 
-	statusTemplate = template.Must(template.New("status").Funcs(template.FuncMap{
-		"count":   func(n int64) string { return message.NewPrinter(language.English).Sprint(n) },
-		"rate":    func(n float64) string { return message.NewPrinter(language.English).Sprintf("%.1f", n) },
-		"percent": func(part float64) string { return fmt.Sprintf("%.1f%%", 100*part) },
+	pages = template.Must(template.New("").Funcs(template.FuncMap{
+		"css":     func() template.CSS { return template.CSS(statusCSS) },
+		"js":      func() template.JS { return template.JS(statusJS) },
+		"count":   humanize.Comma,
+		"rate":    func(n float64) string { return humanize.FormatFloat("#,###.#", n) },
+		"percent": percent,
 		"moment":  func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
 		"span":    span,
-		"trouble": trouble,
-	}).Parse(statusHTML))
+		"level":   func(c service.Condition) string { return levelOf[c] },
+	}).ParseFS(pageFiles, "*.html"))
 
-	statusPolicy = fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; connect-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'",
+	pagePolicy = fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; connect-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'",
 		sourceHash(statusCSS), sourceHash(statusJS))
 )
 
@@ -47,60 +47,101 @@ func sourceHash(source string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
+// The levels of status.css, which give the colours.
+const (
+	levelOK      = "ok"
+	levelWarning = "warning"
+	levelError   = "error"
+)
+
+var levelOf = map[service.Condition]string{service.Working: levelOK, service.Dropped: "note", service.NearlyFull: levelWarning, service.Failing: levelError}
+
+// A banner is what the page says first.
+type banner struct {
+	// Title is for the browser's tab.
+	Level, Title, Headline string
+	Sequences              []*service.SequenceStatus
+	// More counts those that the headline counts, beyond Sequences.
+	More int64
+}
+
+func bannerOf(o service.Overview) banner {
+	var failing int
+	for _, one := range o.Attention {
+		if one.Condition == service.Failing {
+			failing++
+		}
+	}
+	b := banner{Level: levelOK, Title: string(o.Health), Headline: "The database is up."}
+	switch {
+	case o.Health == service.HealthUnavailable:
+		return banner{Level: levelError, Title: b.Title, Headline: "The database is down, and there is no fallback. Only buffered numbers are left."}
+	case o.Health == service.HealthFallback:
+		return banner{Level: levelError, Title: b.Title, Headline: "The database is down. Serving buffered numbers, then fallback IDs."}
+	case failing > 0:
+		b.Level, b.Title = levelError, "failing"
+		b.Headline = "The database is up, but " + sequencesAre(failing) + " failing."
+	case len(o.Attention) > 0:
+		b.Level, b.Title = levelWarning, "nearly full"
+		b.Headline = "The database is up, but " + sequencesAre(len(o.Attention)) + " nearly full."
+	case !o.Lease.Ready:
+		b.Level, b.Title = levelWarning, "no lease"
+		b.Headline = "The database is up, but the lease is not ready, so an outage would have no fallback."
+	}
+	// The banner lists those that its headline counts. Failing ones come first.
+	counted := cmp.Or(failing, len(o.Attention))
+	b.Sequences = o.Attention[:min(counted, inBanner)]
+	b.More = int64(counted - len(b.Sequences))
+	return b
+}
+
+func sequencesAre(n int) string {
+	switch {
+	case n == 1:
+		return "1 sequence is"
+	case n >= service.Listed: // only the fullest were read
+		return "at least " + humanize.Comma(int64(n)) + " sequences are"
+	}
+	return humanize.Comma(int64(n)) + " sequences are"
+}
+
 type statusView struct {
-	allocator.Stats
-	State, Filter string
-	// Shown is the first of the Matching sequences.
-	Shown    []allocator.SequenceStats
-	Matching int64
-	Latest   []allocator.Outage
-	CSS      template.CSS
-	JS       template.JS
+	service.Overview
+	Banner banner
+	Filter string
 }
 
 func (s *Server) statusPage(w http.ResponseWriter, r *http.Request) error {
-	stats := s.service.Stats()
-	view := statusView{
-		Stats: stats, State: string(s.service.Health()), Filter: strings.TrimSpace(r.Form.Get("name")),
-		Latest: slices.Clone(stats.RecentOutages), CSS: template.CSS(statusCSS), JS: template.JS(statusJS),
-	}
-	slices.Reverse(view.Latest)
-	view.Shown, view.Matching = mostTelling(stats.Sequences, view.Filter)
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", statusPolicy)
-	// The template is fixed, so this fails only when the client has gone.
-	_ = statusTemplate.Execute(w, view)
+	filter := strings.TrimSpace(r.Form.Get("name"))
+	overview := s.service.Overview(r.Context(), filter)
+	replyPage(w, http.StatusOK, "status.html", statusView{overview, bannerOf(overview), filter})
 	return nil
 }
 
-// mostTelling puts sequences in trouble first, then the busiest.
-func mostTelling(all []allocator.SequenceStats, filter string) (shown []allocator.SequenceStats, matching int64) {
-	filter = sequence.FoldName(filter)
-	var found []*allocator.SequenceStats
-	for i := range all {
-		if strings.Contains(sequence.FoldName(all[i].Name), filter) {
-			found = append(found, &all[i])
-		}
-	}
-	slices.SortStableFunc(found, func(a, b *allocator.SequenceStats) int {
-		return cmp.Or(cmp.Compare(len(trouble(*b)), len(trouble(*a))), cmp.Compare(b.Numbers+b.FallbackIDs, a.Numbers+a.FallbackIDs))
-	})
-	for _, sequence := range found[:min(len(found), sequencesShown)] {
-		shown = append(shown, *sequence)
-	}
-	return shown, int64(len(found))
+// failAsSignIn is what a browser shows once its user has cancelled the sign-in.
+func failAsSignIn(w http.ResponseWriter, status int, _ service.Failure) {
+	replyPage(w, status, "signin.html", statusView{})
 }
 
-func trouble(sequence allocator.SequenceStats) string {
-	if sequence.Cause == "" && sequence.Used >= 1 {
-		return "All its numbers are reserved."
+func replyPage(w http.ResponseWriter, status int, name string, view statusView) {
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", pagePolicy)
+	w.WriteHeader(status)
+	// The template is fixed, so this fails only when the client has gone.
+	_ = pages.ExecuteTemplate(w, name, view)
+}
+
+// percent keeps 100% for a range that is used up.
+func percent(part float64) string {
+	if part < 1 {
+		part = min(part, 0.999)
 	}
-	return sequence.Cause
+	return fmt.Sprintf("%.1f%%", 100*part)
 }
 
 func span(d time.Duration) string {
 	switch {
-	case d < time.Minute:
+	case d < 2*time.Minute:
 		return fmt.Sprintf("%.1f s", d.Seconds())
 	case d < 3*time.Hour:
 		return fmt.Sprintf("%.0f min", d.Minutes())

@@ -2,7 +2,6 @@ package server_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -11,21 +10,39 @@ import (
 	"github.com/idalloc/idalloc/internal/server"
 )
 
-func TestStatusPageShowsTroubleThenTheBusiest(t *testing.T) {
+func TestStatusPageListsAndFilters(t *testing.T) {
 	w := newWorld(t, server.Config{})
 	for i := range 1200 {
 		w.put(fmt.Sprintf("tenant-%04d", i), func(*sequence.Row) {})
 	}
 	_, err := w.IDs.Preload(t.Context(), "")
 	require.NoError(t, err)
-	w.get("/v1/sequences/tenant-1100/batch?count=5").ok()
-	w.put("tiny", func(r *sequence.Row) { r.MaxValue = sequence.Int(1) })
-	w.get("/v1/sequences/tiny/next").ok()
-
-	page := w.get("/").ok()
-	require.Contains(t, page, "Showing 200 of 1,202")
-	require.Regexp(t, `(?s)tiny<p class="cause">All its numbers are reserved.*tenant-1100`, page)
-	require.Equal(t, strings.Index(page, "tenant-"), strings.Index(page, "tenant-1100"))
+	require.Contains(t, w.get("/").ok(), "Showing 200 of 1,201")
 	require.Contains(t, w.get("/?name=TENANT-09").ok(), "Showing 100 of 100")
 	require.Contains(t, w.get("/?name=%3Cb%3E").ok(), "No sequence has “&lt;b&gt;”")
+}
+
+func TestBannerSaysWhatNeedsAttention(t *testing.T) {
+	for _, c := range []struct {
+		full, nearlyFull int
+		want             []string
+	}{
+		{0, 0, []string{"idalloc: ok", `class="banner ok"`, "The database is up."}},
+		{0, 1, []string{"idalloc: nearly full", `class="banner warning"`, "1 sequence is nearly full.", "99.9%"}},
+		{0, 300, []string{"at least 200 sequences are nearly full."}},
+		{5, 3, []string{"idalloc: failing", "5 sequences are failing.", "raise its max_value", "And 2 more", "100.0%"}},
+	} {
+		w := newWorld(t, server.Config{})
+		for i := range c.full + c.nearlyFull {
+			w.put(fmt.Sprint("s", i), func(r *sequence.Row) {
+				if r.MaxID, r.MaxValue = 1_000_000, sequence.Int(1_000_000); i < c.full {
+					r.MaxID++
+				}
+			})
+		}
+		page := w.get("/").ok()
+		for _, want := range c.want {
+			require.Contains(t, page, want)
+		}
+	}
 }

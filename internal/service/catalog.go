@@ -21,30 +21,22 @@ type catalog struct {
 	lookups *semaphore.Weighted
 
 	mu     sync.RWMutex
-	byName map[string]*entry // by the database's spelling, folded
-}
-
-type entry struct {
-	*allocator.Sequence
-	// reserving is held while a range of the sequence is reserved. Ranges would
-	// queue on the row's lock anyway, and this way a row that stays locked ties
-	// up one connection, not the pool.
-	reserving *semaphore.Weighted
+	byName map[string]*Sequence // by the database's spelling, folded
 }
 
 func newCatalog(ids *allocator.Allocator) *catalog {
-	return &catalog{ids: ids, lookups: semaphore.NewWeighted(lookupsAtOnce), byName: map[string]*entry{}}
+	return &catalog{ids: ids, lookups: semaphore.NewWeighted(lookupsAtOnce), byName: map[string]*Sequence{}}
 }
 
 // known returns nil unless the sequence is open.
-func (c *catalog) known(name string) *entry {
+func (c *catalog) known(name string) *Sequence {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	return c.byName[sequence.FoldName(name)]
 }
 
 // open is for a name that a client gave, which may not exist.
-func (c *catalog) open(ctx context.Context, name string) (*entry, error) {
+func (c *catalog) open(ctx context.Context, name string) (*Sequence, error) {
 	if found := c.known(name); found != nil {
 		return found, nil
 	}
@@ -56,7 +48,7 @@ func (c *catalog) open(ctx context.Context, name string) (*entry, error) {
 }
 
 // add is for a name that the database gave.
-func (c *catalog) add(ctx context.Context, name string) (*entry, error) {
+func (c *catalog) add(ctx context.Context, name string) (*Sequence, error) {
 	seq, err := c.ids.Sequence(ctx, name)
 	if err != nil {
 		return nil, err
@@ -65,7 +57,7 @@ func (c *catalog) add(ctx context.Context, name string) (*entry, error) {
 	defer c.mu.Unlock()
 	key := sequence.FoldName(seq.Name())
 	if c.byName[key] == nil {
-		c.byName[key] = &entry{seq, semaphore.NewWeighted(1)}
+		c.byName[key] = &Sequence{ids: seq, reserving: semaphore.NewWeighted(1)}
 	}
 	return c.byName[key], nil
 }

@@ -22,7 +22,7 @@ func (s *Service) Health() Health {
 	if s.controls.DatabaseUp() {
 		return HealthOK
 	}
-	return healthOf(s.Stats())
+	return healthOf(s.recentStats())
 }
 
 func healthOf(stats allocator.Stats) Health {
@@ -37,15 +37,21 @@ func healthOf(stats allocator.Stats) Health {
 
 const statsLifetime = time.Second
 
-// recentStats spares the allocator a walk over all sequences for each request.
-type recentStats struct {
+// A statsCache spares the allocator a walk over all sequences for each request.
+type statsCache struct {
 	mu    sync.Mutex
 	taken time.Time
 	stats allocator.Stats
 }
 
-// Stats is at most a second old, and right about whether the database is up.
-func (s *Service) Stats() allocator.Stats {
+func (r *statsCache) expire() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.taken = time.Time{}
+}
+
+// recentStats is at most a second old, and right about whether the database is up.
+func (s *Service) recentStats() allocator.Stats {
 	r := &s.stats
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -18,6 +18,7 @@ import (
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/service"
 	"github.com/idalloc/idalloc/internal/settings"
+	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )
 
@@ -28,6 +29,38 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 type slowStore struct {
 	*memstore.Store
 	waiting atomic.Int64
+	// reads counts the calls that a check or an overview may make.
+	reads atomic.Int64
+	// silent makes them wait until they are cancelled.
+	silent atomic.Bool
+}
+
+func (s *slowStore) read(ctx context.Context) error {
+	if s.reads.Add(1); s.silent.Load() {
+		<-ctx.Done()
+	}
+	return ctx.Err()
+}
+
+func (s *slowStore) Check(ctx context.Context) (store.Status, error) {
+	if err := s.read(ctx); err != nil {
+		return store.Status{}, err
+	}
+	return s.Store.Check(ctx)
+}
+
+func (s *slowStore) Fullest(ctx context.Context, n int) ([]sequence.Row, error) {
+	if err := s.read(ctx); err != nil {
+		return nil, err
+	}
+	return s.Store.Fullest(ctx, n)
+}
+
+func (s *slowStore) Rows(ctx context.Context, names []string) ([]sequence.Row, error) {
+	if err := s.read(ctx); err != nil {
+		return nil, err
+	}
+	return s.Store.Rows(ctx, names)
 }
 
 func (s *slowStore) delay(name, prefix string) {
@@ -60,10 +93,10 @@ func inWorld(t *testing.T, test func(*testing.T, world)) {
 	faketime.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))) // past the layouts' epoch
 		quiet, db := slog.New(slog.DiscardHandler), &slowStore{Store: memstore.New(1)}
-		ids, err := allocator.OpenStore(t.Context(), db, allocator.WithLogger(quiet), allocator.WithTimeout(time.Minute))
+		ids, err := allocator.OpenStore(t.Context(), db, allocator.WithLogger(quiet))
 		require.NoError(t, err)
 		t.Cleanup(func() { require.NoError(t, ids.Close()) })
-		w := world{service.New(service.Config{IDs: ids, Store: db, Logger: quiet}), t, db, ids}
+		w := world{service.New(service.Config{IDs: ids, Store: db, Reader: db, Logger: quiet}), t, db, ids}
 		w.put("orders")
 		test(t, w)
 	})

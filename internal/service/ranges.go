@@ -44,5 +44,6 @@ func (s *Service) reserve(ctx context.Context, name string, write func() (segmen
 	if !s.controls.DatabaseUp() {
 		return segment.Segment{}, errRangeInOutage
 	}
-	return write()
+	taken, err := write()
+	return taken, seq.noteMiss(err)
 }

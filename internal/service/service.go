@@ -6,6 +6,9 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -18,7 +21,9 @@ type Config struct {
 	IDs *allocator.Allocator
 	// Store is a second pool on the allocator's database, so that what the
 	// service asks there takes no connection from the allocator.
-	Store  store.Store
+	Store store.Store
+	// Reader reads from the same pool.
+	Reader RowReader
 	Logger *slog.Logger
 }
 
@@ -27,19 +32,25 @@ type Service struct {
 	ids      *allocator.Allocator
 	controls settings.Controls
 	db       store.Store
+	reader   RowReader
 	log      *slog.Logger
 
 	catalog *catalog
 	batches batchLimits
-	stats   recentStats
+	stats   statsCache
+
+	checks   singleflight.Group
+	snapshot atomic.Pointer[snapshot] // of the last check
 }
 
 // New returns a service that opens each sequence when it is first asked for.
 func New(config Config) *Service {
-	return &Service{
-		ids: config.IDs, controls: settings.ControlsOf(config.IDs), db: config.Store, log: config.Logger,
+	s := &Service{
+		ids: config.IDs, controls: settings.ControlsOf(config.IDs), db: config.Store, reader: config.Reader, log: config.Logger,
 		catalog: newCatalog(config.IDs), batches: newBatchLimits(),
 	}
+	s.snapshot.Store(&snapshot{err: errNotChecked})
+	return s
 }
 
 // Start opens all sequences, since only an open one can fall back. It then looks
@@ -59,12 +70,7 @@ func (s *Service) Start(ctx context.Context) (stop func()) {
 }
 
 // Known returns the sequence if it is open, and otherwise nil. It never waits.
-func (s *Service) Known(name string) *allocator.Sequence {
-	if found := s.catalog.known(name); found != nil {
-		return found.Sequence
-	}
-	return nil
-}
+func (s *Service) Known(name string) *Sequence { return s.catalog.known(name) }
 
 // Next draws one ID.
 func (s *Service) Next(ctx context.Context, name string) (int64, error) {
@@ -75,7 +81,7 @@ func (s *Service) Next(ctx context.Context, name string) (int64, error) {
 	return seq.Next(ctx)
 }
 
-func (s *Service) open(ctx context.Context, name string) (*entry, error) {
+func (s *Service) open(ctx context.Context, name string) (*Sequence, error) {
 	if err := sequence.ValidateName(name); err != nil {
 		return nil, BadRequest(err)
 	}

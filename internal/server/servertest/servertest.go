@@ -17,6 +17,7 @@ import (
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
+	"github.com/idalloc/idalloc/internal/service"
 	"github.com/idalloc/idalloc/internal/settings"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
@@ -56,6 +57,9 @@ func Open(db store.Store, config server.Config) (h Handler, err error) {
 		return h, err
 	}
 	config.IDs, config.Store, config.Logger = h.IDs, cmp.Or(config.Store, db), Quiet
+	if config.Reader, _ = config.Store.(service.RowReader); config.Reader == nil {
+		config.Reader = Memory() // a store that a test has wrapped shows no rows
+	}
 	h.Server, err = server.New(config)
 	return h, err
 }

@@ -1,0 +1,80 @@
+package sqlstore
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/idalloc/idalloc/internal/sequence"
+)
+
+// Fullest returns the n rows that have used most of their range, and leaves out
+// those of series. It scans the table once, takes no lock, and may lag.
+func (s *Store) Fullest(ctx context.Context, n int) ([]sequence.Row, error) {
+	columnMin, columnMax := "NULL", "NULL"
+	if remembered, err := s.hasColumnBounds(ctx); err != nil {
+		return nil, err
+	} else if remembered {
+		columnMin, columnMax = "column_min", "column_max"
+	}
+	// Sorting names alone keeps the wide rows out of the sort buffer.
+	return s.plainRows(ctx, "SELECT id_alloc.* FROM (SELECT biz_tag AS picked FROM id_alloc WHERE biz_tag NOT LIKE ? ESCAPE '!' ORDER BY "+
+		fullnessSQL(columnMin, columnMax)+" DESC LIMIT ?) AS fullest JOIN id_alloc ON biz_tag = picked", likeEscaper.Replace(sequence.ReservedPrefix)+"%", n)
+}
+
+// Rows returns the rows of those names that exist. It takes no lock, and may lag.
+func (s *Store) Rows(ctx context.Context, names []string) ([]sequence.Row, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	args := make(Args, len(names))
+	for i, name := range names {
+		args[i] = name
+	}
+	return s.plainRows(ctx, "SELECT id_alloc.* FROM id_alloc WHERE biz_tag IN ("+placeholders(len(names))+")", args...)
+}
+
+func (s *Store) plainRows(ctx context.Context, query string, args ...any) ([]sequence.Row, error) {
+	found, err := s.scanRecords(ctx, s.db, query, args...)
+	rows := make([]sequence.Row, len(found))
+	for i, one := range found {
+		rows[i] = one.Row
+	}
+	return rows, err
+}
+
+// hasColumnBounds is asked each time, since the tables may be migrated at any moment.
+func (s *Store) hasColumnBounds(ctx context.Context) (bool, error) {
+	rows, err := s.db.QueryContext(ctx, s.SQL("SELECT * FROM id_alloc LIMIT 0"))
+	if err != nil {
+		return false, s.Explain(err)
+	}
+	defer func() { _ = rows.Close() }()
+	columns, err := rows.Columns()
+	if err == nil {
+		err = rows.Err()
+	}
+	return slices.Contains(columns, "column_max"), s.Explain(err)
+}
+
+// fullnessSQL is [sequence.Row.Fullness] as an expression, closely enough to sort
+// by: it ignores the increment's size, and passes 1 once the counter is past the end.
+func fullnessSQL(columnMin, columnMax string) string {
+	// Each yields b where a is NULL. MySQL and SQLite share no function for this.
+	least := func(a, b string) string {
+		return fmt.Sprintf("CASE WHEN %[1]s < %[2]s THEN %[1]s ELSE %[2]s END", a, b)
+	}
+	greatest := func(a, b string) string {
+		return fmt.Sprintf("CASE WHEN %[1]s > %[2]s THEN %[1]s ELSE %[2]s END", a, b)
+	}
+	// The fractions take the arithmetic out of BIGINT, where it could overflow, and keep the divisor from 0.
+	part := func(start, end, half string) string {
+		return fmt.Sprintf("(max_id + 0e0 - %[1]s) / (%[2]s + %[3]s - %[1]s)", start, end, half)
+	}
+	ceiling := fmt.Sprintf("CASE WHEN had_fallback <> 0 OR LOWER(fallback) <> 'none' AND increment_by = 1 AND max_value IS NULL "+
+		"THEN %d ELSE %d END", int64(sequence.FallbackFloor-1), int64(math.MaxInt64))
+	up := part("COALESCE(min_value, "+least("max_id", "1")+")", least(columnMax, least("max_value", ceiling)), "5e-1")
+	down := part("COALESCE(max_value, "+greatest("max_id", "-1")+")", greatest(columnMin, fmt.Sprintf("COALESCE(min_value, %d)", int64(-math.MaxInt64))), "-5e-1")
+	return "CASE WHEN `cycle` <> 0 THEN 0 WHEN increment_by > 0 THEN " + up + " ELSE " + down + " END"
+}
