@@ -11,6 +11,7 @@ import (
 
 func newDoctorCommand() *cobra.Command {
 	var tables []string
+	var nodes *serverFlags
 	cmd := &cobra.Command{
 		Use:   "doctor [NAME]",
 		Short: "Check the database, the sequences and the columns that take their IDs",
@@ -36,7 +37,7 @@ func newDoctorCommand() *cobra.Command {
 				name = args[0]
 			}
 			return withStore(cmd, func(db *sqlstore.Store) error {
-				findings, err := admin.Examine(cmd.Context(), db, name, nil)
+				findings, err := examine(cmd, db, name, nodes)
 				if err != nil {
 					return err
 				}
@@ -49,6 +50,7 @@ func newDoctorCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringArrayVar(&tables, "table", nil, "also check this `table.column` and those that refer to it; may be repeated")
+	nodes = addServerFlags(cmd, "node", "another node of the Galera cluster, as a `DSN`, to compare server_ids; may be repeated")
 	return cmd
 }
 

@@ -37,8 +37,8 @@ type Finding struct {
 const (
 	usedWarning = 0.8
 	usedDanger  = 0.95
-	// fewFreeWorkers is a tenth of them.
-	fewFreeWorkers = store.MaxWorker / 10
+	// parkedUntil is the until of a worker that is set aside for good, or that another site owns.
+	parkedUntil = 100_000_000_000
 	// farthestLease is how far ahead of the clock the allocator will start one.
 	farthestLease = 30 * 24 * time.Hour
 )
@@ -62,11 +62,13 @@ func (d *doctor) otherwise(check, detail string) {
 }
 
 // Examine checks an installation and changes nothing. Given a name, it looks at
-// that sequence alone. Each column is held against that sequence or, without
-// one, against the sequence that is named after it.
-func Examine(ctx context.Context, db *sqlstore.Store, name string, columns []sqlstore.Column) ([]Finding, error) {
+// that sequence alone. nodes are the other nodes of a Galera cluster, if known.
+func Examine(ctx context.Context, db *sqlstore.Store, name string, nodes []*sqlstore.Store) ([]Finding, error) {
 	d := &doctor{db: db}
 	mysql, onMySQL := mysqladmin.Of(db)
+	if !onMySQL && len(nodes) > 0 {
+		return nil, errNoGalera
+	}
 	if onMySQL {
 		if granted, err := d.checkRights(ctx, mysql); err != nil || !granted {
 			return d.findings, err
@@ -93,7 +95,7 @@ func Examine(ctx context.Context, db *sqlstore.Store, name string, columns []sql
 
 	d.checkVersion(ctx)
 	if onMySQL {
-		if err := d.checkServer(ctx, mysql, server); err != nil {
+		if err := d.checkServer(ctx, mysql, server, nodes); err != nil {
 			return nil, err
 		}
 		d.add(OK, "rights", "this user can draw IDs", "")
@@ -102,11 +104,6 @@ func Examine(ctx context.Context, db *sqlstore.Store, name string, columns []sql
 		return nil, err
 	}
 	d.checkSequences(records, onMySQL && server.FenceEnabled)
-	for _, column := range columns {
-		if err := d.checkColumn(ctx, column, records, name != ""); err != nil {
-			return nil, err
-		}
-	}
 	return d.findings, nil
 }
 
@@ -118,7 +115,7 @@ func (d *doctor) checkVersion(ctx context.Context) {
 	case err != nil:
 		d.add(Warning, "schema", fmt.Sprintf("its version cannot be read: %v", err), "run `idalloc migrate`")
 	case applied < known:
-		d.add(Danger, "schema", fmt.Sprintf("it is at version %d, and this idalloc needs %d", applied, known), "run `idalloc migrate`")
+		d.add(Warning, "schema", fmt.Sprintf("it is at version %d, which serves IDs; the newer features need version %d", applied, known), "run `idalloc migrate`")
 	case applied > known:
 		d.add(Warning, "schema", fmt.Sprintf("it is at version %d, and this idalloc knows only %d", applied, known), "upgrade idalloc")
 	default:
@@ -136,38 +133,51 @@ func (d *doctor) checkWorkers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	free, usable := 0, 0
+	// waits holds how long it is until each worker is free, shortest first.
+	var waits []time.Duration
+	free := 0
 	for _, worker := range workers {
 		if worker.Free(now) {
 			free++
 		}
-		if worker.Until+store.LeaseMargin <= now.Add(farthestLease).Unix() {
-			usable++
+		if worker.Until < parkedUntil {
+			waits = append(waits, time.Unix(worker.Until+store.LeaseMargin, 0).Sub(now))
 		}
 	}
-	detail := fmt.Sprintf("%d of %d are free", free, store.MaxWorker)
+	slices.Sort(waits)
+	enough := max(1, len(waits)/10)
+	detail := fmt.Sprintf("%d of %d are free", free, len(waits))
 	switch {
 	case len(workers) < store.MaxWorker:
 		d.add(Danger, "workers", fmt.Sprintf("id_worker has only %d of its %d rows", len(workers), store.MaxWorker),
 			"run the INSERT for it that `idalloc migrate --print` shows, then `idalloc fence`")
-	case usable == 0:
+	case len(waits) == 0 || waits[0] > farthestLease:
 		d.add(Danger, "workers", "all are reserved for over 30 days, so no new process can fall back",
 			"check the database's clock, and look in `idalloc workers` for a program that keeps crashing")
-	case free < fewFreeWorkers:
-		d.add(Warning, "workers", detail+", so the fallback IDs of new processes may run ahead of the clock",
-			"after a fence, wait two hours; otherwise look in `idalloc workers` for programs that exit without Close")
+	case free < enough:
+		wait := waits[enough-1]
+		d.add(Warning, "workers", fmt.Sprintf("%s, so the fallback IDs of new processes may run up to %s ahead of the clock", detail, hoursAndMinutes(wait)),
+			fmt.Sprintf("after a fence, wait %s, until %s; otherwise look in `idalloc workers` for programs that exit without Close",
+				hoursAndMinutes(wait), now.Add(wait).UTC().Format(time.RFC3339)))
 	default:
 		d.add(OK, "workers", detail, "")
 	}
 	return nil
 }
 
+// hoursAndMinutes rounds up, so that whoever waits that long has waited enough.
+func hoursAndMinutes(d time.Duration) string {
+	minutes := int64(math.Ceil(d.Minutes()))
+	return fmt.Sprintf("%d h %d min", minutes/60, minutes%60)
+}
+
 func (d *doctor) checkSequences(records []sequence.Record, fenced bool) {
 	for _, r := range records {
 		if err := r.Validate(); err != nil {
 			d.add(Danger, "sequences", fmt.Sprintf("%q hands out nothing", r.Name), err.Error())
-		} else if used := r.Used(); !r.Cycle && used >= usedWarning {
-			d.add(dangerIf(used >= usedDanger), "sequences", fmt.Sprintf("%q has used %d%% of its range, and has %d numbers left", r.Name, int(used*100), r.Left()), endRemedy(r.Row))
+		} else if used := r.Fullness(); !r.Cycle && used >= usedWarning {
+			left, remedy := endOf(r.Row)
+			d.add(dangerIf(used >= usedDanger), "sequences", fmt.Sprintf("%q has used %d%% of its range, and has %d numbers left", r.Name, int(used*100), left), remedy)
 		}
 	}
 	d.otherwise("sequences", fmt.Sprintf("none is near its end (%d checked)", len(records)))
@@ -189,10 +199,26 @@ func dangerIf(condition bool) Level {
 	return Warning
 }
 
+// endOf returns how many numbers are left before the sequence or its narrowest column ends, and what to do about that.
+func endOf(r sequence.Row) (left int64, remedy string) {
+	const widen = "its narrowest column ends at %d: widen it, then run `idalloc alter %s --table TABLE.COLUMN --%s none`"
+	// A column that holds 2^52 is as wide as a column gets.
+	const wide = 1 << 52
+	switch rules := r.Rules(); {
+	case r.IncrementBy > 0 && r.ColumnMax.Valid && r.ColumnMax.Int64 <= min(rules.Max, wide):
+		r.MaxValue = r.ColumnMax
+		return r.Left(), fmt.Sprintf(widen, r.ColumnMax.Int64, Shell(r.Name), "max-value")
+	case r.IncrementBy < 0 && r.ColumnMin.Valid && r.ColumnMin.Int64 >= max(rules.Min, -wide):
+		r.MinValue = r.ColumnMin
+		return r.Left(), fmt.Sprintf(widen, r.ColumnMin.Int64, Shell(r.Name), "min-value")
+	}
+	return r.Left(), endRemedy(r)
+}
+
 func endRemedy(r sequence.Row) string {
 	switch {
 	case r.IncrementBy > 0 && r.MaxValue == sequence.Int(r.Rules().Max) && r.MaxValue.Int64 < math.MaxInt64:
-		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --max-value none`; if it is adopted, finish the steps that `idalloc adopt` prints", Shell(r.Name))
+		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --max-value none`; if it is adopted, run `idalloc adopt %[1]s --finish`", Shell(r.Name))
 	case r.IncrementBy < 0 && r.MinValue.Valid && r.MinValue.Int64 > math.MinInt64:
 		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --min-value none`", Shell(r.Name))
 	}

@@ -7,9 +7,13 @@ import (
 
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-const switchFenceOn = "run UPDATE id_server SET fence_enabled = TRUE"
+const (
+	replicationCheck = "replication"
+	switchFenceOn    = "run UPDATE id_server SET fence_enabled = TRUE"
+)
 
 func (d *doctor) checkRights(ctx context.Context, mysql mysqladmin.Database) (granted bool, err error) {
 	grants, err := mysql.MissingGrants(ctx)
@@ -23,7 +27,7 @@ func (d *doctor) checkRights(ctx context.Context, mysql mysqladmin.Database) (gr
 	return true, nil
 }
 
-func (d *doctor) checkServer(ctx context.Context, mysql mysqladmin.Database, server store.Server) error {
+func (d *doctor) checkServer(ctx context.Context, mysql mysqladmin.Database, server store.Server, nodes []*sqlstore.Store) error {
 	tampering, err := mysql.Tampering(ctx)
 	if err != nil {
 		return err
@@ -50,7 +54,7 @@ func (d *doctor) checkServer(ctx context.Context, mysql mysqladmin.Database, ser
 	d.checkDurability(settings, server)
 	d.checkReplication(settings, replication, server)
 	d.checkBinlog(settings, server)
-	return nil
+	return d.checkNodes(ctx, settings, server, nodes)
 }
 
 func (d *doctor) checkDurability(settings mysqladmin.Settings, server store.Server) {
@@ -71,7 +75,7 @@ func (d *doctor) checkDurability(settings mysqladmin.Settings, server store.Serv
 	case server.FenceEnabled:
 		d.lossy = true
 		d.add(Warning, "durability", detail+"; the fence skips ahead after each restart", remedy)
-	case settings.Cluster:
+	case settings.Group || settings.OnGalera():
 		d.add(Warning, "durability", detail+" if it takes all nodes at once", remedy)
 	default:
 		d.add(Danger, "durability", detail+", and the fence is off", remedy+", or "+switchFenceOn)
@@ -79,7 +83,7 @@ func (d *doctor) checkDurability(settings mysqladmin.Settings, server store.Serv
 }
 
 func (d *doctor) checkReplication(settings mysqladmin.Settings, replication mysqladmin.Replication, server store.Server) {
-	const check = "replication"
+	const check = replicationCheck
 	switch {
 	case settings.ReadOnly:
 		d.add(Danger, check, "this server is read-only", "point the DSN at the primary")
@@ -90,13 +94,12 @@ func (d *doctor) checkReplication(settings mysqladmin.Settings, replication mysq
 		d.add(Warning, check, "this is not the server, or the boot, that was last written to: the next reservation fences",
 			"after a failover or restart, nothing; otherwise check that the DSN names the one primary")
 	}
-	asynchronous := replication.Replicas > 0 && !settings.Cluster
+	asynchronous := replication.Replicas > 0
 	switch {
-	case settings.MultiPrimary && server.FenceEnabled:
-		d.add(Danger, check, "several nodes take writes, and each change of node sets off the fence",
-			"write to one node, or run UPDATE id_server SET fence_enabled = FALSE")
-	case settings.Cluster:
-		d.otherwise(check, "a cluster, which loses no commit in a failover")
+	case settings.OnGalera():
+		d.checkGalera(replication, server)
+	case settings.Group:
+		d.checkGroup(settings, replication, server)
 	case !server.FenceEnabled:
 		d.add(dangerIf(asynchronous), check, "the fence is off, so a failover that loses commits repeats IDs", switchFenceOn)
 	case !replication.Known:

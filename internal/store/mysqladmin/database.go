@@ -19,6 +19,7 @@ import (
 // The server's error numbers.
 const (
 	errDatabaseDenied        = 1044
+	errUnknownDatabase       = 1049
 	errDuplicateColumn       = 1060
 	errSyntax                = 1064
 	errTableDenied           = 1142
@@ -27,6 +28,7 @@ const (
 	errLockWait              = 1205
 	errDeadlock              = 1213
 	errRightDenied           = 1227
+	errOptionPrevents        = 1290
 	errDuplicateCheckMariaDB = 1826
 	errDuplicateCheck        = 3822
 )
@@ -53,6 +55,9 @@ func isDenied(err error) bool {
 
 // IsDeadlock reports whether the server rolled a transaction back to let another go on.
 func IsDeadlock(err error) bool { return hasNumber(err, errDeadlock) }
+
+// IsReadOnly reports whether a write was refused because of read_only or super_read_only.
+func IsReadOnly(err error) bool { return hasNumber(err, errOptionPrevents) }
 
 // A TableKind is a TABLE_TYPE of information_schema.
 type TableKind string
@@ -106,3 +111,11 @@ func execAll(ctx context.Context, conn *sqlx.Conn, statements ...string) error {
 
 // IsUnknownTable reports whether a statement failed because a table does not exist.
 func IsUnknownTable(err error) bool { return hasNumber(err, errUnknownTable) }
+
+// MissingTables returns the server's own error if it says that a database or table does not exist, or else nil.
+func MissingTables(err error) error {
+	if answer, ok := errors.AsType[*mysql.MySQLError](err); ok && hasNumber(err, errUnknownDatabase, errUnknownTable) {
+		return answer
+	}
+	return nil
+}

@@ -2,8 +2,8 @@ package mysqladmin
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
@@ -11,23 +11,43 @@ import (
 
 // Settings are the server's variables that bear on whether a reservation can be lost.
 type Settings struct {
+	// UUID is empty on MariaDB, where the fence knows a server by its ServerID.
+	UUID, ServerID string
+
 	FlushAtCommit string // innodb_flush_log_at_trx_commit
 	SyncBinlog    string
 	Binlog        bool
 	BinlogFormat  string
 	ReadOnly      bool
+	SuperReadOnly bool
 	SemiSync      bool // commits are waiting for a replica at present
-	Cluster       bool // Galera or Group Replication
-	MultiPrimary  bool
+	// Reorders says that as a replica it may commit transactions in another order than its source did.
+	Reorders bool
+
+	Group        bool // it is set up for Group Replication
+	MultiPrimary bool // all members of that group take writes
+	Galera       GaleraNode
 }
+
+// A GaleraNode is a server's place in a Galera cluster. It is zero on any other server.
+type GaleraNode struct {
+	Cluster, Node string // UUIDs
+	Size          int    // how many nodes it is in touch with, itself included
+}
+
+// OnGalera reports whether the server is a node of a Galera cluster.
+func (s Settings) OnGalera() bool { return s.Galera.Cluster != "" }
 
 // Settings needs no rights.
 func (d Database) Settings(ctx context.Context) (Settings, error) {
 	values := map[string]string{}
 	for _, query := range []string{
-		"SHOW GLOBAL VARIABLES WHERE variable_name IN ('innodb_flush_log_at_trx_commit', 'sync_binlog', 'log_bin', 'binlog_format', " +
-			"'read_only', 'wsrep_on', 'group_replication_group_name', 'group_replication_single_primary_mode')",
-		"SHOW GLOBAL STATUS LIKE 'rpl_semi_sync_%_status'",
+		"SHOW GLOBAL VARIABLES WHERE variable_name IN ('server_uuid', 'server_id', 'innodb_flush_log_at_trx_commit', 'sync_binlog', " +
+			"'log_bin', 'binlog_format', 'read_only', 'super_read_only', 'wsrep_on', " +
+			"'group_replication_group_name', 'group_replication_single_primary_mode', " +
+			"'replica_parallel_workers', 'replica_preserve_commit_order', 'slave_parallel_workers', 'slave_preserve_commit_order')",
+		"SHOW GLOBAL STATUS WHERE variable_name IN ('rpl_semi_sync_source_status', 'rpl_semi_sync_master_status', " +
+			"'wsrep_cluster_state_uuid', 'wsrep_gcomm_uuid', 'wsrep_cluster_size')",
 	} {
 		var rows []struct {
 			Name  string `db:"Variable_name"`
@@ -37,64 +57,31 @@ func (d Database) Settings(ctx context.Context) (Settings, error) {
 			return Settings{}, d.store.Explain(err)
 		}
 		for _, row := range rows {
-			values[strings.ToLower(row.Name)] = row.Value
+			values[todaysWords.Replace(strings.ToLower(row.Name))] = row.Value
 		}
 	}
-	galera, group := values["wsrep_on"] == "ON", values["group_replication_group_name"] != ""
-	return Settings{
+	number := func(name string) int {
+		n, _ := strconv.Atoi(values[name]) // 0 where the server has no such variable
+		return n
+	}
+	settings := Settings{
+		UUID:          values["server_uuid"],
+		ServerID:      values["server_id"],
 		FlushAtCommit: values["innodb_flush_log_at_trx_commit"],
 		SyncBinlog:    values["sync_binlog"],
 		Binlog:        values["log_bin"] == "ON",
 		BinlogFormat:  values["binlog_format"],
 		ReadOnly:      values["read_only"] != "OFF",
-		SemiSync:      values["rpl_semi_sync_source_status"] == "ON" || values["rpl_semi_sync_master_status"] == "ON",
-		Cluster:       galera || group,
-		MultiPrimary:  galera || group && values["group_replication_single_primary_mode"] == "OFF",
-	}, nil
-}
-
-// Replication is the server's place among others. Known is false if this user may not see it.
-type Replication struct {
-	Known     bool
-	IsReplica bool
-	Replicas  int
-}
-
-// Replication needs the rights REPLICATION CLIENT (SLAVE MONITOR on MariaDB) and PROCESS.
-func (d Database) Replication(ctx context.Context) (Replication, error) {
-	replication := Replication{Known: true}
-	var err error
-	if replication.IsReplica, err = d.isReplicating(ctx, "SHOW REPLICA STATUS"); hasNumber(err, errSyntax) {
-		replication.IsReplica, err = d.isReplicating(ctx, "SHOW SLAVE STATUS") // before MySQL 8.0.22
+		SuperReadOnly: values["super_read_only"] == "ON",
+		SemiSync:      values["rpl_semi_sync_source_status"] == "ON",
+		Reorders:      number("replica_parallel_workers") > 1 && values["replica_preserve_commit_order"] == "OFF",
+		Group:         values["group_replication_group_name"] != "",
 	}
-	if err == nil {
-		// Without PROCESS the process list is silently short, while this table is refused.
-		_, err = d.db.ExecContext(ctx, "DO (SELECT COUNT(*) FROM information_schema.innodb_trx)")
+	settings.MultiPrimary = settings.Group && values["group_replication_single_primary_mode"] == "OFF"
+	if values["wsrep_on"] == "ON" {
+		settings.Galera = GaleraNode{values["wsrep_cluster_state_uuid"], values["wsrep_gcomm_uuid"], number("wsrep_cluster_size")}
 	}
-	if err == nil {
-		err = d.db.GetContext(ctx, &replication.Replicas, "SELECT COUNT(*) FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'")
-	}
-	if isDenied(err) {
-		return Replication{}, nil
-	}
-	return replication, d.store.Explain(err)
-}
-
-// isReplicating leaves out a promoted replica, whose channel is still listed but stopped.
-func (d Database) isReplicating(ctx context.Context, query string) (bool, error) {
-	var channels []struct {
-		Running    sql.NullString `db:"Replica_SQL_Running"`
-		RunningOld sql.NullString `db:"Slave_SQL_Running"`
-	}
-	if err := d.db.Unsafe().SelectContext(ctx, &channels, query); err != nil {
-		return false, err
-	}
-	for _, channel := range channels {
-		if channel.Running.String == "Yes" || channel.RunningOld.String == "Yes" {
-			return true, nil
-		}
-	}
-	return false, nil
+	return settings, nil
 }
 
 // MissingGrants returns the statements that would give this user what drawing IDs needs and it lacks.

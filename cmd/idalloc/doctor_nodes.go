@@ -1,0 +1,27 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+// examine checks an installation, and the nodes that --node names.
+func examine(cmd *cobra.Command, db *sqlstore.Store, name string, flags *serverFlags) ([]admin.Finding, error) {
+	targets, err := flags.targets()
+	if err != nil {
+		return nil, err
+	}
+	nodes := make([]*sqlstore.Store, len(targets))
+	for i, target := range targets {
+		if target.MySQL == nil {
+			return nil, usagef("--node names a SQLite file: give the DSN of a Galera node")
+		}
+		if nodes[i], err = target.Store(); err != nil {
+			return nil, err
+		}
+		defer nodes[i].Close()
+	}
+	return admin.Examine(cmd.Context(), db, name, nodes)
+}
