@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/internal/bulk"
-	"github.com/idalloc/idalloc/internal/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
@@ -57,9 +56,9 @@ func TestARefusalReservesNothing(t *testing.T) {
 		edit func(*sequence.Row)
 		want error
 	}{
-		"too few":           {func(r *sequence.Row) { r.MaxValue = sequence.Int(9) }, reserve.ErrExhausted},
-		"into fallback IDs": {func(r *sequence.Row) { r.MaxID = sequence.FallbackFloor - 9 }, reserve.ErrExhausted},
-		"across a wrap":     {func(r *sequence.Row) { r.MaxID, r.MaxValue, r.Cycle = 95, sequence.Int(100), true }, reserve.ErrExhausted},
+		"too few":           {func(r *sequence.Row) { r.MaxValue = sequence.Int(9) }, sequence.ErrExhausted},
+		"into fallback IDs": {func(r *sequence.Row) { r.MaxID = sequence.FallbackFloor - 9 }, sequence.ErrExhausted},
+		"across a wrap":     {func(r *sequence.Row) { r.MaxID, r.MaxValue, r.Cycle = 95, sequence.Int(100), true }, sequence.ErrExhausted},
 		"by time":           {func(r *sequence.Row) { r.Kind = sequence.KindSnowflake }, bulk.ErrByTime},
 		"invalid":           {func(r *sequence.Row) { r.HighWater = sequence.Int(50) }, sequence.ErrInvalid},
 	} {
@@ -121,4 +120,24 @@ func TestAnUnansweredAdvanceIsAGap(t *testing.T) {
 	taken, err := bulk.Reserve(t.Context(), triggered{storeWith(plain)}, "s", 10)
 	require.NoError(t, err)
 	require.Equal(t, segment.Segment{First: 11, Increment: 1, Count: 10}, taken)
+}
+
+// conflicting loses its first write to another node of a cluster.
+type conflicting struct {
+	store.Store
+	lost bool
+}
+
+func (s *conflicting) Advance(ctx context.Context, advance sequence.Advance) (int64, bool, error) {
+	if !s.lost {
+		s.lost = true
+		return 0, false, store.ErrConflict
+	}
+	return s.Store.Advance(ctx, advance)
+}
+
+func TestAWriteConflictIsRepeated(t *testing.T) {
+	taken, err := bulk.Reserve(t.Context(), &conflicting{Store: storeWith(plain)}, "s", 10)
+	require.NoError(t, err)
+	require.EqualValues(t, 1, taken.First)
 }
