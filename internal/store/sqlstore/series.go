@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -98,6 +99,11 @@ func (t *Tx) LockSeries(ctx context.Context, name string) (series.Definition, er
 func (t *Tx) InsertSeries(ctx context.Context, d series.Definition) error {
 	if _, err := d.Calendar(); err != nil {
 		return err
+	}
+	if site, err := t.Site(ctx); err != nil {
+		return err
+	} else if site.Further() {
+		return fmt.Errorf("%w %q on this site: a series lives on the first site only, or both would print the same numbers", sequence.ErrInvalid, d.Name)
 	}
 	_, err := t.store.update(ctx, t.tx, "INSERT INTO id_series ("+seriesColumns+") VALUES (?, ?, ?, ?, ?, ?, ?)",
 		d.Name, d.Format, d.Zone, string(d.Reset), d.Step, d.MaxStep, d.FailoverGap)

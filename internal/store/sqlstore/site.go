@@ -1,0 +1,44 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store"
+)
+
+// Site returns the database's place among the sites. It needs only the grants
+// that drawing IDs does, and works on the tables of every release.
+func (s *Store) Site(ctx context.Context) (store.Site, error) { return s.site(ctx, s.db) }
+
+// Site is [Store.Site] inside the transaction.
+func (t *Tx) Site(ctx context.Context) (store.Site, error) { return t.store.site(ctx, t.tx) }
+
+func (s *Store) site(ctx context.Context, from sqlx.QueryerContext) (store.Site, error) {
+	columns, err := s.columnsOf(ctx, from, "id_server")
+	if err != nil || !slices.Contains(columns, "site") {
+		return store.Site{}, err
+	}
+	var number sql.NullInt64
+	err = sqlx.GetContext(ctx, from, &number, s.SQL("SELECT MAX(site) FROM id_server"))
+	return store.Site{Shared: number.Valid, Number: number.Int64}, s.Explain(err)
+}
+
+// placed returns new sequences as they start on this site.
+func (t *Tx) placed(ctx context.Context, records []sequence.Record) ([]sequence.Record, error) {
+	site, err := t.Site(ctx)
+	if err != nil {
+		return nil, err
+	}
+	records = slices.Clone(records)
+	for i := range records {
+		if records[i].Row, err = site.Place(records[i].Row); err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}

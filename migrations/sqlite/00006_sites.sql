@@ -1,0 +1,3 @@
+-- Sites need MySQL. This keeps the two directories at the same versions.
+
+-- +goose Up
