@@ -76,4 +76,3 @@ func migrate(cmd *cobra.Command) error {
 	fmt.Fprintf(cmd.ErrOrStderr(), "The tables are up to date (migrations applied: %d).\n", applied)
 	return nil
 }
-

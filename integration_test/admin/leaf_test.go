@@ -285,7 +285,7 @@ func TestTheSwitchSaysWhatAFenceWouldDo(t *testing.T) {
 	require.LessOrEqual(t, tags[0].Highest, int64(600_000_000+(math.MaxInt32-600_000_000)/50))
 	c.ok("fence", "--yes")
 	for i, name := range []string{"orders", "unused"} {
-		after := int64(c.show(name).MaxID)
+		after := c.show(name).MaxID
 		require.True(t, tags[i].Lowest <= after && after <= tags[i].Highest, "%s went to %d, not %v", name, after, tags[i])
 	}
 }
