@@ -108,6 +108,7 @@ func TestALeafSwitchThatStoppedAnywhereCanBeFinished(t *testing.T) {
 		whole, c := newDatabase(t, server, forked)
 		plan := c.fromLeaf("--dry-run", "--fallback", "snowflake")
 		require.Equal(t, []string{"leaf_alloc"}, column[string](t, whole, "SHOW TABLES"))
+		require.NotContains(t, strings.Join(plan, ";"), "/*", "a client may strip comments")
 		require.Equal(t, plan, c.fromLeaf("--fallback", "snowflake"))
 		for done := 1; done < len(plan); done++ {
 			t.Run(fmt.Sprint(done), func(t *testing.T) {

@@ -45,7 +45,7 @@ func (s LeafSwitch) Statements() []string { return slices.Concat(s.close, s.rest
 
 // PlanLeafSwitch changes nothing. It fails if the table cannot be converted.
 func (d Database) PlanLeafSwitch(ctx context.Context, options LeafOptions) (LeafSwitch, error) {
-	ours, err := readAllocTable()
+	ours, err := d.allocTableHere(ctx)
 	if err != nil {
 		return LeafSwitch{}, err
 	}

@@ -107,6 +107,27 @@ func (t *allocTable) add(items []string) {
 	t.columns, t.checks = append(t.columns, added.columns...), append(t.checks, added.checks...)
 }
 
+// versionedComment is SQL that only MySQL runs, or only MariaDB.
+var versionedComment = regexp.MustCompile(`/\*!\d+ (.*?)\*/ ?|/\*M! (.*?)\*/ ?`)
+
+// allocTableHere returns id_alloc with its columns in this server's own words,
+// since a client that strips comments would drop MariaDB's from printed SQL.
+func (d Database) allocTableHere(ctx context.Context) (allocTable, error) {
+	var version string
+	if err := d.db.GetContext(ctx, &version, "SELECT VERSION()"); err != nil {
+		return allocTable{}, d.store.Explain(err)
+	}
+	kept := "$1"
+	if strings.Contains(version, "MariaDB") {
+		kept = "$2"
+	}
+	table, err := readAllocTable()
+	for i, column := range table.columns {
+		table.columns[i].sql = versionedComment.ReplaceAllString(column.sql, kept)
+	}
+	return table, err
+}
+
 func hasItem(items []item, name string) bool {
 	return slices.ContainsFunc(items, func(one item) bool { return one.name == name })
 }
