@@ -144,7 +144,7 @@ func TestServeRefusesToStart(t *testing.T) {
 		{[]string{"--token-file", path}, exitFailure, "check --token-file"},
 		{[]string{"--tls-cert", path}, exitUsage, "give both"},
 		{[]string{"--tls-cert", serveFile(t, "x"), "--tls-key", serveFile(t, "y")}, exitFailure, "PEM files"},
-		{[]string{"--tls-cert", serveFile(t, strings.Repeat("x", maxPEM+1)), "--tls-key", path}, exitFailure, "limit of 4.0 MiB"},
+		{[]string{"--tls-cert", serveFile(t, strings.Repeat("x", maxPEM+1)), "--tls-key", path}, exitFailure, "limit of 4 MiB"},
 		{[]string{"--vesta-layout", "twitter"}, exitUsage, "vesta or vesta-legacy"},
 		{[]string{"--vesta-type", "2"}, exitUsage, "0 to 1"},
 	} {
