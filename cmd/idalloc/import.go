@@ -20,22 +20,23 @@ type importFlags struct {
 	options        admin.ImportOptions
 	fallback       *sequence.Fallback
 	tinyID, dryRun bool
-	from           string
+	from           *serverFlags
 }
 
 func newImportCommand() *cobra.Command {
 	var flags importFlags
 	cmd := &cobra.Command{
 		Use:   "import FILE",
-		Short: "Take sequences over from Oracle, MariaDB, PostgreSQL or tinyid",
-		Long: "Take over the sequences in an Oracle export, or in a MariaDB or PostgreSQL dump; - is stdin. Stop the source\n" +
-			"before its last export. Sequences that exist keep their definitions, and their counters only move on.",
+		Short: "Take sequences over from a dump, an SQL script or tinyid",
+		Long: "Take over the sequences in a file of Oracle, PostgreSQL, MariaDB, SQL Server, DB2 or H2; - is stdin. Stop the source\n" +
+			"before its last export. Sequences that exist keep their definitions, and their counters only move on.\n" +
+			"If the file moves a sequence by an amount that it does not tell, nothing is imported.",
 		Example: "  idalloc import export.sql --dry-run\n  pg_dump shop | idalloc import - --max-step 100000\n  idalloc import --tinyid",
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case flags.tinyID && len(args) > 0:
 				return errors.New("--tinyid reads a table, not a file; name its database with --from")
-			case !flags.tinyID && cmd.Flag("from").Changed:
+			case !flags.tinyID && flags.from.given():
 				return errors.New("--from goes with --tinyid")
 			case !flags.tinyID && len(args) != 1:
 				return errors.New("give one file, or - for stdin")
@@ -48,8 +49,9 @@ func newImportCommand() *cobra.Command {
 	cmd.Flags().Var(numberFlag(&flags.options.Step), "step", "fewest numbers that a process reserves at a time (default the source's cache)")
 	cmd.Flags().Var(numberFlag(&flags.options.MaxStep), "max-step", "most numbers that it reserves at a time (default the source's cache)")
 	cmd.Flags().BoolVar(&flags.options.KeepSchema, "keep-schema", false, "keep the prefix in each name, as in HR.EMP_SEQ")
+	cmd.Flags().BoolVar(&flags.options.KeepGoing, "keep-going", false, "import even the sequences that may start too low, and name them")
 	cmd.Flags().BoolVar(&flags.tinyID, "tinyid", false, "read tinyid's table tiny_id_info")
-	cmd.Flags().StringVar(&flags.from, "from", "", "the `DSN` of tinyid's database (default --dsn)")
+	flags.from = addServerFlags(cmd, "from", "the `DSN` of tinyid's database (default --dsn)")
 	return cmd
 }
 
@@ -62,16 +64,20 @@ func (f *importFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	arrivals, err := f.read(cmd, args, target)
+	source, err := f.read(cmd, args, target)
 	if err != nil {
 		return err
 	}
 	var report admin.ImportReport
 	if f.dryRun {
-		report, err = planImport(cmd, target, arrivals)
-	} else if err = migrateIfNeeded(cmd, target); err == nil {
-		err = onTarget(target, func(db *sqlstore.Store) error {
-			report, err = admin.Import(cmd.Context(), db, arrivals)
+		report, err = planImport(cmd, target, source)
+	} else {
+		rehearse := func() error {
+			_, err := admin.PlanImport(source, nil)
+			return err
+		}
+		err = withTablesAfter(cmd, target, rehearse, func(db *sqlstore.Store) (err error) {
+			report, err = admin.Import(cmd.Context(), db, source)
 			return err
 		})
 	}
@@ -81,30 +87,30 @@ func (f *importFlags) run(cmd *cobra.Command, args []string) error {
 	return f.print(cmd, report)
 }
 
-func (f *importFlags) read(cmd *cobra.Command, args []string, source connect.Target) (arrivals []*admin.Arrival, err error) {
+func (f *importFlags) read(cmd *cobra.Command, args []string, from connect.Target) (source *admin.Source, err error) {
 	if !f.tinyID {
 		err = readInput(cmd, args[0], func(in io.Reader) error {
-			arrivals, err = admin.ReadDump(in, f.options)
+			source, err = admin.ReadDump(in, f.options)
 			return err
 		})
-		return arrivals, err
+		return source, err
 	}
-	if cmd.Flag("from").Changed {
-		if source, err = connect.Parse(f.from); err != nil {
-			return nil, usagef("--from: %w", err)
+	if f.from.given() {
+		if from, err = f.from.target(); err != nil {
+			return nil, err
 		}
 	}
-	if source.MySQL == nil {
+	if from.MySQL == nil {
 		return nil, usagef("tinyid's table is in MySQL: give that database with --dsn or --from")
 	}
-	err = onTarget(source, func(db *sqlstore.Store) error {
-		arrivals, err = admin.ReadTinyID(cmd.Context(), db, f.options)
+	err = onTarget(from, func(db *sqlstore.Store) error {
+		source, err = admin.ReadTinyID(cmd.Context(), db, f.options)
 		return err
 	})
-	return arrivals, err
+	return source, err
 }
 
-func planImport(cmd *cobra.Command, target connect.Target, arrivals []*admin.Arrival) (admin.ImportReport, error) {
+func planImport(cmd *cobra.Command, target connect.Target, source *admin.Source) (admin.ImportReport, error) {
 	var existing []sequence.Record
 	if _, err := os.Stat(target.SQLitePath); target.MySQL != nil || !errors.Is(err, fs.ErrNotExist) {
 		if err := onTarget(target, func(db *sqlstore.Store) (err error) {
@@ -114,7 +120,7 @@ func planImport(cmd *cobra.Command, target connect.Target, arrivals []*admin.Arr
 			return admin.ImportReport{}, err
 		}
 	}
-	return admin.PlanImport(arrivals, existing)
+	return admin.PlanImport(source, existing)
 }
 
 // A movedIn is what moving in has done, or would do, to a sequence.

@@ -34,7 +34,8 @@ func TestImportOfABadFileCreatesNothing(t *testing.T) {
 	for dump, want := range map[string]string{
 		"":                         "found no CREATE SEQUENCE",
 		"\x1f\x8b\x08\x00\x00\x00": "unpack a compressed file",
-		twoSchemas:                 "line 2, column 17: sales.ids would merge with hr.ids at line 1, column 17: give --keep-schema",
+		"CREATE SEQUENCE s;\nUPDATE t SET id = s.NEXTVAL;": `"s" at line 2: may start too low`,
+		twoSchemas: "line 2, column 17: sales.ids would merge with hr.ids at line 1, column 17: give --keep-schema",
 	} {
 		requireOneLineError(t, idalloc(t, dump, "import", "-"), exitFailure, want)
 		require.NoFileExists(t, path)

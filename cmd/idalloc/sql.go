@@ -17,7 +17,7 @@ import (
 )
 
 func newSQLCommand() *cobra.Command {
-	var path string
+	var paths []string
 	cmd := &cobra.Command{
 		Use:   "sql [STATEMENTS]",
 		Short: "Run CREATE, ALTER and DROP SEQUENCE, NEXTVAL and CURRVAL",
@@ -28,6 +28,8 @@ func newSQLCommand() *cobra.Command {
 			switch {
 			case len(args) > 1:
 				return errors.New("put the statements in one pair of quotes")
+			case len(paths) > 1:
+				return errors.New("give --file once; to run several files as one script, pipe them in with cat")
 			case len(args) == 1 && cmd.Flag("file").Changed:
 				return errors.New("give statements or --file, not both")
 			case len(args) == 1 && looksLikeDSN(args[0]) && !strings.ContainsAny(args[0], " \n"):
@@ -38,21 +40,25 @@ func newSQLCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			script, err := readScript(cmd, args, path)
+			script, err := readScript(cmd, args, paths[0])
 			if err != nil {
 				return err
 			}
 			if len(script) == 0 {
 				return usagef("there is no statement to run")
 			}
-			with := withStore
-			if slices.ContainsFunc(script, func(s ddl.Statement) bool { _, creates := s.(*ddl.Create); return creates }) {
-				with = withTables
+			run := func(db *sqlstore.Store) error { return runScript(cmd, db, script) }
+			if !slices.ContainsFunc(script, func(s ddl.Statement) bool { _, creates := s.(*ddl.Create); return creates }) {
+				return withStore(cmd, run)
 			}
-			return with(cmd, func(db *sqlstore.Store) error { return runScript(cmd, db, script) })
+			target, err := targetOf(cmd)
+			if err != nil {
+				return err
+			}
+			return withTablesAfter(cmd, target, func() error { return admin.RehearseScript(cmd.Context(), script) }, run)
 		},
 	}
-	cmd.Flags().StringVarP(&path, "file", "f", "-", "read the statements from this `file`; - is stdin")
+	cmd.Flags().StringArrayVarP(&paths, "file", "f", []string{"-"}, "read the statements from this `file`; - is stdin")
 	addYesFlag(cmd)
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if strings.Contains(err.Error(), "\n") {

@@ -44,3 +44,15 @@ func TestTheSessionInTheSequencesPage(t *testing.T) {
 		require.Equal(t, step[3], got.stderr+got.stdout)
 	}
 }
+
+func TestAFailingScriptLeavesNoStore(t *testing.T) {
+	path := useSQLite(t)
+	requireOneLineError(t, idalloc(t, "CREATE SEQUENCE a; SELECT b.NEXTVAL", "sql"), exitFailure, "line 1, column 27: no such sequence")
+	require.NoFileExists(t, path)
+}
+
+func TestASecondFileOrSourceIsRefused(t *testing.T) {
+	useSQLite(t)
+	requireOneLineError(t, idalloc(t, "", "sql", "-f", "a.sql", "-f", "b.sql"), exitUsage, "give --file once")
+	requireOneLineError(t, idalloc(t, "", "import", "--tinyid", "--from", "sqlite:a", "--from", "sqlite:b"), exitUsage, "give --from once")
+}

@@ -2,6 +2,7 @@ package admin_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -67,4 +68,59 @@ func TestImportTinyID(t *testing.T) {
 	c.fails("describe no IDs", "import", "--tinyid")
 	source.Admin.MustExec("DROP TABLE tiny_id_info")
 	c.fails("point the DSN at tinyid's database", "import", "--tinyid")
+}
+
+// mariaDBScripts returns the scripts that package admin's tests read, by title.
+func mariaDBScripts(t *testing.T) map[string]string {
+	t.Helper()
+	text, err := os.ReadFile("../../internal/admin/testdata/imports/mariadb.txt")
+	require.NoError(t, err)
+	scripts := map[string]string{}
+	for _, entry := range strings.Split(string(text), "\n=== ")[1:] {
+		head, script, _ := strings.Cut(entry, "\n---\n")
+		if title, _, _ := strings.Cut(head, "\n"); title != "INCREMENT 0" {
+			scripts[title] = script
+		}
+	}
+	return scripts
+}
+
+func TestImportAgreesWithMariaDB(t *testing.T) {
+	t.Parallel()
+	server := rig.MariaDB(t)
+	for title, script := range mariaDBScripts(t) {
+		t.Run(title, func(t *testing.T) {
+			source := server.NewDatabase(t)
+			client := server.Client(t, "mariadb", "--comments", source.Name)
+			client.Stdin = strings.NewReader(script)
+			output, err := client.CombinedOutput()
+			require.NoError(t, err, string(output))
+
+			c := onSQLite(t)
+			refused := strings.Contains(c.run(script, "import", "-").stderr, "may start too low")
+			if refused {
+				c.run(script, "import", "-", "--keep-going")
+			}
+			names := column[string](t, source, "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type = 'SEQUENCE'")
+			require.Len(t, decode[[]status](t, c.ok("list", "--json")), len(names))
+			for _, name := range names {
+				want, got := column[int64](t, source, "SELECT NEXTVAL("+name+")")[0], c.next(name, 1)[0]
+				if refused {
+					require.Less(t, got, want, "the refusal is needless")
+				} else {
+					require.Equal(t, want, got, name)
+				}
+			}
+		})
+	}
+}
+
+func TestAFailingImportLeavesNoTables(t *testing.T) {
+	t.Parallel()
+	db, c := newDatabase(t, rig.Shared(t), "DO 0")
+	const dump = "CREATE SEQUENCE s;\nSELECT setval('s', (SELECT max(id) FROM t));"
+	require.Contains(t, c.run(dump, "import", "-").stderr, `"s" at line 2: may start too low`)
+	require.Empty(t, column[string](t, db, "SHOW TABLES"))
+	require.Contains(t, c.run(dump, "import", "-", "--keep-going").stderr, `"s" at line 2: may start too low`)
+	require.Equal(t, []int64{1}, c.next("s", 1))
 }

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/integration_test/rig"
 )
 
 func TestAScriptWithAnErrorChangesNothing(t *testing.T) {
@@ -22,6 +24,20 @@ func TestAScriptWithAnErrorChangesNothing(t *testing.T) {
 		c.fails("give --yes", "sql", work)
 		require.Equal(t, before, c.ok("list", "--json"))
 	})
+}
+
+func TestAFailingScriptLeavesNoTables(t *testing.T) {
+	t.Parallel()
+	db, c := newDatabase(t, rig.Shared(t), "DO 0")
+	for script, want := range map[string]string{
+		"CREATE SEQUENCE a; CREATE SEQUENCE b CACHE 1": "column 38: expected a CACHE of 2 or more",
+		"CREATE SEQUENCE a; CREATE SEQUENCE A":         "column 36: the sequence exists already",
+		"CREATE SEQUENCE a; SELECT b.NEXTVAL":          "column 27: no such sequence",
+	} {
+		c.fails(want, "sql", script)
+		require.Empty(t, column[string](t, db, "SHOW TABLES"), script)
+	}
+	require.Equal(t, "1\n", c.ok("sql", "CREATE SEQUENCE a; SELECT a.NEXTVAL"))
 }
 
 func TestChangesUnderLoadRepeatNoID(t *testing.T) {

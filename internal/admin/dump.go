@@ -2,146 +2,207 @@ package admin
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"io"
 	"math"
-	"strings"
+	"slices"
 
 	"github.com/idalloc/idalloc/internal/ddl"
 	"github.com/idalloc/idalloc/internal/sequence"
 )
 
-// An Arrival is a sequence of another system, as it stands there.
-type Arrival struct {
-	sequence.Record
-	// source is where a dump first names it. It is zero for other sources.
-	source ddl.Name
-	// position is the dump's furthest setval, and defined whether it has a CREATE too.
-	position *ddl.SetVal
-	defined  bool
-	// current says that its CREATE is in the form that Oracle exports, where START WITH is where it stands.
-	current bool
-}
-
-// ImportOptions apply to the sequences that an import creates.
-type ImportOptions struct {
-	Fallback      sequence.Fallback
-	Step, MaxStep *int64 // in place of the source's cache
-	KeepSchema    bool   // names keep their prefix, as in HR.EMP_SEQ
-}
-
-func (o ImportOptions) over(change Change) Change {
-	if change.Fallback != nil { // ORDER
-		return change
-	}
-	change.Fallback = &o.Fallback
-	change.Step, change.MaxStep = cmp.Or(o.Step, change.Step), cmp.Or(o.MaxStep, change.MaxStep)
-	return change
-}
-
-// ReadDump returns the sequences of a dump. They have been accepted by the
-// system that wrote it, so Oracle's refusals do not apply.
-func ReadDump(r io.Reader, options ImportOptions) ([]*Arrival, error) {
-	d := dumpReader{options: options, byName: map[string]*Arrival{}}
+// ReadDump returns the sequences of a dump, as they would stand had it been run. They
+// have been accepted by the system that wrote it, so Oracle's refusals do not apply.
+func ReadDump(r io.Reader, options ImportOptions) (*Source, error) {
+	d := dumpReader{options: options, index: newNameIndex()}
 	for statement, err := range ddl.Dump(r) {
-		switch statement := statement.(type) {
-		case *ddl.Create:
-			err = located(d.create(statement), statement.Name, statement.Options)
-		case *ddl.Alter:
-			err = located(d.alter(statement), statement.Name, statement.Options)
-		case *ddl.SetVal:
-			err = located(d.setVal(statement), statement.Name, ddl.Options{})
+		if err == nil {
+			err = d.apply(statement, true)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	if len(d.arrivals) == 0 {
-		return nil, errors.New("found no CREATE SEQUENCE and no setval: give an export that includes the sequences; for AUTO_INCREMENT columns use `idalloc adopt`")
-	}
-	return d.arrivals, nil
+	return d.source()
 }
 
 type dumpReader struct {
 	options  ImportOptions
-	arrivals []*Arrival
-	byName   map[string]*Arrival
+	arrivals []*arrival // in the order of their first mention
+	index    nameIndex
+	notes    lineNotes
+
+	applied int // counts statements, to tell which of two came first
+	// anyDoubt is the latest statement that may have moved any sequence.
+	anyDoubt *doubt
 }
 
-func (d *dumpReader) nameOf(name ddl.Name) string {
-	if d.options.KeepSchema {
-		return name.String()
-	}
-	return name.Text
+// A doubt is a statement that moves a sequence by an amount that the file does not tell.
+type doubt struct {
+	pos   ddl.Pos
+	why   string
+	order int
 }
 
-// find returns the sequence that a name has meant so far, or nil.
-func (d *dumpReader) find(name ddl.Name) (*Arrival, error) {
-	found := d.byName[strings.ToLower(d.nameOf(name))]
-	if found == nil {
-		return nil, nil
+// apply follows one statement. One that is not certain to run can move a sequence on, but never back.
+func (d *dumpReader) apply(statement ddl.Statement, certain bool) error {
+	d.applied++
+	switch s := statement.(type) {
+	case *ddl.Maybe:
+		return d.apply(s.Statement, false)
+	case *ddl.Create:
+		return located(d.create(s, certain), s.Name, s.Options)
+	case *ddl.Alter:
+		return located(d.alter(s, certain), s.Name, s.Options)
+	case *ddl.SetVal:
+		return located(d.setVal(s, certain), s.Name, ddl.Options{})
+	case *ddl.Draw:
+		return located(d.draw(s), s.Name, ddl.Options{})
+	case *ddl.Drop:
+		return d.drop(s, certain)
+	case *ddl.Rename:
+		d.index.rename(s.Name, s.To)
+	case *ddl.Unreadable:
+		return d.doubt(s.Name, s.Why)
+	case *ddl.Skipped:
+		d.notes.add(s.Name.Text, s.Name.Pos, s.Why)
 	}
-	switch first := found.source; {
-	case first.Schema != "" && name.Schema != "" && !strings.EqualFold(first.Schema, name.Schema):
-		return nil, name.Pos.Errorf("%s would merge with %s at %s: give --keep-schema, or rename one", name, first, first.Pos)
-	case !sameSpelling(first, name):
-		return nil, name.Pos.Errorf("%s would merge with %s at %s, since letter case is ignored: rename one", name, first, first.Pos)
-	}
-	return found, nil
+	return nil
 }
 
-// sameSpelling allows for an unquoted name, which Oracle raises and PostgreSQL lowers.
-func sameSpelling(a, b ddl.Name) bool {
-	if b.Quoted {
-		a, b = b, a
+// mentioned returns the sequence that a name means. If the file has not defined it, it may be here already.
+func (d *dumpReader) mentioned(name ddl.Name) (*arrival, error) {
+	if found, err := d.index.find(name); found != nil || err != nil {
+		return found, err
 	}
-	return !a.Quoted || a.Text == b.Text || !b.Quoted && (a.Text == strings.ToUpper(b.Text) || a.Text == strings.ToLower(b.Text))
-}
-
-func (d *dumpReader) add(name ddl.Name, change Change) (*Arrival, error) {
-	record, err := d.options.over(change).NewRecord(d.nameOf(name))
+	record, err := d.options.over(Change{}).NewRecord(name.Text)
 	if err != nil {
 		return nil, err
 	}
-	arrival := &Arrival{Record: record, source: name}
-	d.arrivals = append(d.arrivals, arrival)
-	d.byName[strings.ToLower(record.Name)] = arrival
-	return arrival, nil
+	return d.add(&arrival{Record: record, source: name})
 }
 
-func (d *dumpReader) create(create *ddl.Create) error {
-	if found, err := d.find(create.Name); err != nil {
-		return err
-	} else if found != nil {
-		return create.Name.Pos.Errorf("%s would merge with %s at %s: rename or remove one", create.Name, found.source, found.source.Pos)
+func (d *dumpReader) add(a *arrival) (*arrival, error) {
+	if len(d.arrivals) == ddl.MaxStatements {
+		return nil, fmt.Errorf("a dump holds at most %d sequences; split it", ddl.MaxStatements)
 	}
-	change, err := creationFrom(withoutNominalBounds(create.Options))
+	d.arrivals = append(d.arrivals, a)
+	d.index.add(a)
+	return a, nil
+}
+
+func (d *dumpReader) create(create *ddl.Create, certain bool) error {
+	old, err := d.index.findDefined(create.Name)
 	if err != nil {
 		return err
+	}
+	standing := old != nil && old.defined && !old.implicit && old.dropped == nil
+	switch {
+	case standing && create.IfNotExists:
+		return nil
+	case standing && certain && !create.OrReplace && !create.Implicit && !old.unsure:
+		return create.Name.Pos.Errorf("%s would merge with %s at %s: rename or remove one", create.Name, old.source, old.source.Pos)
+	}
+	fresh, err := d.define(create)
+	if err != nil {
+		return err
+	}
+	fresh.unsure, fresh.settled = !certain, d.applied
+	switch {
+	case old == nil:
+		_, err = d.add(fresh)
+		return err
+	case old.dropped != nil:
+		*old = *fresh
+		return nil
+	case standing && create.Implicit:
+		// DBeaver writes both the sequence and the serial column that implies it.
+		if create.Options.Start == nil && create.Options.Restart == nil {
+			return nil
+		}
+		return old.catchUp(fresh)
+	}
+	// Either of the two may be the one that counts, so the sequence goes on beyond both.
+	if old.doubt != nil || !certain || create.Implicit {
+		fresh.doubt, fresh.settled = old.doubt, old.settled
+	}
+	if fresh.source = old.source; old.positioned || old.drawn || standing {
+		err = fresh.catchUp(old)
+	}
+	*old = *fresh
+	return err
+}
+
+// define returns the sequence that a CREATE describes.
+func (d *dumpReader) define(create *ddl.Create) (*arrival, error) {
+	o := withoutNominalBounds(create.Options)
+	change, err := creationFrom(o)
+	if err != nil {
+		return nil, err
 	}
 	// PostgreSQL and MariaDB let a sequence cycle at the end of int64, which it does not reach.
 	end := change.MaxValue
 	if change.IncrementBy != nil && *change.IncrementBy < 0 {
 		end = change.MinValue
 	}
-	if end == nil || !end.Valid {
+	bounded := end != nil && end.Valid
+	if !bounded {
 		change.Cycle = nil
 	}
 	// Oracle exports a sequence that has been reserved to its end with a START WITH beyond that.
 	start := change.Start
-	spent := start != nil && end != nil && end.Valid && *start != end.Int64 && (*start > end.Int64) == (end == change.MaxValue)
+	spent := start != nil && bounded && *start != end.Int64 && (*start > end.Int64) == (end == change.MaxValue)
 	if spent {
 		change.Start = &end.Int64
 	}
-	arrival, err := d.add(create.Name, change)
+	record, err := d.options.over(change).NewRecord(create.Name.Text)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	arrival.defined, arrival.current = true, create.Options.Order != nil
+	if o.Cache == nil && d.options.Step == nil && d.options.MaxStep == nil {
+		record = withFittingCache(record)
+	}
+	a := &arrival{
+		Record: record, source: create.Name, defined: true, implicit: create.Implicit,
+		positioned: create.Current || o.Restart != nil || o.Exhausted, start: valueOf(o.Start), firstIncrement: record.IncrementBy,
+	}
 	if spent {
-		arrival.MaxID, arrival.HighWater = *start, *end
+		a.MaxID, a.HighWater = *start, *end
+	} else if rules := a.Rules(); o.Exhausted && a.IncrementBy > 0 {
+		a.Row = a.ReservedThrough(rules.Max)
+	} else if o.Exhausted {
+		a.Row = a.ReservedThrough(rules.Min)
 	}
-	return nil
+	return a, a.Validate()
+}
+
+// catchUp moves a sequence on to where another definition of it stands, if that is further.
+func (a *arrival) catchUp(other *arrival) (err error) {
+	a.positioned, a.drawn = a.positioned || other.positioned, a.drawn || other.drawn
+	switch {
+	case !other.defined:
+		a.advanceTo(other.position.Value, other.position.Used)
+	case (a.IncrementBy < 0) != (other.IncrementBy < 0):
+		return fmt.Errorf("%s is defined twice, and counts both ways: remove one", a.source)
+	default:
+		a.advanceTo(other.MaxID, other.Counter().Spent)
+	}
+	return a.Validate()
+}
+
+// advanceTo moves the counter to a number, or past it if it is used, unless it is there already.
+func (a *arrival) advanceTo(value int64, used bool) {
+	if !a.Passed(value) && (used || value != a.MaxID) {
+		a.moveTo(value, used)
+	}
+}
+
+func (a *arrival) moveTo(value int64, used bool) {
+	a.position = &ddl.SetVal{Value: value, Used: used}
+	a.MaxID, a.HighWater.Valid, a.firstIncrement = value, false, 0
+	if used {
+		a.Row = a.ReservedThrough(value)
+	}
 }
 
 // withoutNominalBounds drops the numbers that MariaDB and PostgreSQL print for "no bound".
@@ -156,33 +217,147 @@ func withoutNominalBounds(o ddl.Options) ddl.Options {
 	return o
 }
 
-func (d *dumpReader) alter(alter *ddl.Alter) error {
-	arrival, err := d.find(alter.Name)
-	if err != nil || arrival == nil && alter.IfExists {
+func (d *dumpReader) alter(alter *ddl.Alter, certain bool) error {
+	a, err := d.mentioned(alter.Name)
+	if err != nil {
 		return err
 	}
-	if arrival == nil || !arrival.defined {
-		return alter.Name.Pos.Errorf("expected CREATE SEQUENCE %s before this ALTER; to change a sequence that is here already, use `idalloc sql`", alter.Name)
+	o := withoutNominalBounds(alter.Options)
+	if !a.defined {
+		return d.alterUndefined(a, alter, certain)
 	}
-	change, err := changeFrom(withoutNominalBounds(alter.Options), arrival.Definition)
-	if err == nil {
-		arrival.Record, err = d.options.over(change).applyTo(arrival.Record)
+	change, err := changeFrom(o, a.Definition)
+	if err != nil {
+		return err
 	}
-	return err
+	// A bare RESTART goes to the START value, but in Oracle, where it goes to the bound and so no further.
+	a.start = cmp.Or(valueOf(o.Start), a.start)
+	change.Start = cmp.Or(change.Start, a.start)
+	if o.Max == nil && o.Type != nil && a.IncrementBy > 0 && a.MaxValue.Valid && !slices.Contains(typeEnds, a.MaxValue.Int64) {
+		change.MaxValue = nil // a bound of its own outlasts a change of type
+	} else if o.Max == nil && o.Type != nil && a.IncrementBy > 0 && change.MaxValue == nil {
+		change.MaxValue = boundFrom(&ddl.Clause[ddl.Bound]{})
+	}
+	old := *a
+	if a.Record, err = d.options.over(change).applyTo(a.Record); err != nil || !change.Restart {
+		return err
+	}
+	a.position, a.firstIncrement = nil, 0
+	a.positioned = o.Restart.Value != nil || o.Start != nil || a.positioned && !certain
+	if !certain {
+		return a.catchUp(&old)
+	}
+	a.doubt, a.settled, a.drawn = nil, d.applied, false
+	return nil
 }
 
-func (d *dumpReader) setVal(call *ddl.SetVal) error {
-	arrival, err := d.find(call.Name)
-	if err == nil && arrival == nil {
-		arrival, err = d.add(call.Name, Change{})
+// typeEnds are the bounds that AS smallint and AS integer give.
+var typeEnds = []int64{math.MaxInt16, math.MaxInt32}
+
+// alterUndefined takes the position from an ALTER of a sequence that the file has not defined, as in ora2pg's export of data.
+func (d *dumpReader) alterUndefined(a *arrival, alter *ddl.Alter, certain bool) error {
+	o := alter.Options
+	var restart *int64
+	if o.Restart != nil {
+		restart = cmp.Or(o.Restart.Value, valueOf(o.Start))
 	}
-	if err != nil || arrival.position != nil && arrival.Passed(call.Value) {
+	if restart == nil && !alter.IfExists && certain {
+		return alter.Name.Pos.Errorf("expected CREATE SEQUENCE %s before this ALTER; to change a sequence that is here already, use `idalloc sql`", alter.Name)
+	}
+	if restart == nil || o.Increment != nil || o.Min != nil || o.Max != nil || o.Cycle != nil || o.Type != nil {
+		d.notes.add(alter.Name.Text, alter.Name.Pos, "the file has no CREATE for it, so its definition is not changed; for that, use `idalloc sql`")
+	}
+	if restart == nil {
+		return nil
+	}
+	return d.setVal(&ddl.SetVal{Name: alter.Name, Value: *restart}, certain)
+}
+
+// setVal takes the first position that a file gives, even one before the start. Of several, it takes the furthest.
+func (d *dumpReader) setVal(call *ddl.SetVal, certain bool) error {
+	a, err := d.mentioned(call.Name)
+	if err != nil {
 		return err
 	}
-	arrival.position = call
-	arrival.MaxID, arrival.HighWater.Valid = call.Value, false
-	if call.Used {
-		arrival.Row = arrival.ReservedThrough(call.Value)
+	if a.position == nil && (certain || !a.defined) {
+		a.moveTo(call.Value, call.Used)
+	} else {
+		a.advanceTo(call.Value, call.Used)
 	}
-	return arrival.Validate()
+	if a.positioned = true; certain {
+		a.doubt, a.settled = nil, d.applied
+	}
+	return a.Validate()
+}
+
+func (d *dumpReader) draw(draw *ddl.Draw) error {
+	a, err := d.mentioned(draw.Name)
+	if err != nil {
+		return err
+	}
+	if !a.defined {
+		return d.doubt(draw.Name, "numbers are drawn, and the file has no CREATE that tells their increment")
+	}
+	// Oracle counts an unused sequence from one old increment before its start, so a larger increment skips numbers.
+	if draw.Pseudocolumn && !a.HighWater.Valid && a.firstIncrement > 0 && a.IncrementBy > a.firstIncrement && a.MaxID > math.MinInt64+a.firstIncrement {
+		a.Row = a.ReservedThrough(a.MaxID - a.firstIncrement)
+	}
+	a.drawn = true
+	for left := draw.Count; left > 0; {
+		taken, after := a.Take(left)
+		if taken.Count == 0 {
+			break
+		}
+		if left -= taken.Count; a.Cycle && taken.First == origin(a.Definition) {
+			left %= taken.Count // whole cycles change nothing
+		}
+		a.Row = after
+	}
+	return a.Validate()
+}
+
+func (d *dumpReader) drop(drop *ddl.Drop, certain bool) error {
+	for _, name := range drop.Names {
+		switch a, err := d.index.findDefined(name); {
+		case err != nil, a == nil: // another sequence, whose name only looks alike
+		case certain:
+			a.dropped = &name.Pos
+		default:
+			a.unsure = true
+		}
+	}
+	return nil
+}
+
+func (d *dumpReader) doubt(name ddl.Name, why string) error {
+	found := &doubt{name.Pos, why, d.applied}
+	if name.Text == "" || sequence.ValidateName(name.Text) != nil {
+		d.anyDoubt = found
+		d.notes.add("", name.Pos, "not applied: "+why)
+		return nil
+	}
+	a, err := d.mentioned(name)
+	if err == nil {
+		a.doubt = cmp.Or(a.doubt, found)
+	}
+	return located(err, name, ddl.Options{})
+}
+
+// source returns what the file leaves standing.
+func (d *dumpReader) source() (*Source, error) {
+	source := &Source{keepGoing: d.options.KeepGoing}
+	for _, a := range d.arrivals {
+		if a.dropped != nil {
+			d.notes.add(a.source.Text, *a.dropped, "dropped, so not imported")
+			continue
+		}
+		if a.doubt == nil && d.anyDoubt != nil && d.anyDoubt.order > a.settled {
+			a.doubt = d.anyDoubt
+		}
+		if a.defined || a.positioned || a.doubt != nil {
+			source.arrivals = append(source.arrivals, a)
+		}
+	}
+	source.notes = d.notes
+	return source, giveNames(source.arrivals, d.options.KeepSchema)
 }

@@ -75,7 +75,7 @@ func TestADumpWithoutPositionsIsPointedOut(t *testing.T) {
 	report, err := plan("CREATE SEQUENCE public.invoices START WITH 1000 INCREMENT BY 1 NO MINVALUE NO MAXVALUE CACHE 50;", fallbackOff)
 	require.NoError(t, err)
 	require.Len(t, report.Notes, 1)
-	require.Contains(t, report.Notes[0], `"invoices": no setval in the dump`)
+	require.Contains(t, report.Notes[0], `"invoices": the file gives no position`)
 }
 
 func TestImportOptionsYieldToOrder(t *testing.T) {
@@ -116,4 +116,18 @@ func TestImportWarnsOfNumbersThatBothSidesMayHaveHad(t *testing.T) {
 	again, err = plan(dump, fallbackOff, record)
 	require.NoError(t, err)
 	require.Contains(t, strings.Join(again.Notes, ""), "--discard")
+}
+
+func TestASmallRangeWithNoCacheGetsASegmentThatFits(t *testing.T) {
+	const dump = "create sequence small maxvalue 99999; create sequence given maxvalue 99999 cache 20; create sequence large;"
+	for options, want := range map[ImportOptions][]int64{
+		fallbackOff: {4, 20, 20},
+		{Fallback: sequence.FallbackNone, Step: new(int64(50))}: {50, 50, 50},
+	} {
+		report, err := plan(dump, options)
+		require.NoError(t, err)
+		for i, entry := range report.Sequences {
+			require.Equal(t, want[i], entry.LargestSegment(), entry.Name)
+		}
+	}
 }

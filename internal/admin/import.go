@@ -1,12 +1,14 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -29,23 +31,35 @@ type Imported struct {
 	sequence.Record
 }
 
-// An ImportReport has an entry for each arrival, in order.
+// An ImportReport has an entry for each sequence that is imported, in the source's order.
 type ImportReport struct {
 	Sequences []Imported
 	Notes     []string
+
+	arrivals []*arrival // one for each of Sequences
 }
 
 // PlanImport returns what [Import] would do, given the sequences that exist.
 // Those keep their definitions, and their counters only move on.
-func PlanImport(arrivals []*Arrival, existing []sequence.Record) (ImportReport, error) {
+func PlanImport(source *Source, existing []sequence.Record) (ImportReport, error) {
 	byName := make(map[string]sequence.Record, len(existing))
 	for _, record := range existing {
 		byName[strings.ToLower(record.Name)] = record
 	}
 	var report ImportReport
-	var overtaken, redefined, undefined, unused, unbuffered, noFallback tally
-	for _, arrival := range arrivals {
+	var tooLow, leftOut lineNotes
+	var overtaken, redefined, undefined, unused, counted, unbuffered, noFallback tally
+	for _, arrival := range source.arrivals {
 		old, exists := byName[strings.ToLower(arrival.Name)]
+		switch doubt := arrival.doubt; {
+		case doubt == nil:
+		case !exists && (arrival.implicit || !arrival.defined) && !arrival.positioned:
+			// Nobody has asked for this one, so it need not hold up the others.
+			leftOut.add(arrival.Name, doubt.pos, "not imported: "+doubt.why)
+			continue
+		default:
+			tooLow.add(arrival.Name, doubt.pos, "may start too low: "+doubt.why)
+		}
 		entry, err := arrival.asNew()
 		if exists {
 			entry, err = arrival.onto(old)
@@ -53,19 +67,31 @@ func PlanImport(arrivals []*Arrival, existing []sequence.Record) (ImportReport, 
 		if err != nil {
 			return ImportReport{}, arrival.locate(err)
 		}
-		report.Sequences = append(report.Sequences, entry)
-		overtaken.add(entry.Name, entry.Action == Unchanged && arrival.isBehind(old))
+		report.Sequences, report.arrivals = append(report.Sequences, entry), append(report.arrivals, arrival)
+		overtaken.add(entry.Name, entry.Action == Unchanged && arrival.positioned && arrival.isBehind(old))
 		redefined.add(entry.Name, exists && arrival.defined && !sameNumbers(old.Definition, arrival.Definition))
 		undefined.add(entry.Name, !exists && !arrival.defined)
-		unused.add(entry.Name, !exists && arrival.position == nil && !arrival.current)
+		unused.add(entry.Name, !arrival.positioned && !arrival.drawn && arrival.doubt == nil)
+		counted.add(entry.Name, !arrival.positioned && arrival.drawn && arrival.doubt == nil)
 		unbuffered.add(entry.Name, !exists && entry.LargestSegment() == 1)
 		noFallback.add(entry.Name, !exists && entry.Fallback != sequence.FallbackNone && !entry.FallsBack())
+	}
+	if doubts := tooLow.appendTo(nil); len(doubts) > 0 && !source.keepGoing {
+		return ImportReport{}, fmt.Errorf("%s; nothing was imported: export the sequences as they stand now, "+
+			"or give --keep-going and then move these on with `idalloc advance`", strings.Join(doubts, "; "))
+	}
+	report.Notes = tooLow.appendTo(leftOut.appendTo(source.notes.appendTo(nil)))
+	if len(report.Sequences) == 0 {
+		return ImportReport{}, errors.New(strings.Join(append([]string{"found no CREATE SEQUENCE and no setval to apply: " +
+			"give an export that includes the sequences; for AUTO_INCREMENT columns use `idalloc adopt`"}, report.Notes...), "; "))
 	}
 	report.Notes = overtaken.appendTo(report.Notes, "drawn from here already; if the source has gone on since the last import, "+
 		"both have had the same numbers, and `idalloc advance NAME --discard` stops processes from handing out more of them")
 	report.Notes = redefined.appendTo(report.Notes, "here already with another increment, bound or cycle, which is kept")
-	report.Notes = undefined.appendTo(report.Notes, "only a setval in the dump, so taken to count up by 1 with no bound")
-	report.Notes = unused.appendTo(report.Notes, "no setval in the dump, so taken to be unused; if the dump lacks the data or is cut short, import a full one before drawing IDs")
+	report.Notes = undefined.appendTo(report.Notes, "only a position in the file, so taken to count up by 1 with no bound")
+	report.Notes = unused.appendTo(report.Notes, "the file gives no position, so taken to be unused in the source; "+
+		"if not, import an export that has the positions, or use `idalloc advance`, before drawing IDs")
+	report.Notes = counted.appendTo(report.Notes, "moved past the numbers that the file itself draws; if the source has drawn more since, use `idalloc advance`")
 	report.Notes = unbuffered.appendTo(report.Notes, "each ID takes a round trip; where order does not matter, raise max_step with `idalloc alter`")
 	report.Notes = noFallback.appendTo(report.Notes, "no fallback in force, for an increment, a maximum or a cycle")
 	return report, nil
@@ -76,14 +102,14 @@ func sameNumbers(a, b sequence.Definition) bool {
 		(a.IncrementBy > 0 && a.MaxValue == b.MaxValue || a.IncrementBy < 0 && a.MinValue == b.MinValue)
 }
 
-func (a *Arrival) locate(err error) error {
+func (a *arrival) locate(err error) error {
 	if a.source.Text == "" {
 		return err
 	}
 	return a.source.Pos.Errorf("%w", err)
 }
 
-func (a *Arrival) asNew() (Imported, error) {
+func (a *arrival) asNew() (Imported, error) {
 	r := a.Record
 	if !a.defined && r.MaxID <= 0 {
 		return Imported{}, fmt.Errorf("%q is at %d, and the dump does not say which way it counts: import its CREATE SEQUENCE too", r.Name, a.position.Value)
@@ -100,11 +126,11 @@ func (a *Arrival) asNew() (Imported, error) {
 }
 
 // isBehind reports whether old is past the number that the source would give next.
-func (a *Arrival) isBehind(old sequence.Record) bool {
+func (a *arrival) isBehind(old sequence.Record) bool {
 	return !old.Cycle && old.Validate() == nil && old.Passed(a.MaxID)
 }
 
-func (a *Arrival) onto(old sequence.Record) (Imported, error) {
+func (a *arrival) onto(old sequence.Record) (Imported, error) {
 	r := old
 	err := old.Validate()
 	switch {
@@ -116,6 +142,7 @@ func (a *Arrival) onto(old sequence.Record) (Imported, error) {
 		r.Row, err = passing(old.Row, a.HighWater.Int64)
 	case a.defined:
 		r.Row, err = reaching(old.Row, a.MaxID)
+	case a.position == nil:
 	case a.position.Used:
 		r.Row, err = passing(old.Row, a.position.Value)
 	default:
@@ -129,12 +156,12 @@ func (a *Arrival) onto(old sequence.Record) (Imported, error) {
 }
 
 // Import creates and advances sequences, all or nothing.
-func Import(ctx context.Context, db *sqlstore.Store, arrivals []*Arrival) (ImportReport, error) {
+func Import(ctx context.Context, db *sqlstore.Store, source *Source) (ImportReport, error) {
 	existing, err := db.Records(ctx)
 	if err != nil {
 		return ImportReport{}, err
 	}
-	report, err := PlanImport(arrivals, existing)
+	report, err := PlanImport(source, existing)
 	if err != nil {
 		return report, err
 	}
@@ -167,8 +194,8 @@ func Import(ctx context.Context, db *sqlstore.Store, arrivals []*Arrival) (Impor
 			if !planned {
 				return fmt.Errorf("%q was replaced during the import: run it again", old.Name)
 			}
-			if report.Sequences[i], err = arrivals[i].onto(old); err != nil {
-				return arrivals[i].locate(err)
+			if report.Sequences[i], err = report.arrivals[i].onto(old); err != nil {
+				return report.arrivals[i].locate(err)
 			}
 			moved[j] = report.Sequences[i].Row
 		}
@@ -181,14 +208,18 @@ func Import(ctx context.Context, db *sqlstore.Store, arrivals []*Arrival) (Impor
 type tally struct {
 	first []string
 	count int
+	limit int // of first; 0 means 3
 }
 
 func (t *tally) add(name string, applies bool) {
-	if !applies {
-		return
+	if applies {
+		t.addText(strconv.Quote(name))
 	}
-	if t.count++; t.count <= 3 {
-		t.first = append(t.first, fmt.Sprintf("%q", name))
+}
+
+func (t *tally) addText(text string) {
+	if t.count++; t.count <= cmp.Or(t.limit, 3) {
+		t.first = append(t.first, text)
 	}
 }
 

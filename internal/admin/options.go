@@ -61,6 +61,10 @@ func changeFrom(o ddl.Options, base sequence.Definition) (Change, error) {
 	if o.Restart != nil && o.Restart.Value != nil {
 		change.Start = o.Restart.Value
 	}
+	if o.Increment != nil && o.Increment.Value == 0 {
+		return change, o.Increment.Pos.Errorf("the increment is 0, which in MariaDB stands for the server's auto_increment_increment: " +
+			"write that value in its place, which is INCREMENT BY 1 unless it has been set")
+	}
 	if o.Cache != nil {
 		if o.Cache.Value < 0 || o.Cache.Value > sequence.StepLimit {
 			return change, o.Cache.Pos.Errorf("expected a CACHE from 2 to 10^12, found %d", o.Cache.Value)
@@ -121,4 +125,11 @@ func creationFrom(o ddl.Options) (Change, error) {
 	change, err := changeFrom(o, sequence.NewRow("").Definition)
 	change.Step, change.MaxStep = cmp.Or(change.Step, new(int64(defaultCache))), cmp.Or(change.MaxStep, new(int64(defaultCache)))
 	return change, err
+}
+
+// withFittingCache lowers the default CACHE of a new sequence whose range is too small for it.
+func withFittingCache(r sequence.Record) sequence.Record {
+	step := r.FittingStep()
+	r.Step, r.MaxStep = step, step
+	return r
 }

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/ddl"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/sqlitestore"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -29,6 +32,25 @@ func RunScript(ctx context.Context, db *sqlstore.Store, statements []ddl.Stateme
 		return nil, nil, err
 	}
 	return run.values, notes, nil
+}
+
+// RehearseScript returns the error that a script would meet where there are no sequences. It runs it on a scratch store.
+func RehearseScript(ctx context.Context, statements []ddl.Statement) (err error) {
+	dir, err := os.MkdirTemp("", "idalloc-")
+	if err != nil {
+		return fmt.Errorf("cannot try the script out: %w: set TMPDIR, or run `idalloc migrate` first", err)
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	path := filepath.Join(dir, "rehearsal.db")
+	if _, err := sqlitestore.Migrate(ctx, path); err != nil {
+		return err
+	}
+	db, err := sqlitestore.Open(path)
+	if err != nil {
+		return err
+	}
+	_, _, err = RunScript(ctx, db, statements, riskless)
+	return errors.Join(err, db.Close())
 }
 
 type script struct {
@@ -105,7 +127,11 @@ func (s *script) newRecord(create *ddl.Create) (sequence.Record, error) {
 	if err := refuseAsOracle(create.Name, create.Options, change, blank, true); err != nil {
 		return sequence.Record{}, err
 	}
-	return s.sparingFallback(change, func(change Change) (sequence.Record, error) { return change.NewRecord(create.Name.Text) })
+	record, err := s.sparingFallback(change, func(change Change) (sequence.Record, error) { return change.NewRecord(create.Name.Text) })
+	if err == nil && create.Options.Cache == nil {
+		record = withFittingCache(record)
+	}
+	return record, err
 }
 
 // sparingFallback gives up the fallback of a sequence whose numbers lie where

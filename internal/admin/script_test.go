@@ -75,7 +75,9 @@ func TestCacheAndOrderSetTheSegmentAndTheFallback(t *testing.T) {
 		"nocache":                               {1, 1, sequence.FallbackSnowflake},
 		"cache 500 order":                       {1, 1, sequence.FallbackNone},
 		"maxvalue 9999999999999999999999999999": {20, 20, sequence.FallbackSnowflake},
-		"maxvalue 999":                          {20, 20, sequence.FallbackNone},
+		"maxvalue 999999999":                    {20, 20, sequence.FallbackNone},
+		"maxvalue 99999":                        {4, 4, sequence.FallbackNone},
+		"maxvalue 99999 cache 20":               {20, 20, sequence.FallbackNone},
 		"start with 5000000000000000":           {20, 20, sequence.FallbackNone},
 	} {
 		mustRunSQL(t, db, "create or replace sequence s "+options)

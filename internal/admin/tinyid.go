@@ -11,7 +11,7 @@ import (
 )
 
 // ReadTinyID returns the sequences in tinyid's table.
-func ReadTinyID(ctx context.Context, db *sqlstore.Store, options ImportOptions) ([]*Arrival, error) {
+func ReadTinyID(ctx context.Context, db *sqlstore.Store, options ImportOptions) (*Source, error) {
 	mysql, ok := mysqladmin.Of(db)
 	if !ok {
 		return nil, errors.New("tinyid's table is in MySQL: give that database with --dsn or --from")
@@ -23,7 +23,7 @@ func ReadTinyID(ctx context.Context, db *sqlstore.Store, options ImportOptions) 
 	if len(rows) == 0 {
 		return nil, errors.New("tiny_id_info has no rows: check that this is the database that tinyid uses")
 	}
-	arrivals := make([]*Arrival, len(rows))
+	arrivals := make([]*arrival, len(rows))
 	seen := map[string]string{}
 	for i, row := range rows {
 		if first, taken := seen[strings.ToLower(row.Name)]; taken {
@@ -34,10 +34,10 @@ func ReadTinyID(ctx context.Context, db *sqlstore.Store, options ImportOptions) 
 			return nil, fmt.Errorf("tinyid's %q: %w", row.Name, err)
 		}
 	}
-	return arrivals, nil
+	return &Source{arrivals: arrivals}, nil
 }
 
-func fromTinyID(row mysqladmin.TinyID, options ImportOptions) (*Arrival, error) {
+func fromTinyID(row mysqladmin.TinyID, options ImportOptions) (*arrival, error) {
 	if row.Remainder < 0 || row.Remainder >= row.Delta || row.MaxID < 0 {
 		return nil, fmt.Errorf("max_id %d, delta %d and remainder %d describe no IDs: mend or remove the row", row.MaxID, row.Delta, row.Remainder)
 	}
@@ -48,5 +48,5 @@ func fromTinyID(row mysqladmin.TinyID, options ImportOptions) (*Arrival, error) 
 		return nil, err
 	}
 	record.Row, err = passing(record.Row, row.MaxID)
-	return &Arrival{Record: record, defined: true, current: true}, err
+	return &arrival{Record: record, defined: true, positioned: true}, err
 }

@@ -1,7 +1,7 @@
 // Package ddl reads the SQL that defines sequences: scripts, in which every
 // statement must be understood, and dumps, in which most are skipped. It knows
-// the spellings of Oracle, MariaDB and PostgreSQL, and nothing of what the
-// statements do.
+// the spellings of Oracle, MariaDB, PostgreSQL, SQL Server, DB2 and H2, and which
+// statements of a dump run. It does none of a sequence's arithmetic.
 package ddl
 
 import "fmt"
@@ -31,7 +31,11 @@ type Name struct {
 	Schema string // every prefix, joined by dots; empty if there is none
 	Text   string
 	Quoted bool
+	Scope  Scope
 }
+
+// Scope is where a dump has said that the following names belong, as with \connect and SET search_path.
+type Scope struct{ Database, Schema string }
 
 func (n Name) String() string {
 	if n.Schema == "" {
@@ -40,15 +44,20 @@ func (n Name) String() string {
 	return n.Schema + "." + n.Text
 }
 
-// Statement is a *Create, *Alter, *Drop, *Select or *SetVal.
+// Statement is a *Create, *Alter, *Drop or *Select in a script. A dump has no
+// *Select, but has *SetVal, *Draw, *Rename, *Maybe, *Unreadable and *Skipped.
 type Statement interface{ statement() }
 
-// Create is CREATE SEQUENCE, or the sequence of a PostgreSQL identity column.
+// Create is CREATE SEQUENCE, or whatever else defines a sequence in a dump.
 type Create struct {
 	Name        Name
 	OrReplace   bool
 	IfNotExists bool
 	Options     Options
+	// Implicit says that a table's definition implies the sequence, as a serial column does.
+	Implicit bool
+	// Current says that START WITH is where the sequence stood when it was exported, not where it once began.
+	Current bool
 }
 
 // Alter is ALTER SEQUENCE.
@@ -83,11 +92,41 @@ type SetVal struct {
 	Used  bool // Value has been handed out, so the sequence goes on after it
 }
 
-func (*Create) statement() {}
-func (*Alter) statement()  {}
-func (*Drop) statement()   {}
-func (*Select) statement() {}
-func (*SetVal) statement() {}
+// Draw takes numbers from a sequence, by NEXTVAL or by rows that a default or a trigger numbers.
+type Draw struct {
+	Name         Name
+	Count        int64
+	Pseudocolumn bool // as in Item
+}
+
+// Rename gives another name or schema to something, which may be a sequence.
+type Rename struct{ Name, To Name }
+
+// Maybe is a statement that runs under a condition, as in a procedural block.
+type Maybe struct{ Statement Statement }
+
+// Unreadable creates or moves a sequence in a way that only running it would tell.
+type Unreadable struct {
+	Name Name // with no Text if it could be any sequence
+	Why  string
+}
+
+// Skipped is a counter that is no sequence, or another file that the dump runs.
+type Skipped struct {
+	Name Name
+	Why  string
+}
+
+func (*Create) statement()     {}
+func (*Alter) statement()      {}
+func (*Drop) statement()       {}
+func (*Select) statement()     {}
+func (*SetVal) statement()     {}
+func (*Draw) statement()       {}
+func (*Rename) statement()     {}
+func (*Maybe) statement()      {}
+func (*Unreadable) statement() {}
+func (*Skipped) statement()    {}
 
 // Clause is an option's value and the place of its keyword.
 type Clause[T any] struct {
@@ -106,6 +145,10 @@ type Options struct {
 	Restart   *Clause[*int64] // nil for a bare RESTART
 	Type      *Clause[Range]  // AS integer
 	Comment   *Clause[string]
+	Exhausted bool // H2's mark of a sequence with no number left
+
+	owner     *columnName // OWNED BY
+	notOracle bool        // spelled as neither Oracle nor ora2pg would
 }
 
 // Bound is the value of MINVALUE or MAXVALUE.

@@ -4,293 +4,231 @@ import (
 	"bytes"
 	"io"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-// verbs start statements, whose quotes may span lines. Between statements, a
-// line that starts with anything else is a title, a column header or a command
-// to SQL*Plus or psql, in which an apostrophe is only an apostrophe.
-var verbs = []string{
-	"ALTER", "BEGIN", "CALL", "COMMENT", "COPY", "CREATE", "DECLARE", "DELETE", "DO", "DROP", "GRANT", "INSERT",
-	"LOCK", "MERGE", "REPLACE", "REVOKE", "SELECT", "SET", "UNLOCK", "UPDATE", "USE", "WITH",
-}
-
-// blocks are what Oracle ends with a slash, since they have semicolons inside.
-var blocks = []string{"FUNCTION", "PACKAGE", "PROCEDURE", "TRIGGER", "TYPE"}
-
-var createModifiers = []string{"OR", "REPLACE", "EDITIONABLE", "NONEDITIONABLE", "UNLOGGED"}
-
-// Dump streams the *Create, *Alter and *SetVal statements of an Oracle export or
-// of a MariaDB or PostgreSQL dump, in constant memory. Other statements are
-// skipped. An error is the last thing yielded.
+// Dump streams whatever in a file creates or moves a counter, in the order in which a database would
+// run it. That takes following the file: a row moves a sequence if its table has a default or a
+// trigger that draws from it, and a routine's body counts only where it is called. So tables and
+// routines are kept in memory, and rows are not. An error is the last thing yielded.
 func Dump(r io.Reader) iter.Seq2[Statement, error] {
 	return func(yield func(Statement, error) bool) {
-		d := dump{parser: parser{newLexer(r)}}
-		count := 0
-		for d.next(); d.kind != end; {
-			start := d.start
-			statement := d.statement()
-			if statement == nil || d.fault() != nil {
-				continue
-			}
-			if count++; count > MaxStatements {
-				d.failAt(start, "a dump holds at most %d sequence statements; split it", MaxStatements)
-			} else if !yield(statement, nil) {
-				return
+		d := dump{parser: parser{newLexer(r)}, catalog: newCatalog(yield)}
+		for d.next(); d.kind != end && !d.stopped; {
+			d.statement()
+			if d.size > MaxStatements {
+				d.failAt(d.start, "a dump holds at most %d tables, sequences and statements of routines that use them; split it", MaxStatements)
 			}
 		}
-		if err := d.fault(); err != nil {
+		if err := d.fault(); err != nil && !d.stopped {
 			yield(nil, err)
 		}
 	}
 }
 
+// dump reads a file, or a string in it that holds SQL.
 type dump struct {
 	parser
-	database string // from USE, the prefix of names that have none
-	inBlock  bool   // inside PL/SQL, where a line may start with anything
+	*catalog
+	context
+
+	depth int // how many strings this text is inside of
+	// held is what the strings seen lately would do if they were run. Code often builds a statement first.
+	held      routine
+	executing bool // the statement at hand runs a string that it does not spell out
+	guessed   bool // it has taken a word without quotes for a sequence that the file has not defined
+	target    target
 }
 
-// statement consumes at least one token, and returns nil for what is not about a sequence.
-func (d *dump) statement() Statement {
+// context says how the statement at hand is run.
+type context struct {
+	into     *routine // is given its effects, if it does not run now
+	defining bool     // it is part of a routine or a default, which may use what is defined later
+	inBlock  bool     // it is in procedural code, so perhaps under a condition
+	inLoop   bool
+}
+
+// verbs start statements, whose quotes may span lines. Between statements, a
+// line that starts with anything else is a title, a column header or a command
+// to SQL*Plus or psql, in which an apostrophe is only an apostrophe.
+var verbs = []string{
+	"ALTER", "BEGIN", "CALL", "COMMENT", "COPY", "CREATE", "DECLARE", "DELETE", "DO", "DROP", "EXEC", "EXECUTE", "GRANT",
+	"INSERT", "LOCK", "MERGE", "REPLACE", "REVOKE", "SELECT", "SET", "UNLOCK", "UPDATE", "USE", "WITH",
+}
+
+// statement reads what stands outside procedural code, and consumes at least one token.
+func (d *dump) statement() {
 	switch {
 	case d.kind == terminator:
-		d.inBlock = d.inBlock && d.text[0] != '/'
-		d.next()
-	case d.accept("CREATE"):
-		return d.afterCreate()
-	case d.accept("ALTER"):
-		return d.afterAlter()
-	case d.accept("SELECT"), d.accept("DO"):
-		return d.afterSelect()
-	case d.is("COPY"):
-		d.skipCopy()
-	case d.is("DELIMITER"):
-		d.readDelimiter()
-	case d.is("SET") && !d.inBlock:
-		d.skipSet()
-	case d.accept("USE"):
-		d.database = string(d.text)
-		d.skipStatement()
-	case d.accept("BEGIN"), d.accept("DECLARE"):
-		d.inBlock = d.inBlock || d.kind != terminator
-		d.skipStatement()
-	case d.is("SQL") && d.at(0) == '>': // SQL*Plus echoes its prompt
-		d.skip(1)
-		d.next()
-	case d.inBlock || slices.Contains(verbs, d.keyword()):
+		d.terminate()
+	case d.sqlStatement():
+		d.endExecution()
+	case d.opensBlock():
+		d.runBlock()
+	case d.clientCommand():
+	case d.isAny("LOCK", "UNLOCK"):
 		d.next()
 		d.skipStatement()
 	default:
 		d.skipStrayLine()
 	}
-	return nil
 }
 
-var (
-	// remarks start lines of SQL*Plus that may say anything.
-	remarks = []string{"PROMPT", "PRO", "REM", "REMARK"}
-	// buried is what must not get lost behind a table's border, a label or colour codes.
-	buried = regexp.MustCompile(`CREATE SEQUENCE +\S|SETVAL\(|setval\(`)
-)
-
-func (d *dump) skipStrayLine() {
-	line := d.peek(maxToken)
-	if i := bytes.IndexAny(line, "\r\n"); i >= 0 {
-		line = line[:i]
+// sqlStatement reads a statement that may also stand in procedural code, if one starts here.
+func (d *dump) sqlStatement() bool {
+	switch {
+	case d.kind != word:
+		return false
+	case d.is("INSERT"), d.is("REPLACE") && d.following() != '(':
+		d.insert()
+	case d.accept("CREATE"):
+		d.afterCreate()
+	case d.accept("ALTER"):
+		d.afterAlter()
+	case d.accept("DROP"):
+		d.afterDrop()
+	case d.accept("RENAME"):
+		d.afterRename()
+	case d.accept("TRUNCATE"):
+		d.truncate()
+	case d.is("COPY"):
+		d.copyRows()
+	case d.isAny("EXEC", "EXECUTE", "CALL", "PREPARE"):
+		d.execute()
+	case d.is("DO") && !d.inBlock:
+		d.do()
+	case d.isAny("SELECT", "WITH", "UPDATE", "DELETE", "MERGE", "PERFORM", "VALUES"), d.is("LOAD") && d.followedBy("DATA"),
+		d.is("BULK") && d.followedBy("INSERT"):
+		d.query()
+	case d.isAny("GRANT", "REVOKE", "DENY", "AUDIT", "NOAUDIT"):
+		d.skipPrivileges()
+	case d.accept("COMMENT"):
+		d.skipStatement()
+	default:
+		return false
 	}
-	if !slices.Contains(remarks, d.keyword()) && (buried.Match(d.text) || buried.Match(line)) {
-		d.failAt(d.start, "expected a sequence's statement at the start of its line, found %s: remove what stands around it", d.describe())
-	}
-	d.skipLine()
-	d.next()
+	return true
 }
 
-func (d *dump) afterCreate() Statement {
-	for slices.Contains(createModifiers, d.keyword()) {
+// modifiers stand between CREATE and the kind of thing that it creates.
+var modifiers = []string{
+	"OR", "REPLACE", "ALTER", "EDITIONABLE", "NONEDITIONABLE", "UNLOGGED", "GLOBAL", "LOCAL", "PRIVATE", "TEMP", "TEMPORARY",
+	"CACHED", "MEMORY", "FOREIGN", "CONSTRAINT", "AGGREGATE", "FORCE",
+}
+
+func (d *dump) afterCreate() {
+	orReplace, temporary := d.is("OR"), false
+	for d.isAny(modifiers...) {
+		temporary = temporary || d.isAny("TEMP", "TEMPORARY")
 		d.next()
 	}
-	if !d.is("SEQUENCE") {
-		d.inBlock = slices.Contains(blocks, d.keyword())
-		d.skipStatement()
-		return nil
-	}
-	d.inBlock, d.rejoin = false, true
-	d.next()
-	create := d.create()
-	d.rejoin = false
-	d.qualify(&create.Name)
-	d.endCreate(create)
-	return create
-}
-
-// endCreate allows for DBMS_METADATA, which quotes every name, spells out every
-// option and by default prints no terminator. SQL*Plus by default cuts its
-// output at 80 characters, and what is left would start again from 1.
-func (d *dump) endCreate(create *Create) {
-	whole := create.Options.Start != nil && create.Options.Cycle != nil
-	switch {
-	case d.kind == terminator:
-	case create.Name.Quoted && !whole && (d.kind == end || d.lineStart):
-		d.failAt(d.start, `expected %s or ";", found %s; if SQL*Plus cut %s short, export it after SET LONG 100000 PAGESIZE 0`,
-			optionsHint, d.describe(), create.Name)
-	case d.lineStart && (create.Name.Quoted && d.kind != number || whole && d.kind == number || slices.Contains(verbs, d.keyword())):
-	default:
-		d.expectEnd(optionsHint)
-	}
-}
-
-func (d *dump) afterAlter() Statement {
-	if !d.accept("SEQUENCE") {
-		return d.identityColumn()
-	}
-	alter := &Alter{IfExists: d.accept("IF") && d.expect("EXISTS"), Name: d.name()}
-	if d.is("OWNER") || d.is("SET") {
-		d.skipStatement()
-		return nil
-	}
-	d.qualify(&alter.Name)
-	d.options(&alter.Options, true)
-	d.expectEnd(optionsHint)
-	if alter.Options == (Options{}) {
-		return nil
-	}
-	return alter
-}
-
-// identityColumn finds pg_dump's ALTER TABLE ... AS IDENTITY (SEQUENCE NAME name options).
-func (d *dump) identityColumn() Statement {
-	for !d.atBoundary() {
-		if !d.accept("IDENTITY") {
-			d.step()
-		} else if d.acceptSymbol('(') && d.accept("SEQUENCE") && d.accept("NAME") {
-			create := d.create()
-			d.accept("LOGGED")
-			d.accept("UNLOGGED")
-			d.options(&create.Options, false)
-			d.expectSymbol(')')
-			return create
+	if d.is("DEFINER") {
+		for !d.atBoundary() && !d.is("VIEW") && !d.isAny(routineKinds...) {
+			d.next()
 		}
 	}
-	return nil
-}
-
-func (d *dump) afterSelect() Statement {
-	if d.accept("pg_catalog") {
-		d.acceptSymbol('.')
-	}
-	if !d.accept("SETVAL") || !d.acceptSymbol('(') {
-		d.skipStatement()
-		return nil
-	}
-	call := &SetVal{Name: d.nameArgument(), Used: true}
-	d.qualify(&call.Name)
-	d.expectSymbol(',')
-	call.Value = d.int64()
-	if d.acceptSymbol(',') {
-		call.Used = d.boolean()
-	}
-	if d.acceptSymbol(',') {
-		d.int64() // MariaDB's count of cycles
-	}
-	d.expectSymbol(')')
-	if d.accept("AS") {
-		d.identifier("a column alias")
-	}
-	if d.kind != terminator && d.kind != end {
-		d.fail(`";"`)
-	}
-	return call
-}
-
-func (d *dump) boolean() bool {
-	defer d.next()
-	switch string(d.text) {
-	case "1", "t", "true", "TRUE", "True":
-		return true
-	case "0", "f", "false", "FALSE", "False":
+	switch {
+	case d.isAny("SEQUENCE", "GENERATOR"):
+		d.createSequence(orReplace, temporary)
+	case d.accept("TABLE"):
+		d.createTable(temporary)
+	case d.isAny(routineKinds...), d.is("TYPE") && d.followedBy("BODY"):
+		d.defineRoutine()
+	case d.is("MATERIALIZED") && d.followedBy("VIEW"):
+		d.query()
 	default:
-		d.fail("true or false")
+		d.skipStatement()
 	}
-	return false
 }
 
-func (d *dump) qualify(name *Name) {
-	if name.Schema == "" {
-		name.Schema = d.database
+func (d *dump) afterAlter() {
+	switch {
+	case d.accept("SEQUENCE"):
+		d.alterSequence()
+	case d.accept("TABLE"):
+		d.alterTable()
+	case d.accept("SESSION"):
+		d.set()
+	case d.sqlServer && d.isAny(routineKinds...):
+		d.defineRoutine()
+	default:
+		d.skipStatement()
 	}
+}
+
+// locate gives a name what the file has said of where its names belong.
+func (d *dump) locate(name Name) Name {
+	if name.Scope = d.scope; name.Schema == "" {
+		name.Schema = d.used
+	}
+	return name
 }
 
 // atBoundary reports whether a statement has ended: at its terminator or, as
-// exports may have none, at a line that starts with CREATE.
+// exports and SQL Server's scripts may have none, where the next one starts.
 func (d *dump) atBoundary() bool {
-	return d.kind == end || d.kind == terminator || d.lineStart && d.delimiter == "" && d.is("CREATE")
+	switch {
+	case d.kind != word:
+		return d.kind == end || d.kind == terminator || d.isSymbol('\\') && d.at(0) == 'g' // psql's \g, \gset and \gexec
+	case d.is("CREATE"):
+		return d.lineStart || d.followedBy("SEQUENCE")
+	case d.is("ALTER"), d.is("DROP"):
+		return d.followedBy("SEQUENCE") || d.followedBy("TABLE")
+	case d.inBlock && d.isAny("BEGIN", "END", "LOOP"):
+		return true
+	}
+	return d.lineStart && (d.is("INSERT") || d.sqlServer && (d.isAny(sqlServerVerbs...) || d.is("SET") && d.following() == '@'))
 }
+
+var sqlServerVerbs = []string{"SELECT", "UPDATE", "MERGE", "EXEC", "EXECUTE", "DECLARE", "IF", "WHILE", "BEGIN", "DBCC", "PRINT"}
 
 // filler is most of what lies between the strings of an INSERT, and is not worth making tokens of.
 var filler = setOf(func(b byte) bool { return strings.IndexByte("0123456789(),. ", b) >= 0 })
 
-// step moves on within a statement. In a list of privileges, CREATE starts nothing.
-func (d *dump) step() {
-	inList := d.isSymbol(',')
-	if run := bytes.TrimRight(d.skipRun(filler), " "); len(run) > 0 {
-		inList = run[len(run)-1] == ','
-	}
-	if d.next(); inList && d.is("CREATE") {
-		d.next()
-	}
-}
-
-func (d *dump) skipStatement() {
-	for !d.atBoundary() {
-		d.step()
-	}
-}
-
-// skipSet stops at the end of the line too, since SQL*Plus's SET has no terminator.
-func (d *dump) skipSet() {
+// step moves on to the next word, string or unusual symbol of a statement, and returns false at its end.
+func (d *dump) step() bool {
+	d.skipRun(filler)
 	d.next()
-	standardStrings := d.is("standard_conforming_strings")
-	for d.kind != end && d.kind != terminator && !d.lineStart {
-		if standardStrings {
-			d.backslashes = string(d.text) == "off"
+	return !d.atBoundary()
+}
+
+// skipStatement steps over the rest of a statement that runs no expression.
+func (d *dump) skipStatement() {
+	for more := !d.atBoundary(); more; more = d.step() {
+		if d.inBlock && d.is("CASE") {
+			d.skipCase()
 		}
-		d.next()
 	}
 }
 
-// skipCopy steps over COPY ... FROM stdin and its rows, which are not SQL.
-func (d *dump) skipCopy() {
-	start, hasRows := d.start, false
-	for ; !d.atBoundary(); d.step() {
-		hasRows = hasRows || d.is("stdin")
+// skipCase stops at the END of a CASE, which would otherwise be taken for a block's.
+func (d *dump) skipCase() {
+	for open := 1; open > 0 && d.kind != end && d.kind != terminator; {
+		if d.next(); d.is("CASE") {
+			open++
+		} else if d.is("END") {
+			open--
+		}
 	}
-	if !hasRows {
-		return
-	}
-	for d.skipLine(); !d.startsWith(`\.`) || !d.endsLine(2); d.skipLine() {
-		if d.at(0) < 0 {
-			d.failAt(start, `expected \. to end the rows of this COPY, found the end of the input: the dump is cut short`)
+}
+
+// skipPrivileges steps over GRANT and its like, in whose list CREATE SEQUENCE creates nothing.
+func (d *dump) skipPrivileges() {
+	for inList := true; ; {
+		if run := bytes.TrimRight(d.skipRun(filler), " "); len(run) > 0 {
+			inList = run[len(run)-1] == ','
+		}
+		if d.next(); d.atBoundary() && (!inList || d.kind != word) {
 			return
 		}
+		inList = d.isSymbol(',')
 	}
-	d.skipLine()
-	d.inBlock = false
-	d.next()
 }
 
-func (d *dump) readDelimiter() {
-	d.skip(d.blanks(0))
-	n := 0
-	for n < 16 && d.at(n) > ' ' {
-		n++
+// skipRest steps to the end of a statement whose head has been read. Where a terminator is missing, the next line may start another.
+func (d *dump) skipRest() {
+	if !d.lineStart || !slices.Contains(verbs, d.keyword()) {
+		d.skipStatement()
 	}
-	if d.delimiter = string(d.peek(n)); d.delimiter == ";" {
-		d.delimiter = ""
-	}
-	d.mysql, d.inBlock = true, false
-	d.skipLine()
-	d.next()
 }

@@ -43,13 +43,19 @@ CREATE SEQUENCE "HR"."REFUND_SEQ" START -41 INCREMENT -1 MINVALUE -1E30 MAXVALUE
 CREATE SEQUENCE "HR"."LOCATIONS_SEQ" START 3300 INCREMENT 100 MINVALUE 1 MAXVALUE 9900 CACHE 0 NOCYCLE NOORDER`,
 }
 
+// readDump renders what defines sequences and gives them positions. Package admin's tests cover what the rest leads to.
 func readDump(r io.Reader) (string, error) {
 	var script []Statement
 	for statement, err := range Dump(r) {
 		if err != nil {
 			return "", err
 		}
-		script = append(script, statement)
+		switch s := statement.(type) {
+		case *Create, *Alter, *SetVal:
+			script = append(script, statement)
+		case *Unreadable:
+			return "", s.Name.Pos.Errorf("%s", s.Why)
+		}
 	}
 	return render(script...), nil
 }
@@ -91,7 +97,11 @@ func TestDumpKnowsEachDialectsQuotes(t *testing.T) {
 		"INSERT INTO `t` VALUES ('a\\';', \"b\\\";\");",
 		"SET standard_conforming_strings = off;\nINSERT INTO t VALUES ('a\\';');",
 		"DO $$ BEGIN RAISE 'x'; -- it's\nEND $$;",
-		"ALTER TABLE t ADD c INT GENERATED ALWAYS AS IDENTITY (START WITH 5);",
+		"ALTER TABLE t ADD c TEXT DEFAULT $x$it's$x$;",
+		"INSERT INTO [Ann].[Ann's] VALUES (N'a\\')\nGO",
+		"/* a /* b */ it's */",
+		"/* a /* b */",
+		"COMMIT WORK;",
 		"ALTER SEQUENCE s OWNER TO ann; ALTER SEQUENCE s OWNED BY NONE; DROP SEQUENCE s;",
 		"CREATE TABLE unterminated (a INT)",
 	} {
@@ -107,11 +117,10 @@ func TestDumpRefusesWhatWouldStartASequenceTooLow(t *testing.T) {
 		`CREATE SEQUENCE "HR"."A" MINVALUE 1 START WITH 20`:                             "SET LONG 100000",
 		"create sequence a\n\nstert with 5;":                                            `line 3, column 1: expected an option`,
 		"create sequence a start with 5\n00;":                                           `line 2, column 1: expected an option`,
-		"select setval('a', (select max(id) from t));":                                  "line 1, column 20: expected a whole number",
-		"select setval('a', 5), setval('b', 6);":                                        `line 1, column 22: expected ";"`,
+		"select setval('a', (select max(id) from t));":                                  "line 1, column 8: in SETVAL, expected a whole number",
 		"create sequence a;\nCOPY t (a) FROM stdin;\n1\n":                               "line 2, column 1: expected \\. to end the rows",
 		"create sequence a;\ninsert into t values ('cut":                                "line 2, column 23: expected ' to close",
-		"PGDMP\x01\x0e\x00":                                                             "pg_restore",
+		"PGDMP\x01\x0e\x00": "pg_restore",
 	} {
 		_, err := readDump(strings.NewReader(text))
 		require.ErrorContains(t, err, want, text)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,7 +16,7 @@ type kind int
 
 const (
 	end        kind = iota // of the input, or of what could be read
-	terminator             // a semicolon, or a slash that starts a line
+	terminator             // a semicolon, or what ends a batch of statements: a line with / or GO, or a custom delimiter
 	word
 	number
 	quotedName
@@ -23,8 +25,11 @@ const (
 )
 
 const (
-	// maxToken is how much of a token is kept. A dump's strings may be of any length.
-	maxToken = 2048
+	// maxToken is how much of a token is kept, maxString of a string, and maxBody of
+	// a string in dollar quotes. In a dump, each may be of any length.
+	maxToken  = 2048
+	maxString = 64 << 10
+	maxBody   = 16 << 20
 	// wrapColumn is where SQL*Plus breaks a long value, in the middle of a word if need be.
 	wrapColumn = 79
 )
@@ -37,14 +42,36 @@ type lexer struct {
 	start     Pos
 	text      []byte // without quotes
 	lineStart bool   // nothing but space and comments comes before it on its line
+	cut       bool   // it is a string, of which text holds only the start
 
 	lastLine int   // where the previous token ended
 	failure  error // ends the input
 
-	mysql       bool   // a backslash escapes in strings, and # starts a comment
-	backslashes bool   // a backslash escapes in strings
-	delimiter   string // set by MySQL's DELIMITER; it then stands in for the semicolon
+	mistake *token // the token at which the parser failed, if failure is no worse than that
+
+	dialect
+	delimiter   string // set by MySQL's DELIMITER or DB2's TERMINATOR
+	batches     bool   // a GO has been seen, so that a routine lasts until the next
 	rejoin      bool   // mend words that SQL*Plus has broken across lines
+	inPLSQL     bool   // $$ starts a name, as in $$PLSQL_UNIT, not a string
+	inVersioned bool   // inside /*!50003 ... */, which MySQL runs
+}
+
+// token is a copy of what the lexer holds.
+type token struct {
+	kind      kind
+	start     Pos
+	text      string
+	lineStart bool
+}
+
+// dialect is what the input has so far shown of the system that it is for.
+type dialect struct {
+	mysql       bool // a backslash escapes in strings, and # starts a comment
+	backslashes bool // a backslash escapes in strings
+	sqlServer   bool
+	pgDump      bool
+	ora2pg      bool
 }
 
 func newLexer(r io.Reader) *lexer {
@@ -68,6 +95,27 @@ func (l *lexer) is(keyword string) bool {
 	return l.kind == word && len(l.text) == len(keyword) && strings.EqualFold(string(l.text), keyword)
 }
 
+func (l *lexer) isAny(keywords ...string) bool { return slices.ContainsFunc(keywords, l.is) }
+
+func (l *lexer) isName() bool { return l.kind == word || l.kind == quotedName }
+
+// endsBatch reports whether the token ends procedural code too, which a semicolon does not.
+func (l *lexer) endsBatch() bool {
+	return l.kind == end || l.kind == terminator && string(l.text) != ";"
+}
+
+// following returns the first byte after the token and any blanks, or -1.
+func (l *lexer) following() int { return l.at(l.blanks(0)) }
+
+// followedBy reports whether the next token is the given word.
+func (l *lexer) followedBy(keyword string) bool {
+	i := 0
+	for i < maxToken && l.at(i) >= 0 && l.at(i) <= ' ' {
+		i++
+	}
+	return !inWord(rune(l.at(i+len(keyword)))) && bytes.EqualFold(l.peek(i + len(keyword))[i:], []byte(keyword))
+}
+
 func (l *lexer) isSymbol(b byte) bool { return l.kind == symbol && l.text[0] == b }
 
 // keyword returns the token in upper case if it is a word.
@@ -80,10 +128,12 @@ func (l *lexer) keyword() string {
 
 // describe names the token in an error.
 func (l *lexer) describe() string {
-	switch l.kind {
-	case end:
+	switch {
+	case l.kind == end:
 		return "the end of the input"
-	case literal:
+	case l.kind != symbol && isPlaceholder(string(l.text)):
+		return describePlaceholder(string(l.text))
+	case l.kind == literal:
 		return fmt.Sprintf("the string %.40q", l.text)
 	default:
 		return fmt.Sprintf("%.40q", l.text)
@@ -92,17 +142,17 @@ func (l *lexer) describe() string {
 
 // next moves to the following token.
 func (l *lexer) next() {
-	opensBody := l.is("AS") || l.is("DO")
+	dollarQuotes := !l.inPLSQL || l.is("AS") || l.is("DO")
 	l.skipSpace()
-	l.start, l.text, l.lineStart = l.pos, l.text[:0], l.pos.Line > l.lastLine
-	l.kind = l.scan(opensBody)
+	l.start, l.text, l.lineStart, l.cut = l.pos, l.text[:0], l.pos.Line > l.lastLine, false
+	l.kind = l.scan(dollarQuotes)
 	l.lastLine = l.pos.Line
 	if l.failure != nil {
 		l.kind = end
 	}
 }
 
-func (l *lexer) scan(opensBody bool) kind {
+func (l *lexer) scan(dollarQuotes bool) kind {
 	r, size := l.char()
 	switch {
 	case size == 0 || l.failure != nil:
@@ -111,7 +161,7 @@ func (l *lexer) scan(opensBody bool) kind {
 		l.text = append(l.text, l.delimiter...)
 		l.skip(len(l.delimiter))
 		return terminator
-	case r == ';' && l.delimiter == "", r == '/' && l.lineStart && l.endsLine(size):
+	case r == ';', r == '/' && l.lineStart && l.endsLine(size), r == '@' && l.endsLine(size): // DB2's scripts use @
 		l.take(r, size)
 		return terminator
 	case r == '\'' && size == 1:
@@ -124,11 +174,13 @@ func (l *lexer) scan(opensBody bool) kind {
 		l.mysql = true
 		l.scanQuoted('`', false)
 		return quotedName
-	case r == '$' && opensBody && !l.mysql && l.skipDollarQuoted():
+	case r == '[' && size == 1 && l.scanBracketed():
+		return quotedName
+	case r == '$' && size == 1 && dollarQuotes && !l.mysql && l.scanDollarQuoted():
 		return literal
 	case isDigit(r):
 		return l.scanNumber()
-	case r == '_' || unicode.IsLetter(r):
+	case r == '_' || unicode.IsLetter(r), l.placeholderLength(r) > 0:
 		return l.scanWord()
 	default:
 		l.take(r, size)
@@ -174,13 +226,12 @@ func (l *lexer) skipSpace() {
 		case unicode.IsSpace(r), r == '\x1a', r > unicode.MaxASCII && unicode.Is(unicode.Cf, r):
 			l.skip(size)
 		case r == '-' && l.at(1) == '-', r == '#' && (l.mysql || l.pos.Line > l.lastLine):
-			l.skipLine()
+			l.skipLineComment()
 		case r == '/' && l.at(1) == '*':
-			start := l.pos
-			l.mysql = l.mysql || l.startsWith("/*!") || l.startsWith("/*M!")
-			if l.skip(2); !l.skipPast("*/") {
-				l.failure = start.Errorf("expected */ to close this comment, found the end of the input")
-			}
+			l.skipComment()
+		case r == '*' && l.inVersioned && l.at(1) == '/':
+			l.inVersioned = false
+			l.skip(2)
 		default:
 			return
 		}
@@ -207,25 +258,36 @@ func (l *lexer) scanNumber() kind {
 	}
 }
 
+// afterGo is what may share a line with SQL Server's GO: a count of repeats and a comment.
+var afterGo = regexp.MustCompile(`^\s*\d*\s*;?\s*(--|$)`)
+
 func (l *lexer) scanWord() kind {
 	for {
 		r, size := l.char()
-		if inWord(r) && !l.atDelimiter() {
+		if n := l.placeholderLength(r); n > 0 && len(l.text) < maxToken {
+			l.text = append(l.text, l.peek(n)...)
+			l.skip(n)
+		} else if inWord(r) && !l.atDelimiter() {
 			l.take(r, size)
 		} else if !l.mendBreak(func(rest []byte) bool { return isOptionWord(strings.ToUpper(string(l.text) + string(rest))) }) {
 			break
 		}
 	}
+	if l.lineStart && len(l.text) == 2 && !l.mysql && strings.EqualFold(string(l.text), "GO") && afterGo.Match(l.restOfLine()) {
+		l.sqlServer, l.batches = true, true
+		return terminator
+	}
 	if l.at(0) != '\'' || l.mysql || len(l.text) > 2 {
 		return word
 	}
 	switch strings.ToUpper(string(l.text)) {
-	case "E": // PostgreSQL's string with escapes
+	case "E", "N": // PostgreSQL's string with escapes, and the national string
+		escapes := l.text[0]|' ' == 'e' || l.backslashes
 		l.text = l.text[:0]
-		l.scanQuoted('\'', true)
+		l.scanQuoted('\'', escapes)
 		return literal
 	case "Q", "NQ": // Oracle's q'[it's]'
-		l.skipAlternativeQuoted()
+		l.scanAlternativeQuoted()
 		return literal
 	}
 	return word
@@ -249,57 +311,5 @@ func (l *lexer) mendBreak(fits func(rest []byte) bool) bool {
 		return false
 	}
 	l.skip(from)
-	return true
-}
-
-var plainText = setOf(func(b byte) bool { return b != '\'' && b != '"' && b != '`' && b != '\\' })
-
-func (l *lexer) scanQuoted(quote int, escapes bool) {
-	l.skip(1)
-	for {
-		run := l.skipRun(plainText)
-		l.text = append(l.text, run[:min(len(run), maxToken-len(l.text))]...)
-		b := l.at(0)
-		switch {
-		case b < 0:
-			l.failure = l.start.Errorf("expected %c to close this quote, found the end of the input", quote)
-			return
-		case b == quote && l.at(1) != quote:
-			l.skip(1)
-			return
-		case b == quote, b == '\\' && escapes && l.at(1) >= 0:
-			l.skip(1)
-		}
-		if len(l.text) < maxToken {
-			l.text = append(l.text, l.rest[0])
-		}
-		l.skip(1)
-	}
-}
-
-func (l *lexer) skipAlternativeQuoted() {
-	l.skip(1)
-	closer, size := utf8.DecodeRune(l.peek(utf8.UTFMax))
-	if i := strings.IndexRune("[({<", closer); i >= 0 {
-		closer = rune("])}>"[i])
-	}
-	if l.skip(size); !l.skipPast(string(closer) + "'") {
-		l.failure = l.start.Errorf("expected %c' to close this quote, found the end of the input", closer)
-	}
-}
-
-// skipDollarQuoted steps over PostgreSQL's $tag$ ... $tag$, if one starts here.
-func (l *lexer) skipDollarQuoted() bool {
-	n := 1
-	for n < 64 && l.at(n) != '$' && inWord(rune(l.at(n))) {
-		n++
-	}
-	if l.at(n) != '$' {
-		return false
-	}
-	tag := string(l.peek(n + 1))
-	if l.skip(n + 1); !l.skipPast(tag) {
-		l.failure = l.start.Errorf("expected %s to close this quote, found the end of the input", tag)
-	}
 	return true
 }

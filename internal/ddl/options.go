@@ -11,8 +11,8 @@ const optionsHint = "an option (INCREMENT BY, START WITH, MINVALUE, MAXVALUE, CY
 var (
 	// negatable options have a NO form, in one word or two.
 	negatable = []string{"MINVALUE", "MAXVALUE", "CYCLE", "CACHE", "ORDER"}
-	// inert options, which Oracle prints, change no number.
-	inert = []string{"KEEP", "NOKEEP", "NOSCALE", "NOSHARD", "NOEXTEND", "NOPARTITION", "GLOBAL"}
+	// inert options, which Oracle, H2 and PostgreSQL print, change no number.
+	inert = []string{"KEEP", "NOKEEP", "NOSCALE", "NOSHARD", "NOEXTEND", "NOPARTITION", "GLOBAL", "BELONGS_TO_TABLE", "LOGGED", "UNLOGGED"}
 	// foreign options change the numbers in ways that a row cannot express.
 	foreign = []string{"SCALE", "SHARD", "PARTITION", "SESSION"}
 )
@@ -29,21 +29,22 @@ var typeBits = map[string]int{
 }
 
 // options reads clauses up to the first token that starts none, and counts them.
-func (p parser) options(o *Options, altering bool) int {
+func (p parser) options(o *Options) int {
 	count := 0
-	for p.option(o, altering) {
+	for p.option(o) {
 		count++
 	}
 	return count
 }
 
-func (p parser) option(o *Options, altering bool) bool {
+func (p parser) option(o *Options) bool {
 	pos, keyword := p.start, p.keyword()
 	if p.accept("NO") {
 		if !slices.Contains(negatable, p.keyword()) {
 			p.fail("MINVALUE, MAXVALUE, CYCLE, CACHE or ORDER after NO")
 		}
 		keyword += p.keyword()
+		o.notOracle = o.notOracle || keyword != "NOMAXVALUE" // which ora2pg writes
 	}
 	switch keyword {
 	case "INCREMENT":
@@ -63,18 +64,18 @@ func (p parser) option(o *Options, altering bool) bool {
 		p.next()
 		set(p, &o.Order, pos, "ORDER", keyword == "ORDER")
 	case "CACHE":
-		p.pastKeyword("")
-		set(p, &o.Cache, pos, "CACHE", p.int64())
+		// SQL Server writes CACHE alone, for a size of its own choosing.
+		if p.pastKeyword(""); p.kind != terminator && p.kind != end && !isOptionWord(p.keyword()) && !p.is("NO") && (!p.lineStart || p.kind == number) {
+			set(p, &o.Cache, pos, "CACHE", p.int64())
+		}
 	case "NOCACHE":
 		p.next()
 		set(p, &o.Cache, pos, "CACHE", 0)
 	case "RESTART":
-		if !altering {
-			p.failAt(pos, "expected START WITH, found RESTART, which belongs to ALTER SEQUENCE")
-		}
 		set(p, &o.Restart, pos, "RESTART", p.restart())
 	case "AS":
 		p.next()
+		o.notOracle = true
 		set(p, &o.Type, pos, "AS", p.integerType())
 	case "COMMENT":
 		if p.pastKeyword(""); p.kind != literal {
@@ -82,12 +83,18 @@ func (p parser) option(o *Options, altering bool) bool {
 		}
 		set(p, &o.Comment, pos, "COMMENT", string(p.text))
 		p.next()
+	case "EXHAUSTED":
+		p.next()
+		o.Exhausted = true
 	case "ENGINE", "SHARING":
+		o.notOracle = o.notOracle || keyword == "ENGINE"
 		p.pastKeyword("")
 		p.identifier("a name")
 	case "OWNED":
 		p.pastKeyword("BY")
-		p.parts("a column")
+		if parts := p.parts("a column"); len(parts) > 1 {
+			o.owner = &columnName{joinName(parts[:len(parts)-1]), parts[len(parts)-1]}
+		}
 	default:
 		if slices.Contains(foreign, keyword) {
 			p.failAt(pos, "%s sequences have no equivalent here; take the option out", keyword)
@@ -142,15 +149,40 @@ func (p parser) restart() *int64 {
 }
 
 func (p parser) integerType() Range {
-	bits, known := typeBits[p.keyword()]
-	if !known {
+	name := strings.ToUpper(string(p.text))
+	bits, known := typeBits[name]
+	if decimal := name == "DECIMAL" || name == "NUMERIC" || name == "DEC"; p.isName() && decimal {
+		return p.decimalType()
+	}
+	if !known || !p.isName() {
 		p.fail("an integer type")
 		return Range{}
 	}
 	p.next()
-	if p.accept("UNSIGNED") {
+	if p.accept("UNSIGNED") || p.sqlServer && bits == 8 {
 		return Range{Max: math.MaxInt64 >> max(0, 63-bits)}
 	}
 	p.accept("SIGNED")
+	return signedRange(bits)
+}
+
+func signedRange(bits int) Range {
 	return Range{Min: math.MinInt64 >> (64 - bits), Max: math.MaxInt64 >> (64 - bits)}
+}
+
+// decimalType reads DECIMAL(digits, 0). Without digits, whose default differs among systems, it bounds nothing.
+func (p parser) decimalType() Range {
+	if p.next(); !p.acceptSymbol('(') {
+		return signedRange(64)
+	}
+	digits := p.int64()
+	if start := p.start; p.acceptSymbol(',') && p.int64() != 0 {
+		p.failAt(start, "expected a type of whole numbers, with a scale of 0")
+	}
+	p.expectSymbol(')')
+	if digits > 18 {
+		return signedRange(64)
+	}
+	limit := int64(math.Pow10(int(digits))) - 1
+	return Range{Min: -limit, Max: limit}
 }

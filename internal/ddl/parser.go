@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"errors"
 	"io"
 	"math/big"
 	"regexp"
@@ -10,8 +11,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// MaxStatements bounds the sequence statements of one script or dump, all of
-// which are held in memory until the last has been read.
+// MaxStatements bounds the statements of a script, and the sequences, tables and
+// routines of a dump. They are held in memory until the last has been read.
 const MaxStatements = 1_000_000
 
 // maxNameParts is catalog.schema.name.NEXTVAL.
@@ -52,12 +53,15 @@ func (p parser) statement() (Statement, int) {
 		p.expect("SEQUENCE")
 		create := p.create()
 		create.OrReplace = orReplace
+		if restart := create.Options.Restart; restart != nil {
+			p.failAt(restart.Pos, "expected START WITH, found RESTART, which belongs to ALTER SEQUENCE")
+		}
 		p.expectEnd(optionsHint)
 		return create, 1
 	case p.accept("ALTER"):
 		p.expect("SEQUENCE")
 		alter := &Alter{IfExists: p.accept("IF") && p.expect("EXISTS"), Name: p.name()}
-		if p.options(&alter.Options, true) == 0 {
+		if p.options(&alter.Options) == 0 {
 			p.fail(optionsHint)
 		}
 		p.expectEnd(optionsHint)
@@ -82,7 +86,7 @@ func (p parser) statement() (Statement, int) {
 // create reads what follows CREATE SEQUENCE.
 func (p parser) create() *Create {
 	create := &Create{IfNotExists: p.accept("IF") && p.expect("NOT") && p.expect("EXISTS"), Name: p.name()}
-	p.options(&create.Options, false)
+	p.options(&create.Options)
 	return create
 }
 
@@ -126,14 +130,21 @@ func (p parser) item() Item {
 	return Item{}
 }
 
-func (p parser) name() Name { return joinName(p.parts("a sequence name")) }
+// name reads a sequence's name. Only its prefix, which can be dropped, may hold a placeholder.
+func (p parser) name() Name {
+	name := joinName(p.parts("a sequence name"))
+	if isPlaceholder(name.Text) {
+		p.failAt(name.Pos, "expected a sequence name, found %s", describePlaceholder(name.Text))
+	}
+	return name
+}
 
 // nameArgument reads a name as MariaDB passes it to a function, or inside a string as PostgreSQL does.
 func (p parser) nameArgument() Name {
 	if p.kind != literal {
 		return p.name()
 	}
-	inner := parser{&lexer{source: source{rest: p.text, err: io.EOF}}}
+	inner := parser{&lexer{source: sourceOf(p.text, p.start)}}
 	inner.next()
 	name := inner.name()
 	if inner.failure != nil || inner.kind != end {
@@ -141,17 +152,24 @@ func (p parser) nameArgument() Name {
 	}
 	name.Pos = p.start
 	p.next()
-	if p.acceptSymbol(':') {
-		p.expectSymbol(':')
-		p.expect("REGCLASS")
-	}
+	p.casts()
 	return name
 }
 
-// parts reads identifiers joined by dots.
+// casts steps over PostgreSQL's ::type.
+func (p parser) casts() {
+	for p.acceptSymbol(':') {
+		p.expectSymbol(':')
+		p.parts("a type")
+		p.accept("VARYING")
+	}
+}
+
+// parts reads identifiers joined by dots. There are two after &schema in SQL*Plus, and after a database in SQL Server.
 func (p parser) parts(what string) []Name {
 	parts := []Name{p.identifier(what)}
 	for len(parts) < maxNameParts && p.acceptSymbol('.') {
+		p.acceptSymbol('.')
 		parts = append(parts, p.identifier("a name after the dot"))
 	}
 	return parts
@@ -161,7 +179,7 @@ func joinName(parts []Name) Name {
 	name := parts[len(parts)-1]
 	prefixes := make([]string, len(parts)-1)
 	for i := range prefixes {
-		prefixes[i] = parts[i].Text
+		prefixes[i] = strings.TrimRight(parts[i].Text, " ") // DB2 pads a schema to eight characters
 	}
 	name.Pos, name.Schema = parts[0].Pos, strings.Join(prefixes, ".")
 	return name
@@ -169,8 +187,14 @@ func joinName(parts []Name) Name {
 
 // identifier composes accents, which some editors save apart, as a keyboard types them.
 func (p parser) identifier(what string) Name {
-	name := Name{Pos: p.start, Text: norm.NFC.String(string(p.text)), Quoted: p.kind == quotedName}
-	if p.kind != word && p.kind != quotedName || name.Text == "" {
+	if start := p.start; p.isSymbol(':') && p.at(0) != ':' && p.at(0) > ' ' { // a variable of psql
+		p.next()
+		defer p.next()
+		return Name{Pos: start, Text: "${" + string(p.text) + "}"}
+	}
+	// SQL Server ignores letter case in brackets too.
+	name := Name{Pos: p.start, Text: norm.NFC.String(string(p.text)), Quoted: p.kind == quotedName && !p.sqlServer}
+	if !p.isName() || name.Text == "" {
 		p.fail(what)
 	} else if !utf8.ValidString(name.Text) {
 		p.failAt(p.start, "this name is not UTF-8; save the file as UTF-8")
@@ -253,6 +277,20 @@ func (p parser) fail(expected string) {
 func (p parser) failAt(pos Pos, format string, args ...any) {
 	if p.failure == nil {
 		p.failure = pos.Errorf(format, args...)
+		p.mistake = &token{p.kind, p.start, string(p.text), p.lineStart}
 	}
 	p.kind = end
+}
+
+// resume takes back a failure of the grammar, goes on at the token that caused it, and returns
+// its message. That is empty if there was none, or if the input itself is at fault.
+func (p parser) resume() string {
+	mistake := p.mistake
+	if mistake == nil {
+		return ""
+	}
+	why := errors.Unwrap(p.failure).Error()
+	p.failure, p.mistake = nil, nil
+	p.kind, p.start, p.text, p.lineStart = mistake.kind, mistake.start, append(p.text[:0], mistake.text...), mistake.lineStart
+	return why
 }

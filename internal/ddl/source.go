@@ -29,6 +29,9 @@ func newSource(r io.Reader) source {
 	}
 }
 
+// sourceOf reads text that stood at pos in another source.
+func sourceOf(text []byte, pos Pos) source { return source{rest: text, pos: pos, err: io.EOF} }
+
 // peek returns the next n bytes, or fewer at the end. n is at most window.
 func (s *source) peek(n int) []byte {
 	if len(s.rest) < n {
@@ -113,16 +116,31 @@ func (s *source) skipLine() {
 	}
 }
 
-// skipPast consumes everything up to and including end, and reports whether it was there.
-func (s *source) skipPast(end string) bool {
-	for b := s.at(0); b >= 0; b = s.at(0) {
-		if b == int(end[0]) && s.startsWith(end) {
-			s.skip(len(end))
-			return true
-		}
-		s.skip(1)
+// restOfLine returns the start of what is left of the line, without consuming it.
+func (s *source) restOfLine() []byte {
+	line := s.peek(maxToken)
+	if i := bytes.IndexAny(line, "\r\n"); i >= 0 {
+		return line[:i]
 	}
-	return false
+	return line
+}
+
+// readPast consumes everything up to and including end, and reports whether it
+// was there. It appends what came before to text, up to a length of limit.
+func (s *source) readPast(end string, text []byte, limit int) ([]byte, bool) {
+	for s.at(0) >= 0 {
+		if s.startsWith(end) {
+			s.skip(len(end))
+			return text, true
+		}
+		n := 1 + bytes.IndexByte(s.rest[1:], end[0])
+		if n == 0 {
+			n = len(s.rest)
+		}
+		text = append(text, s.rest[:min(n, limit-len(text))]...)
+		s.skip(n)
+	}
+	return text, false
 }
 
 // blanks counts the spaces and tabs that start i places ahead.
