@@ -1,87 +1,157 @@
 package main
 
 import (
-	"fmt"
+	"cmp"
+	"errors"
 	"math"
+	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/adopt"
+	"github.com/idalloc/idalloc/internal/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
+type adoptFlags struct {
+	tables                            *tableFlags
+	room                              count
+	fallback                          *sequence.Fallback
+	watch                             time.Duration
+	all, status, finish, undo, dryRun bool
+}
+
 func newAdoptCommand() *cobra.Command {
-	var (
-		column   *sqlstore.Column
-		fallback *sequence.Fallback
-		dryRun   bool
-	)
-	room := count{max: math.MaxInt64}
+	f := &adoptFlags{room: count{max: math.MaxInt64}}
 	cmd := &cobra.Command{
-		Use:   "adopt NAME --table TABLE.COLUMN",
+		Use:   "adopt {NAME --table TABLE.COLUMN | --all}",
 		Short: "Take over from AUTO_INCREMENT while its writers still run",
-		Long: "Take over from a column's AUTO_INCREMENT. It raises the table's counter and gives the sequence the numbers\n" +
-			"that were jumped over, so that writers of both kinds can run side by side. Then it prints the remaining steps.",
-		Example: "  idalloc adopt orders --table orders.id --dry-run\n  idalloc adopt orders --table orders.id",
-		Args:    validName,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if room.value == 1 {
-				return usagef("--room is 1: set aside 2 numbers or more")
-			}
-			target, err := targetOf(cmd)
-			if err != nil {
-				return err
-			}
-			if target.MySQL == nil {
-				return usagef("adopt works on MySQL: give the table's database with --dsn")
-			}
-			adoption := admin.Adoption{Name: args[0], Column: *column, Room: room.value, Fallback: *fallback, DryRun: dryRun}
-			return onTarget(target, func(db *sqlstore.Store) error {
-				adopted, err := admin.Adopt(cmd.Context(), db, adoption, func() error { return migrateIfNeeded(cmd, target) })
-				if err != nil {
-					return err
-				}
-				return printAdopted(cmd, adopted, dryRun)
-			})
-		},
+		Long: "Take over from the AUTO_INCREMENT of a table, or of all its shards. It raises their counters and gives the sequence\n" +
+			"the numbers that were jumped over, so that writers of both kinds can run side by side. Move the writers over,\n" +
+			"see with --status that no old one is left, and then --finish. --undo leads back. Each step can be run again.",
+		Example: "  idalloc adopt orders --table orders.id\n" +
+			"  idalloc adopt orders --table 'shop_*.orders_*.id' --table-dsn 'admin@tcp(shard1)/' --table-dsn 'admin@tcp(shard2)/' --table-password-file pw\n" +
+			"  idalloc adopt --all --dry-run\n  idalloc adopt --status\n  idalloc adopt orders --finish",
+		Args: f.check,
+		RunE: f.run,
 	}
-	cmd.Flags().Var(columnFlag(&column), "table", "the AUTO_INCREMENT column")
-	cmd.Flags().Var(&room, "room", "numbers to set aside for the sequence (default 1,000,000,000, or half of what the column has left)")
-	addMovingInFlags(cmd, &dryRun, &fallback)
-	cobra.CheckErr(cmd.MarkFlagRequired("table"))
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	f.tables = addTableFlags(cmd, "table", "the AUTO_INCREMENT column")
+	flags.BoolVar(&f.all, "all", false, "take every AUTO_INCREMENT table of the database, each under its name; with --finish or --undo, every adopted one")
+	flags.BoolVar(&f.status, "status", false, "say where each adoption stands, and whether old writers still write")
+	flags.BoolVar(&f.finish, "finish", false, "take AUTO_INCREMENT off, and move the sequence above the old writers' rows")
+	flags.BoolVar(&f.undo, "undo", false, "lead back to where old writers can be deployed again, one by one")
+	flags.Var(&f.room, "room", "numbers to set aside for the sequence (default 1,000,000,000; for a column narrower than BIGINT, by its size)")
+	flags.DurationVar(&f.watch, "watch", 5*time.Second, "how long --status and --finish look for old writers")
+	addMovingInFlags(cmd, &f.dryRun, &f.fallback)
+	addYesFlag(cmd)
+	cmd.MarkFlagsMutuallyExclusive("status", "finish", "undo")
+	cmd.MarkFlagsMutuallyExclusive("all", "table")
+	cmd.MarkFlagsMutuallyExclusive("room", "status", "finish")
+	cmd.MarkFlagsMutuallyExclusive("fallback", "status", "undo")
 	return cmd
 }
 
-func printAdopted(cmd *cobra.Command, a admin.Adopted, dryRun bool) error {
-	if dryRun {
-		printNotes(cmd, []string{"dry run, nothing was changed"})
-	} else if a.Action == admin.Unchanged {
-		printNotes(cmd, []string{"adopted before, so nothing was changed"})
-	}
-	steps, wayBack := a.Steps(), a.WayBack()
-	if wantsJSON(cmd) {
-		return printJSON(cmd, struct {
-			movedIn
-			AutoIncrement int64    `json:"auto_increment,string,omitempty"`
-			Steps         []string `json:"steps"`
-			WayBack       string   `json:"way_back"`
-		}{movedIn{a.Action, statusOf(a.Record)}, a.AutoIncrement, steps, wayBack})
-	}
-	out := cmd.OutOrStdout()
+func (f *adoptFlags) check(cmd *cobra.Command, args []string) error {
 	switch {
-	case a.AutoIncrement == 0:
-		fmt.Fprintf(out, "%q goes on at %d, and %s has no AUTO_INCREMENT.\n", a.Record.Name, a.Record.MaxID, a.Column)
-	case !a.SideBySide():
-		fmt.Fprintf(out, "%q goes on at %d. No writer may leave %s to AUTO_INCREMENT any more.\n", a.Record.Name, a.Record.MaxID, a.Column)
-	default:
-		fmt.Fprintf(out, "%q hands out %d to %d. Writers that leave %s to AUTO_INCREMENT go on at %d.\n",
-			a.Record.Name, a.Record.MaxID, a.Record.MaxValue.Int64, a.Column, a.AutoIncrement)
+	case f.room.value == 1:
+		return errors.New("--room is 1: set aside 2 numbers or more")
+	case f.watch < 0:
+		return errors.New("--watch is negative: give a time such as 10s")
+	case f.all && len(args) > 0:
+		return errors.New("--all names each sequence after its table: leave the name out")
+	case f.all, f.status && len(args) == 0 && len(f.tables.patterns) == 0:
+		return nil
+	case len(args) == 0:
+		return errors.New("give a sequence's name, or --all")
 	}
-	fmt.Fprint(out, "\nRemaining steps:\n")
-	for i, step := range steps {
-		fmt.Fprintf(out, "%3d. %s\n", i+1, step)
+	return validName(cmd, args)
+}
+
+func (f *adoptFlags) run(cmd *cobra.Command, args []string) error {
+	target, err := targetOf(cmd)
+	if err != nil {
+		return err
 	}
-	_, err := fmt.Fprintf(out, "\nThe way back: %s\n", wayBack)
-	return err
+	if target.MySQL == nil && !f.tables.servers.given() {
+		if len(f.tables.patterns) == 0 && len(args) > 0 && f.starts() {
+			return errNoTable
+		}
+		return usagef("adopt works on MySQL: give the table's database with --dsn or --table-dsn")
+	}
+	return f.tables.onTarget(cmd, target, func(db *sqlstore.Store, servers *columns.Servers) error {
+		job := &adopt.Job{
+			DB: db, Servers: servers, Room: f.room.value, Watch: f.watch, DryRun: f.dryRun,
+			Confirm: f.confirm(cmd), Migrate: func() error { return migrateIfNeeded(cmd, target) },
+		}
+		if cmd.Flag("fallback").Changed {
+			job.Fallback = f.fallback
+		}
+		if len(args) == 0 {
+			return f.runOnAll(cmd, job)
+		}
+		given, err := servers.Find(cmd.Context(), f.tables.patterns)
+		if err != nil {
+			return err
+		}
+		adoption, err := job.Load(cmd.Context(), args[0], given)
+		if errors.Is(err, store.ErrNotFound) && f.starts() {
+			return errNoTable
+		}
+		if err != nil {
+			return err
+		}
+		if err := f.do(cmd, job, []*adopt.Adoption{adoption}); err != nil || adoption.Problem != nil {
+			return cmp.Or(err, adoption.Problem)
+		}
+		return f.printOne(cmd, adoption)
+	})
+}
+
+var errNoTable = usagef(`required flag "table" not set: name the AUTO_INCREMENT column, as in --table orders.id`)
+
+// starts reports whether the flags ask for the first step.
+func (f *adoptFlags) starts() bool { return !f.status && !f.finish && !f.undo }
+
+func (f *adoptFlags) runOnAll(cmd *cobra.Command, job *adopt.Job) error {
+	all, err := job.LoadAll(cmd.Context(), !f.finish && !f.undo)
+	if err != nil {
+		return err
+	}
+	if err := f.do(cmd, job, slices.DeleteFunc(slices.Clone(all), func(a *adopt.Adoption) bool { return a.Problem != nil })); err != nil {
+		return err
+	}
+	return f.printAll(cmd, all)
+}
+
+func (f *adoptFlags) do(cmd *cobra.Command, job *adopt.Job, all []*adopt.Adoption) error {
+	ctx := cmd.Context()
+	switch {
+	case f.status:
+		return job.Observe(ctx, all)
+	case f.finish:
+		return job.Finish(ctx, all)
+	case f.undo:
+		return job.Undo(ctx, all)
+	}
+	// One table that cannot be adopted does not hold up the others.
+	for _, a := range all {
+		a.Problem = job.Start(ctx, a)
+	}
+	return ctx.Err()
+}
+
+// confirm prints the risks even where it does not ask: one of them may be that there is no way back.
+func (f *adoptFlags) confirm(cmd *cobra.Command) func([]string) error {
+	return func(risks []string) error {
+		if f.dryRun || cmd.Flag("yes").Value.String() == "true" {
+			printNotes(cmd, risks)
+			return nil
+		}
+		return confirmation(cmd)(risks)
+	}
 }

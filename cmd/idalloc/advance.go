@@ -6,11 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/columns"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newAdvanceCommand() *cobra.Command {
 	var move admin.Move
+	var past *tableFlags
 	by := count{max: math.MaxInt64}
 	cmd := &cobra.Command{
 		Use:     "advance NAME",
@@ -20,8 +22,14 @@ func newAdvanceCommand() *cobra.Command {
 		Args:    validName,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			move.By = by.value
-			return withStore(cmd, func(db *sqlstore.Store) error {
-				notes, err := admin.Advance(cmd.Context(), db, args[0], move, confirmation(cmd))
+			if err := past.refuseServersAlone(); err != nil {
+				return err
+			}
+			return past.withServers(cmd, func(db *sqlstore.Store, servers *columns.Servers) (err error) {
+				if move.Past, err = past.find(cmd, servers); err != nil {
+					return err
+				}
+				notes, err := admin.Advance(cmd.Context(), db, servers, args[0], move, confirmation(cmd))
 				if err != nil {
 					return err
 				}
@@ -31,7 +39,7 @@ func newAdvanceCommand() *cobra.Command {
 	}
 	cmd.Flags().Var(numberFlag(&move.To), "to", "go on at this number")
 	cmd.Flags().Var(&by, "by", "skip this many numbers")
-	cmd.Flags().Var(columnFlag(&move.Past), "past", "go on beyond the IDs in this column, leaving fallback IDs aside")
+	past = addTableFlags(cmd, "past", "go on beyond the IDs in this column, leaving fallback IDs aside, and remember it")
 	cmd.Flags().BoolVar(&move.Discard, "discard", false, "have running processes drop their buffered numbers, within a minute")
 	cmd.MarkFlagsMutuallyExclusive("to", "by", "past")
 	cmd.MarkFlagsOneRequired("to", "by", "past", "discard")

@@ -11,7 +11,6 @@ import (
 
 	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // An optional is a flag that leaves its target nil unless it is given.
@@ -34,10 +33,6 @@ func numberFlag(target **int64) optional[int64] { return optional[int64]{target,
 
 func boundFlag(target **sql.NullInt64) optional[sql.NullInt64] {
 	return optional[sql.NullInt64]{target, parseBound, "N|none"}
-}
-
-func columnFlag(target **sqlstore.Column) optional[sqlstore.Column] {
-	return optional[sqlstore.Column]{target, sqlstore.ParseColumn, "table.column"}
 }
 
 func fallbackFlag(target **sequence.Fallback) optional[sequence.Fallback] {

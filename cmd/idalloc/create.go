@@ -6,34 +6,53 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/columns"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newCreateCommand() *cobra.Command {
 	var change admin.Change
+	var tables *tableFlags
 	cmd := &cobra.Command{
 		Use:   "create NAME",
 		Short: "Add a sequence",
 		Long: "Add a sequence, and idalloc's tables if they are missing. Without flags it counts up from 1,\n" +
-			"in segments of 1,000 to 1,000,000, and serves snowflake IDs in an outage.",
-		Example: "  idalloc create orders\n  idalloc create invoices --start 100000 --max-value 999999 --step 10 --max-step 100",
+			"in segments of 1,000 to 1,000,000, and serves snowflake IDs in an outage. A small range gets smaller segments.",
+		Example: "  idalloc create orders\n  idalloc create invoices --start 100000 --max-value 999999\n  idalloc create users --table users.id",
 		Args:    validName,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			record, err := change.NewRecord(args[0])
-			if err != nil {
+			name := args[0]
+			if _, err := change.NewRecord(name); err != nil {
 				return usageError{err}
 			}
-			return withTables(cmd, func(db *sqlstore.Store) error {
-				notes, err := admin.Create(cmd.Context(), db, record)
+			if err := tables.refuseServersAlone(); err != nil {
+				return err
+			}
+			target, err := targetOf(cmd)
+			if err == nil && target.MySQL == nil {
+				err = migrateIfNeeded(cmd, target) // a file must exist to be opened
+			}
+			if err != nil {
+				return err
+			}
+			return tables.onTarget(cmd, target, func(db *sqlstore.Store, servers *columns.Servers) (err error) {
+				if change.Columns, err = tables.find(cmd, servers); err != nil {
+					return err
+				}
+				if err := migrateIfNeeded(cmd, target); err != nil {
+					return err
+				}
+				notes, err := admin.Create(cmd.Context(), db, servers, name, change)
 				if err != nil {
 					return err
 				}
-				return printChanged(cmd, db, record.Name, append([]string{fmt.Sprintf("created %q", record.Name)}, notes...))
+				return printChanged(cmd, db, name, append([]string{fmt.Sprintf("created %q", name)}, notes...))
 			})
 		},
 	}
 	cmd.Flags().Var(numberFlag(&change.Start), "start", "first number (default --min-value or 1; when descending, --max-value or -1)")
 	addChangeFlags(cmd, &change)
+	tables = addTableFlags(cmd, "table", "remember this column, fit the sequence to it and start beyond its rows")
 	return cmd
 }
 

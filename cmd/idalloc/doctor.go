@@ -6,17 +6,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/columns"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newDoctorCommand() *cobra.Command {
-	var tables []string
+	var tables *tableFlags
 	var nodes *serverFlags
 	cmd := &cobra.Command{
 		Use:   "doctor [NAME]",
 		Short: "Check the database, the sequences and the columns that take their IDs",
-		Long: "Check the schema, this user's rights, durability, replication, the binlog format, the workers and the sequences,\n" +
-			"or only the one named. It changes nothing. Each finding comes with its remedy, and a danger makes it exit with 1.",
+		Long: "Check the schema, this user's rights, durability, replication, the binlog format, the workers, and the sequences with the\n" +
+			"columns that they remember, or only the one named. It changes nothing. Each finding comes with its remedy,\n" +
+			"and a danger makes it exit with 1.",
 		Example: "  idalloc doctor\n  idalloc doctor orders --table orders.id",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -25,23 +27,16 @@ func newDoctorCommand() *cobra.Command {
 			return validName(cmd, args)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			columns := make([]sqlstore.Column, len(tables))
-			for i, text := range tables {
-				var err error
-				if columns[i], err = sqlstore.ParseColumn(text); err != nil {
-					return usageError{err}
-				}
-			}
 			name := ""
 			if len(args) > 0 {
 				name = args[0]
 			}
-			return withStore(cmd, func(db *sqlstore.Store) error {
+			return tables.withServers(cmd, func(db *sqlstore.Store, servers *columns.Servers) error {
 				findings, err := examine(cmd, db, name, nodes)
 				if err != nil {
 					return err
 				}
-				ofColumns, err := admin.ExamineColumns(cmd.Context(), db, name, columns)
+				ofColumns, err := admin.ExamineColumns(cmd.Context(), db, servers, name, tables.patterns)
 				if err != nil {
 					return err
 				}
@@ -49,7 +44,7 @@ func newDoctorCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().StringArrayVar(&tables, "table", nil, "also check this `table.column` and those that refer to it; may be repeated")
+	tables = addTableFlags(cmd, "table", "also check this column and those that refer to it")
 	nodes = addServerFlags(cmd, "node", "another node of the Galera cluster, as a `DSN`, to compare server_ids; may be repeated")
 	return cmd
 }

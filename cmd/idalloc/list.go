@@ -7,7 +7,9 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/series"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -24,8 +26,15 @@ func newListCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				all := len(records)
+				if records = slices.DeleteFunc(records, func(r sequence.Record) bool { return series.IsPeriodRow(r.Name) }); len(records) < all {
+					fmt.Fprintln(cmd.ErrOrStderr(), "The rows of series are left out: see `idalloc series list`.")
+				}
 				statuses := make([]sequenceStatus, len(records))
 				for i, record := range records {
+					if record, err = columns.WithRange(cmd.Context(), db, record); err != nil {
+						return err
+					}
 					statuses[i] = statusOf(record)
 				}
 				if wantsJSON(cmd) {

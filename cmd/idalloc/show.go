@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -9,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -25,7 +29,17 @@ func newShowCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				sources, err := columns.Remembered(cmd.Context(), db, db.DB(), record)
+				if _, denied := errors.AsType[*store.SetupError](err); err != nil && !denied {
+					return err
+				}
+				if len(sources) > 0 {
+					record.Row = columns.Bound(record.Row, sources)
+				}
 				status := statusOf(record)
+				for _, source := range sources {
+					status.Columns = append(status.Columns, fmt.Sprintf("%s (%s)", source, cmp.Or(source.Type, "not found")))
+				}
 				if detail, remedy, small := admin.SmallGap(record.Row); small {
 					status.Warnings = append(status.Warnings, detail+": "+remedy)
 				}
@@ -66,6 +80,12 @@ func printStatus(cmd *cobra.Command, record sequence.Record, s sequenceStatus) {
 		{"description", printable(s.Description)},
 		{"update_time", s.UpdateTime.Format(time.RFC3339)},
 	})
+	if s.ColumnMin != nil && s.ColumnMax != nil {
+		out.AppendRow(table.Row{"columns", fmt.Sprintf("hold %d to %d", *s.ColumnMin, *s.ColumnMax)})
+	}
+	for _, column := range s.Columns {
+		out.AppendRow(table.Row{"", printable(column)})
+	}
 	out.Render()
 	for _, warning := range s.Warnings {
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)

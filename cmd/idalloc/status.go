@@ -27,6 +27,8 @@ type sequenceStatus struct {
 	FailoverGap *int64            `json:"failover_gap,string"`
 	Description string            `json:"description"`
 	UpdateTime  time.Time         `json:"update_time,omitzero"`
+	ColumnMin   *int64            `json:"column_min,string,omitempty"`
+	ColumnMax   *int64            `json:"column_max,string,omitempty"`
 	HighWater   *int64            `json:"high_water,string"`
 
 	LargestSegment    int64             `json:"largest_segment"`
@@ -34,7 +36,9 @@ type sequenceStatus struct {
 	WhyNone           string            `json:"why_none,omitempty"`
 	NumbersLeft       int64             `json:"numbers_left,string"`
 	Used              float64           `json:"used"`
-	Warnings          []string          `json:"warnings,omitempty"`
+	// Columns are those that it remembers. Only show fills them in.
+	Columns  []string `json:"columns,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 func statusOf(r sequence.Record) sequenceStatus {
@@ -42,6 +46,7 @@ func statusOf(r sequence.Record) sequenceStatus {
 		Name: r.Name, MaxID: r.MaxID, Step: r.Step, MaxStep: r.MaxStep, IncrementBy: r.IncrementBy,
 		MinValue: orNil(r.MinValue), MaxValue: orNil(r.MaxValue), Cycle: r.Cycle, Fallback: r.Fallback, FailoverGap: orNil(r.FailoverGap),
 		Kind: cmp.Or(r.Kind, sequence.KindSegments), Description: r.Description, HighWater: orNil(r.HighWater), LargestSegment: r.LargestSegment(),
+		ColumnMin: orNil(r.ColumnMin), ColumnMax: orNil(r.ColumnMax),
 	}
 	if r.UpdateTime != 0 { // a plan has none
 		status.UpdateTime = r.Updated()
@@ -52,11 +57,20 @@ func statusOf(r sequence.Record) sequenceStatus {
 		status.Warnings = []string{err.Error()}
 		return status
 	}
-	status.NumbersLeft, status.Used = r.Left(), r.Used()
-	if status.NumbersLeft == 0 && !r.Cycle {
+	status.NumbersLeft, status.Used = leftInColumns(r.Row), r.Fullness()
+	if r.Left() == 0 && !r.Cycle {
 		status.Warnings = []string{"it is exhausted: move its bound with `idalloc alter`"}
 	}
 	return status
+}
+
+func leftInColumns(r sequence.Row) int64 {
+	if r.IncrementBy > 0 && r.ColumnMax.Valid {
+		r.MaxValue = sequence.Int(min(r.Rules().Max, r.ColumnMax.Int64))
+	} else if r.IncrementBy < 0 && r.ColumnMin.Valid {
+		r.MinValue = sequence.Int(max(r.Rules().Min, r.ColumnMin.Int64))
+	}
+	return r.Left()
 }
 
 func orNil(value sql.NullInt64) *int64 {

@@ -1,6 +1,8 @@
 package admin_test
 
 import (
+	"math"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -15,6 +17,11 @@ const shop = `
 	CREATE TABLE items (order_id BIGINT, FOREIGN KEY (order_id) REFERENCES orders (id))`
 
 type adoption struct {
+	Name          string   `json:"biz_tag"`
+	Stage         string   `json:"stage"`
+	OldWriters    string   `json:"old_writers"`
+	Writing       bool     `json:"old_writers_write"`
+	Statements    []string `json:"statements"`
 	Action        string   `json:"action"`
 	MaxID         int64    `json:"max_id,string"`
 	MaxValue      int64    `json:"max_value,string"`
@@ -26,13 +33,21 @@ type adoption struct {
 
 func (c cli) adopt(flags ...string) adoption {
 	c.t.Helper()
-	return decode[adoption](c.t, c.ok(append([]string{"adopt", "orders", "--table", "orders.id", "--json"}, flags...)...))
+	return c.adoption(append([]string{"--table", "orders.id"}, flags...)...)
 }
 
-var (
-	printedCommand = regexp.MustCompile("idalloc ((?:migrate|\\w+ )[^`&]*)")
-	printedAlter   = regexp.MustCompile(`ALTER TABLE [^.,]+`)
-)
+// adoption runs adopt on the sequence orders.
+func (c cli) adoption(flags ...string) adoption {
+	c.t.Helper()
+	return decode[adoption](c.t, c.ok(append([]string{"adopt", "orders", "--json"}, flags...)...))
+}
+
+func (c cli) finish(flags ...string) adoption {
+	c.t.Helper()
+	return c.adoption(append([]string{"--finish", "--yes", "--watch", "0"}, flags...)...)
+}
+
+var printedCommand = regexp.MustCompile("idalloc ((?:migrate|\\w+ )[^`&]*)")
 
 // follow runs the commands that a printed step gives.
 func (c cli) follow(step string) {
@@ -40,25 +55,21 @@ func (c cli) follow(step string) {
 	commands := printedCommand.FindAllStringSubmatch(step, -1)
 	require.NotEmpty(c.t, commands, step)
 	for _, command := range commands {
-		c.ok(strings.Fields(command[1])...)
+		c.ok(strings.Fields(strings.ReplaceAll(command[1], "'", ""))...)
 	}
 }
 
 // The primary key fails any writer that gets an ID twice.
 func TestAdoptWithBothKindsOfWriter(t *testing.T) {
 	onServers(t, func(t *testing.T, server *rig.Server) {
-		db, c := newDatabase(t, server, shop)
+		db, c := newDatabase(t, server, shop+"; ALTER TABLE orders COMMENT 'AUTO_INCREMENT=7'")
 		insertOld := func() error {
 			_, err := db.Admin.Exec("INSERT INTO orders (writer) VALUES ('old'), ('old')")
 			return err
 		}
-		alter := func(text string) {
-			db.Admin.MustExec("SET foreign_key_checks = 0; " + printedAlter.FindString(text) + "; SET foreign_key_checks = 1")
-		}
 		old := startWriters(t, 3, insertOld)
 		adopted := c.adopt()
 		require.Equal(t, "none", adopted.Fallback)
-		require.Len(t, adopted.Steps, 5)
 
 		orders := c.sequence("orders")
 		modern := startWriters(t, 3, func() error {
@@ -73,18 +84,31 @@ func TestAdoptWithBothKindsOfWriter(t *testing.T) {
 		require.Equal(t, "keep", again.Action)
 		require.Equal(t, adopted.MaxValue, again.MaxValue)
 		require.Greater(t, again.AutoIncrement, adopted.AutoIncrement)
-		c.ok("doctor", "--table", "orders.id")
+		c.healthy()
 		c.fails("can repeat IDs that the AUTO_INCREMENT of orders.id gave out", "alter", "orders", "--max-value", "none")
 
+		// On a slow machine the writers may miss a short watch.
+		for c.adoption("--status", "--watch", "100ms").OldWriters != "writing" {
+			old.await()
+		}
+		c.fails("orders.id: an old writer still leaves the ID to AUTO_INCREMENT", "adopt", "orders", "--finish", "--yes", "--watch", "2s")
 		old.stop()
-		c.follow(adopted.Steps[2])
-		require.Equal(t, adopted.Steps[3:], c.adopt().Steps)
+		require.NoError(t, insertOld())
+		require.Contains(t, c.adoption("--status", "--watch", "0").OldWriters, "but some since")
+		quiet := c.adoption("--status", "--watch", "0")
+		require.Contains(t, quiet.OldWriters, "none since")
+		require.False(t, quiet.Writing)
+
+		c.fails("give --yes", "adopt", "orders", "--finish", "--watch", "0")
+		finished := c.finish()
+		require.Equal(t, "finished", finished.Stage)
+		require.Equal(t, quiet.AutoIncrement, finished.MaxID)
+		require.Error(t, insertOld(), "a forgotten writer")
 		require.NoError(t, orders.Fill(t.Context(), make([]int64, 100_000))) // two segments at most were buffered
 		modern.await()
-		alter(adopted.Steps[3])
-		require.Error(t, insertOld(), "a forgotten writer")
-		require.Equal(t, adopted.Steps[4:], c.adopt().Steps)
-		c.follow(adopted.Steps[4])
+		require.Equal(t, "keep", c.finish().Action)
+		require.Equal(t, "keep", c.adopt().Action)
+		c.follow(finished.Steps[0])
 		require.Equal(t, "snowflake", c.show("orders").EffectiveFallback)
 		modern.await()
 		modern.stop()
@@ -92,10 +116,137 @@ func TestAdoptWithBothKindsOfWriter(t *testing.T) {
 		require.Equal(t, []string{"old", "new", "old", "new"}, column[string](t, db, `
 			SELECT writer FROM (SELECT id, writer, LAG(writer) OVER (ORDER BY id) AS previous FROM orders) AS runs
 			WHERE NOT writer <=> previous ORDER BY id`))
-
-		alter(adopted.WayBack)
-		require.NoError(t, insertOld())
+		require.Equal(t, []int64{1_000_000}, column[int64](t, db, "SELECT max_step FROM id_alloc"))
 	})
+}
+
+func TestFinishAndUndoChangeOnlyAutoIncrement(t *testing.T) {
+	onServers(t, func(t *testing.T, server *rig.Server) {
+		db, c := newDatabase(t, server, `
+			CREATE TABLE orders (id INT(9) UNSIGNED ZEROFILL AUTO_INCREMENT COMMENT 'it''s NOT NULL AUTO_INCREMENT,\n  yes' PRIMARY KEY);
+			CREATE TABLE items (order_id INT(9) UNSIGNED ZEROFILL, FOREIGN KEY (order_id) REFERENCES orders (id) ON DELETE CASCADE);
+			INSERT INTO orders VALUES (1), (2), (3);
+			UPDATE orders SET id = 0 WHERE id = 1;
+			INSERT INTO items VALUES (0), (2)`)
+		counter := regexp.MustCompile(` AUTO_INCREMENT=\d+`)
+		definitions := func() string {
+			return counter.ReplaceAllString(definitionOf(t, db, "orders")+definitionOf(t, db, "items"), "")
+		}
+		before := definitions()
+		adopted := c.adopt()
+		require.EqualValues(t, 10_000_003, adopted.MaxValue)
+		db.Admin.MustExec("INSERT INTO orders VALUES (); DELETE FROM orders WHERE id > 3")
+
+		planned := c.adoption("--finish", "--dry-run", "--watch", "0")
+		require.Equal(t, before, definitions())
+		require.Len(t, planned.Statements, 1)
+		finished := c.finish()
+		require.Equal(t, strings.Replace(before, " AUTO_INCREMENT", "", 1), definitions())
+		require.Equal(t, []int64{10_000_005, math.MaxUint32}, []int64{finished.MaxID, finished.MaxValue}, "a deleted row had an ID too")
+		require.Equal(t, finished.MaxID, planned.MaxID)
+		c.healthy()
+
+		c.fails("give --yes", "adopt", "orders", "--undo")
+		planned = c.adoption("--undo", "--dry-run")
+		require.Equal(t, "finished", c.adoption("--status").Stage)
+		undone := c.adoption("--undo", "--yes")
+		require.Equal(t, before, definitions())
+		require.Equal(t, "side by side", undone.Stage)
+		require.Equal(t, planned.AutoIncrement, undone.AutoIncrement)
+		require.Equal(t, []int64{0, 2, 3}, column[int64](t, db, "SELECT id FROM orders ORDER BY id"))
+		require.Len(t, column[int64](t, db, "SELECT order_id FROM items"), 2)
+		c.healthy()
+		require.Equal(t, undone.AutoIncrement, c.finish().MaxID)
+	})
+}
+
+// An online schema change tool takes the counter away, and the rows that it gave the last IDs to may be gone.
+func TestFinishAfterAutoIncrementWasRemovedByHand(t *testing.T) {
+	t.Parallel()
+	db, c := newDatabase(t, rig.Shared(t), shop)
+	c.adopt()
+	db.Admin.MustExec("INSERT INTO orders (writer) VALUES ('old'); DELETE FROM orders")
+	seen := c.adoption("--status", "--watch", "0")
+	db.Admin.MustExec("SET foreign_key_checks = 0; " + c.adoption("--finish", "--dry-run", "--watch", "0").Statements[0] + " SET foreign_key_checks = 1")
+	require.Equal(t, "partly finished", c.adoption("--status").Stage)
+	require.Equal(t, seen.AutoIncrement, c.finish().MaxID)
+}
+
+func TestAdoptAll(t *testing.T) {
+	onServers(t, func(t *testing.T, server *rig.Server) {
+		db, c := newDatabase(t, server, shop+`;
+			CREATE TABLE users (uid INT AUTO_INCREMENT PRIMARY KEY);
+			CREATE TABLE legacy (id INT AUTO_INCREMENT PRIMARY KEY) ENGINE = MyISAM;
+			CREATE VIEW recent AS SELECT * FROM orders`)
+		all := func(code int, flags ...string) map[string]string {
+			t.Helper()
+			got := c.run("", append([]string{"adopt", "--json", "--watch", "0"}, flags...)...)
+			require.Equal(t, code, got.code, got.stderr)
+			outcomes := map[string]string{}
+			for _, a := range decode[[]adoption](t, got.stdout) {
+				outcomes[a.Name] = a.Action + " " + a.Stage
+			}
+			return outcomes
+		}
+		tables := column[string](t, db, "SHOW TABLES")
+		want := map[string]string{"legacy": "skip ", "orders": "create side by side", "users": "create side by side"}
+		require.Equal(t, want, all(1, "--all", "--dry-run"))
+		require.Equal(t, tables, column[string](t, db, "SHOW TABLES"))
+		require.Equal(t, want, all(1, "--all"))
+
+		db.Admin.MustExec("ALTER TABLE legacy ENGINE = InnoDB")
+		require.Equal(t, map[string]string{"legacy": "keep not adopted", "orders": "keep side by side", "users": "keep side by side"}, all(0, "--status"))
+		c.ok("adopt", "old", "--table", "legacy.id")
+		c.fails(`is adopted by "old" already`, "adopt", "again", "--table", "legacy.id")
+		every := func(outcome string) map[string]string {
+			return map[string]string{"old": outcome, "orders": outcome, "users": outcome}
+		}
+		require.Equal(t, every("keep side by side"), all(0, "--all"))
+		require.Equal(t, every("advance finished"), all(0, "--all", "--finish", "--yes"))
+		require.Regexp(t, `users +users.uid +finished +10000001 to 2147483647 +0.4% +none`, c.ok("adopt", "--status"))
+		require.Equal(t, every("advance side by side"), all(0, "--all", "--undo", "--yes"))
+	})
+}
+
+func TestAdoptionsOfTheFirstRelease(t *testing.T) {
+	t.Parallel()
+	db, c := newDatabase(t, rig.Shared(t), shop+`;
+		CREATE TABLE users (id INT AUTO_INCREMENT PRIMARY KEY);
+		CREATE TABLE users_2 (id INT AUTO_INCREMENT PRIMARY KEY)`)
+	first := func(args ...string) {
+		t.Helper()
+		output, err := exec.CommandContext(t.Context(), rig.FirstRelease(t), append(args, "--dsn", db.DSN)...).CombinedOutput()
+		require.NoError(t, err, "%s", output)
+	}
+	first("adopt", "users", "--table", "users.id")
+	tables := column[string](t, db, "SHOW TABLES")
+
+	// The tables are the first release's.
+	require.Equal(t, "create", c.adopt().Action)
+	require.Equal(t, "keep", c.adopt().Action)
+	require.Equal(t, "side by side", c.adoption("--status", "--watch", "0").Stage)
+	c.fails("idalloc migrate", "adopt", "orders", "--finish", "--yes", "--watch", "0")
+	c.fails("idalloc migrate", "adopt", "users", "--table", "users*.id")
+	c.fails("users.id is int and cannot hold snowflake IDs", "alter", "users", "--fallback", "snowflake")
+	c.finds("ok AUTO_INCREMENT: users.id goes on at 1000000001")
+	db.Admin.MustExec("INSERT INTO orders (writer) VALUES ('old')")
+	c.ok("alter", "orders", "--max-value", "none", "--yes")
+	c.ok("advance", "orders", "--past", "orders.id", "--yes")
+	require.Equal(t, []int64{1_000_005_001}, c.next("orders", 1))
+	require.Equal(t, tables, column[string](t, db, "SHOW TABLES"))
+
+	c.ok("migrate")
+	require.Equal(t, "overlapping", c.adoption("--status").Stage)
+	require.Equal(t, "finished", c.finish().Stage)
+	c.ok("adopt", "users", "--finish", "--yes", "--watch", "0")
+	require.Equal(t, []int64{1_000_000_001}, c.next("users", 1))
+	require.Equal(t, []int64{math.MaxInt32}, column[int64](t, db, "SELECT column_max FROM id_alloc WHERE biz_tag = 'users'"))
+
+	// The first release drops a sequence without its rows in id_column and id_adoption.
+	first("drop", "users", "--yes")
+	c.ok("create", "users")
+	c.ok("alter", "users", "--fallback", "snowflake53")
+	c.healthy()
 }
 
 func TestAdoptGivesMoreRoomOnceItIsUsedUp(t *testing.T) {
@@ -118,7 +269,7 @@ func TestAdoptChangesNothingInADryRunOrWhenItRefuses(t *testing.T) {
 			CREATE TABLE legacy (id INT AUTO_INCREMENT PRIMARY KEY) ENGINE = MyISAM`)
 		tables, definition := column[string](t, db, "SHOW TABLES"), definitionOf(t, db, "orders")
 		planned := c.adopt("--dry-run")
-		require.Contains(t, c.ok("adopt", "s", "--table", "small.id", "--dry-run"), "hands out 767 to 16766")
+		require.Contains(t, c.ok("adopt", "s", "--table", "small.id", "--dry-run"), "hands out 767 to 2366")
 		c.fails("there is no column", "adopt", "s", "--table", "orders.nope")
 		c.fails("is not AUTO_INCREMENT", "adopt", "s", "--table", "items.order_id")
 		c.fails("convert it to InnoDB", "adopt", "s", "--table", "legacy.id")

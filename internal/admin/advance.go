@@ -2,35 +2,40 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 
+	"github.com/idalloc/idalloc/internal/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A Move says how far to advance a sequence: by at most one of To, By and Past.
 type Move struct {
-	To      *int64           // the next number is this one or beyond
-	By      int64            // numbers to skip
-	Past    *sqlstore.Column // the next number is beyond those in this column
-	Discard bool             // running processes drop their buffers
+	To      *int64             // the next number is this one or beyond
+	By      int64              // numbers to skip
+	Past    *columns.Selection // the next number is beyond those in these columns, which are then remembered
+	Discard bool               // running processes drop their buffers
 }
 
 // Advance moves a sequence on, never back, and returns notes on what it did.
-func Advance(ctx context.Context, db *sqlstore.Store, name string, move Move, confirm Confirm) ([]string, error) {
+func Advance(ctx context.Context, db *sqlstore.Store, servers *columns.Servers, name string, move Move, confirm Confirm) ([]string, error) {
 	var found survey
+	var cannotRemember error
 	if move.Past != nil {
-		// The column is read first: without an index that takes long, and the row is not locked yet.
+		// The columns are read first: without an index that takes long, and the row is not locked yet.
 		record, err := db.Record(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		if found, err = surveyColumn(ctx, db, record.Row, *move.Past); err != nil {
+		site, err := db.Site(ctx)
+		if err != nil {
 			return nil, err
 		}
+		if found, err = surveyColumns(ctx, servers, site, record.Row, move.Past.Columns); err != nil {
+			return nil, err
+		}
+		cannotRemember = columns.CanRemember(ctx, db)
 	}
 	return transact(ctx, db, confirm, func(s *session) error {
 		record, err := s.tx.Lock(ctx, name)
@@ -42,6 +47,9 @@ func Advance(ctx context.Context, db *sqlstore.Store, name string, move Move, co
 			return err
 		}
 		s.notes = append(s.notes, found.notes...)
+		if _, err := s.keepWithinColumns(ctx, old, record); err != nil {
+			return err
+		}
 		moved := record.MaxID != old.MaxID
 		switch {
 		case moved:
@@ -58,11 +66,28 @@ func Advance(ctx context.Context, db *sqlstore.Store, name string, move Move, co
 		case moved || move.Past != nil:
 			s.note("running processes still hand out the numbers that they have buffered; --discard stops that")
 		}
+		if cannotRemember != nil {
+			s.note("%v", cannotRemember)
+		} else if move.Past != nil {
+			if record, err = s.rememberPassed(ctx, record, move.Past.Sources); err != nil {
+				return err
+			}
+		}
 		if record.Row == old {
 			return nil
 		}
 		return s.tx.Update(ctx, record)
 	})
+}
+
+// rememberPassed only warns of columns that are too narrow. The sequence must
+// get past their rows in any case, and they may belong to a table that is retired.
+func (s *session) rememberPassed(ctx context.Context, r sequence.Record, read []columns.Source) (sequence.Record, error) {
+	r, sources, err := s.remember(ctx, r, read, false)
+	if misfit := checkAllOf(r.Row, sources); err == nil && misfit != nil {
+		s.note("warning: %v. If that column takes no new IDs, run `idalloc alter %s --forget-columns`", misfit, Shell(r.Name))
+	}
+	return r, err
 }
 
 func (m Move) applyTo(old sequence.Row, found survey) (row sequence.Row, err error) {
@@ -117,64 +142,4 @@ func passing(r sequence.Row, number int64) (sequence.Row, error) {
 		r.HighWater = sequence.Int(number) // so that no later, smaller increment comes back below it
 	}
 	return r, nil
-}
-
-// A survey is how far the IDs in a column reach, in a sequence's direction.
-type survey struct {
-	last  *int64
-	notes []string
-}
-
-// ownCeiling returns the highest value in a column that may be one of the sequence's own numbers.
-func ownCeiling(r sequence.Row) int64 {
-	if r.IncrementBy > 0 && (r.SharesIDSpace() || r.MaxID < sequence.FallbackFloor) {
-		return sequence.FallbackFloor - 1
-	}
-	return math.MaxInt64
-}
-
-func surveyColumn(ctx context.Context, db *sqlstore.Store, r sequence.Row, column sqlstore.Column) (survey, error) {
-	var found survey
-	ceiling := ownCeiling(r)
-	lowest, last, err := db.Extremes(ctx, column, math.MinInt64, ceiling)
-	if errors.Is(err, sqlstore.ErrNotNumbers) {
-		err = fmt.Errorf("%w: find its highest ID yourself, and give the next to --to", err)
-	}
-	if err != nil {
-		return found, err
-	}
-	if r.IncrementBy < 0 {
-		last = lowest
-	}
-	if last.Valid {
-		found.last = &last.Int64
-		found.notes = append(found.notes, fmt.Sprintf("%s reaches %d", column, last.Int64))
-	}
-	if ceiling < math.MaxInt64 {
-		fallbackID, _, err := db.Extremes(ctx, column, sequence.FallbackFloor, math.MaxInt64)
-		if err != nil {
-			return found, err
-		}
-		if fallbackID.Valid {
-			found.notes = append(found.notes, fmt.Sprintf("%s has values from 2^52 up, such as %d; they count as fallback IDs and are ignored", column, fallbackID.Int64))
-		}
-	}
-	if mysql, ok := mysqladmin.Of(db); ok && r.IncrementBy > 0 {
-		err = found.addDeleted(ctx, mysql, column, ceiling)
-	}
-	return found, err
-}
-
-// addDeleted counts the IDs that AUTO_INCREMENT gave to rows which are gone.
-func (s *survey) addDeleted(ctx context.Context, mysql mysqladmin.Database, column sqlstore.Column, ceiling int64) error {
-	described, err := mysql.Describe(ctx, column)
-	if err != nil || !described.AutoIncrement {
-		return err
-	}
-	counter, err := mysql.AutoIncrement(ctx, column)
-	if last := counter - 1; err == nil && last > 0 && last <= ceiling && (s.last == nil || last > *s.last) {
-		s.last = &last
-		s.notes = append(s.notes, fmt.Sprintf("its AUTO_INCREMENT has come further, to %d", last))
-	}
-	return err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/idalloc/idalloc/internal/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 )
 
@@ -24,6 +25,11 @@ type Change struct {
 	Fallback                        *sequence.Fallback
 	Kind                            *sequence.Kind
 	Description                     *string
+
+	// Columns have just been read, and join those that the sequence remembers.
+	// ForgetColumns drops those first.
+	Columns       *columns.Selection
+	ForgetColumns bool
 }
 
 // A refusal is a Change that cannot be made, with the column to blame.
@@ -68,6 +74,20 @@ func (c Change) define(r sequence.Record) (sequence.Record, error) {
 	return r, nil
 }
 
+// fitSteps lowers the steps so that a failover's gap covers many segments.
+// Whoever has set max_step has chosen their size, and a step that was set stays.
+func (c Change) fitSteps(r sequence.Row) sequence.Row {
+	fitting, usual := r.FittingStep(), sequence.NewRow(r.Name)
+	if c.MaxStep != nil || r.MaxStep != usual.MaxStep {
+		return r
+	}
+	if c.Step == nil && r.Step == usual.Step {
+		r.Step = min(r.Step, fitting)
+	}
+	r.MaxStep = min(r.MaxStep, max(r.Step, fitting))
+	return r
+}
+
 // origin returns where a sequence starts unless it is told otherwise.
 func origin(d sequence.Definition) int64 {
 	if d.IncrementBy < 0 {
@@ -107,6 +127,9 @@ func (c Change) Check(name string) error {
 
 // NewRecord returns the sequence that the change describes, or why there can be none.
 func (c Change) NewRecord(name string) (sequence.Record, error) {
+	if err := sequence.RefuseReserved(name); err != nil {
+		return sequence.Record{}, err
+	}
 	if c.Fallback == nil && c.Kind != nil && *c.Kind == sequence.KindSnowflake53 {
 		// A process of the first release ignores the kind, and its IDs must be exact in JavaScript too.
 		c.Fallback = new(sequence.FallbackSnowflake53)

@@ -2,26 +2,21 @@ package admin
 
 import (
 	"context"
+	"database/sql"
+	"fmt"
 
+	"github.com/idalloc/idalloc/internal/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-// Create adds a sequence made by [Change.NewRecord], or returns [store.ErrExists].
-// Its notes tell of columns that another one overrules.
-func Create(ctx context.Context, db *sqlstore.Store, r sequence.Record) ([]string, error) {
-	return transact(ctx, db, riskless, func(s *session) error {
-		if _, whyNone := r.EffectiveFallback(); whyNone != "" && r.Fallback != sequence.FallbackNone {
-			s.note("it has no fallback in an outage: %s", whyNone)
-		}
-		s.noteMaxStep(sequence.NewRow(r.Name), r.Row)
-		return s.tx.Insert(ctx, r)
-	})
-}
-
-func (s *session) noteMaxStep(old, r sequence.Row) {
-	if r.MaxStep != old.MaxStep && r.MaxStep > 0 && r.MaxStep < r.Step {
+// noteSteps tells of steps that were lowered from those chosen, and of a max_step that step overrules.
+func (s *session) noteSteps(old, chosen, r sequence.Row) {
+	switch {
+	case r.MaxStep != old.MaxStep && r.MaxStep > 0 && r.MaxStep < r.Step:
 		s.note("max_step is below step, so each segment has %d numbers; for smaller ones, lower --step too", r.Step)
+	case r.LargestSegment() != chosen.LargestSegment():
+		s.note("a segment has at most %d of its numbers, so that restarts waste few and a failover skips enough; --step and --max-step change that", r.LargestSegment())
 	}
 }
 
@@ -36,11 +31,66 @@ func Alter(ctx context.Context, db *sqlstore.Store, name string, change Change, 
 		if err != nil {
 			return err
 		}
+		if record, err = s.alterColumns(ctx, record, change); err != nil {
+			return err
+		}
+		if change.Fallback != nil && *change.Fallback != sequence.FallbackNone {
+			// Whoever asks for a fallback is told if it cannot be had, even where the row has that word already.
+			unset := record.Row
+			unset.Fallback = sequence.FallbackNone
+			if _, err := s.keepWithinColumns(ctx, unset, record); err != nil {
+				return err
+			}
+			if _, whyNone := record.EffectiveFallback(); whyNone != "" && !old.FallsBack() {
+				s.note("the fallback is not in force, and an outage brings errors: %s", whyNone)
+			}
+		}
+		if end := boundAhead(record.Row); end.Valid && end != boundAhead(old.Row) {
+			chosen := record.Row
+			record.Row = change.fitSteps(chosen)
+			s.noteSteps(record.Row, chosen, record.Row)
+		}
 		return s.alter(ctx, old, record, change.Restart)
 	})
 }
 
+// boundAhead returns the bound that a sequence moves towards.
+func boundAhead(r sequence.Row) sql.NullInt64 {
+	if r.IncrementBy < 0 {
+		return r.MinValue
+	}
+	return r.MaxValue
+}
+
+// alterColumns remembers and forgets what the change says.
+func (s *session) alterColumns(ctx context.Context, r sequence.Record, change Change) (sequence.Record, error) {
+	if change.Columns == nil && !change.ForgetColumns {
+		return r, nil
+	}
+	var read []columns.Source
+	if change.Columns != nil {
+		read = change.Columns.Sources
+	}
+	r, sources, err := s.remember(ctx, r, read, change.ForgetColumns)
+	switch {
+	case err != nil:
+		return r, err
+	case len(sources) == 0:
+		s.note("%q remembers no column", r.Name)
+		return r, nil
+	}
+	s.note("%q remembers %s: up to %d", r.Name, columns.Name(sources), r.ColumnMax.Int64)
+	if r.IncrementBy > 0 && !r.MaxValue.Valid && isNarrow(r.ColumnMax.Int64) {
+		s.note("it has no maximum, so a failover can take it past that: give it --max-value %d", r.ColumnMax.Int64)
+	}
+	return r, checkAllOf(r.Row, sources)
+}
+
 func (s *session) alter(ctx context.Context, old, r sequence.Record, restart bool) error {
+	sources, err := s.keepWithinColumns(ctx, old.Row, r)
+	if err != nil {
+		return err
+	}
 	if restart {
 		s.ask(risk{"restart", r.Name}, "Restarting %q moves its next number from %d to %d. It can then repeat IDs, "+
 			"also those that running processes hold for up to a minute more.", r.Name, old.MaxID, r.MaxID)
@@ -48,27 +98,43 @@ func (s *session) alter(ctx context.Context, old, r sequence.Record, restart boo
 	if r.Cycle && !old.Cycle {
 		s.ask(risk{"cycle", r.Name}, "Once %q cycles, it repeats its IDs.", r.Name)
 	}
-	if column, adopted := adoptedFrom(old); adopted && old.MaxValue.Valid && (!r.MaxValue.Valid || r.MaxValue.Int64 > old.MaxValue.Int64) {
-		s.ask(risk{"unbound", r.Name}, "Past %d, %q can repeat IDs that the AUTO_INCREMENT of %s gave out, unless `idalloc advance --past` follows.",
-			old.MaxValue.Int64, r.Name, column)
+	adopted := adoptedOf(sources)
+	if source, marked := columns.Marked(sequence.Record{Description: r.Description}); marked && len(sources) == 0 {
+		adopted = []columns.Source{source} // on SQLite, and for a user who may not read id_column
 	}
-	s.noteMaxStep(old.Row, r.Row)
+	if isInRoom(old.Row, adopted) && (!r.MaxValue.Valid || r.MaxValue.Int64 > old.MaxValue.Int64) {
+		s.ask(risk{"unbound", r.Name}, "Past %d, %q can repeat IDs that the AUTO_INCREMENT of %s gave out, unless `idalloc advance --past` follows. "+
+			"`idalloc adopt %s --finish` does both safely.", old.MaxValue.Int64, r.Name, columns.Name(adopted), Shell(r.Name))
+	}
+	s.noteSteps(old.Row, r.Row, r.Row)
+	s.noteIDs(old.Row, r.Row, len(adopted) > 0)
+	return s.tx.Update(ctx, r)
+}
+
+// noteIDs tells of a change in where a sequence's IDs come from.
+func (s *session) noteIDs(old, r sequence.Row, adopted bool) {
+	check := fmt.Sprintf("check its columns with `idalloc doctor %s --table TABLE.COLUMN`", Shell(r.Name))
+	if r.ColumnMax.Valid {
+		check = fmt.Sprintf("`idalloc doctor %s` checks the columns that refer to its own", Shell(r.Name))
+	}
 	before, _ := old.EffectiveFallback()
 	switch after, whyNone := r.EffectiveFallback(); after {
 	case before:
 	case sequence.FallbackNone:
 		s.note("%q no longer falls back in an outage: %s", r.Name, whyNone)
 	default:
-		s.note("%q now serves %s IDs in an outage: check its columns with `idalloc doctor --table`", r.Name, after)
+		s.note("%q now serves %s IDs in an outage: %s", r.Name, after, check)
+		if adopted && before == sequence.FallbackNone {
+			s.note("once a row has such an ID, there is no safe way back to AUTO_INCREMENT")
+		}
 	}
 	switch {
 	case r.Kind == old.Kind:
 	case r.ByTime():
-		s.note("%q now serves %s IDs at all times, from 2^52 up: check its columns with `idalloc doctor --table`", r.Name, r.Kind)
+		s.note("%q now serves %s IDs at all times, from 2^52 up: %s", r.Name, r.Kind, check)
 	default:
 		s.note("%q now serves its numbers again, from %d, which is below the IDs that it served by time", r.Name, r.MaxID)
 	}
-	return s.tx.Update(ctx, r)
 }
 
 // Drop removes a sequence and returns it as it was.
@@ -83,6 +149,15 @@ func Drop(ctx context.Context, db *sqlstore.Store, name string, confirm Confirm)
 }
 
 func (s *session) drop(ctx context.Context, r sequence.Record) error {
+	if err := sequence.RefuseReserved(r.Name); err != nil {
+		return err
+	}
 	s.ask(risk{"drop", r.Name}, "Dropping %q forgets its counter, now at %d. A new sequence of that name can repeat its IDs.", r.Name, r.MaxID)
+	if r.ColumnMax.Valid {
+		// A user without rights on those tables leaves rows there that count for nothing.
+		if err := columns.Forget(ctx, s.db, s.tx.SQL(), r.Name); err != nil && !isSetupError(err) {
+			return err
+		}
+	}
 	return s.tx.Delete(ctx, r.Name)
 }

@@ -21,6 +21,7 @@ type risk struct{ action, name string }
 
 // A session is one attempt at a change.
 type session struct {
+	db    *sqlstore.Store
 	tx    *sqlstore.Tx
 	notes []string
 
@@ -51,7 +52,7 @@ var errUnconfirmed = errors.New("the change has not been confirmed")
 func transact(ctx context.Context, db *sqlstore.Store, confirm Confirm, work func(*session) error) ([]string, error) {
 	accepted := map[risk]bool{}
 	for deadlocks := 0; ; {
-		s := &session{accepted: maps.Clone(accepted), made: map[string]bool{}}
+		s := &session{db: db, accepted: maps.Clone(accepted), made: map[string]bool{}}
 		err := db.Transact(ctx, func(tx *sqlstore.Tx) error {
 			s.tx = tx
 			if err := work(s); err != nil || len(s.questions) == 0 {

@@ -2,15 +2,8 @@ package mysqladmin
 
 import (
 	"context"
-	"database/sql"
-	"errors"
-	"fmt"
 	"math"
-	"regexp"
-	"strconv"
 	"strings"
-
-	"github.com/jmoiron/sqlx"
 
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
@@ -19,8 +12,8 @@ import (
 type Column struct {
 	sqlstore.Column
 	Type          string `db:"column_type"` // as in a CREATE TABLE
-	Engine        string `db:"engine"`
 	AutoIncrement bool   `db:"auto_increment"`
+	Engine        string
 	DataType      string `db:"data_type"`
 	Digits        int    `db:"digits"` // of a DECIMAL or a string
 }
@@ -45,95 +38,90 @@ func (c Column) Capacity() int64 {
 	return int64(math.Pow10(c.Digits)) - 1
 }
 
-// Describe looks a column up, and spells it as the database does.
-func (d Database) Describe(ctx context.Context, c sqlstore.Column) (Column, error) {
-	var found Column
-	err := d.db.GetContext(ctx, &found, `
-		SELECT IF(c.table_schema = DATABASE(), '', c.table_schema) AS database_name, c.table_name AS table_name,
-		  c.column_name AS column_name, c.column_type AS column_type, c.data_type AS data_type,
-		  c.extra LIKE '%auto_increment%' AS auto_increment,
-		  COALESCE((SELECT engine FROM information_schema.tables
-		            WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ?), '') AS engine,
-		  LEAST(COALESCE(c.numeric_precision - c.numeric_scale, c.character_maximum_length, 0), 100) AS digits
-		FROM information_schema.columns AS c
-		WHERE c.table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND c.table_name = ? AND c.column_name = ?`,
-		c.Database, c.Table, c.Database, c.Table, c.Name)
-	if errors.Is(err, sql.ErrNoRows) {
-		return found, fmt.Errorf("there is no column %s that this user can see: check its spelling, the table's letter case and the user's rights", c)
+// Lowest is [Column.Capacity] for negative numbers.
+func (c Column) Lowest() int64 {
+	switch capacity := c.Capacity(); {
+	case strings.Contains(c.Type, "unsigned"):
+		return 0
+	case strings.HasSuffix(c.DataType, "int"), capacity == math.MaxInt64:
+		return -capacity - 1
+	case strings.HasSuffix(c.DataType, "char"):
+		return -capacity / 10 // the sign takes a character
+	default:
+		return -capacity
 	}
-	return found, d.store.Explain(err)
 }
 
-// ForeignKeys returns the columns that have a foreign key to c.
-func (d Database) ForeignKeys(ctx context.Context, c sqlstore.Column) ([]sqlstore.Column, error) {
-	var columns []sqlstore.Column
-	err := d.db.SelectContext(ctx, &columns, `
-		SELECT DISTINCT IF(table_schema = DATABASE(), '', table_schema) AS database_name, table_name AS table_name, column_name AS column_name
-		FROM information_schema.key_column_usage
-		WHERE referenced_table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND referenced_table_name = ? AND referenced_column_name = ?
-		ORDER BY 1, 2, 3`, c.Database, c.Table, c.Name)
-	return columns, d.store.Explain(err)
-}
+// selectColumns asks information_schema.columns alone. MariaDB opens every table
+// of the server for a join with another of its views.
+const selectColumns = `
+	SELECT table_schema AS database_name, table_name AS table_name, column_name AS column_name,
+	  column_type AS column_type, data_type AS data_type, extra LIKE '%auto_increment%' AS auto_increment,
+	  LEAST(COALESCE(numeric_precision - numeric_scale, character_maximum_length, 0), 100) AS digits
+	FROM information_schema.columns WHERE `
 
-// Namesakes returns the columns of c's database that have one of the names.
-func (d Database) Namesakes(ctx context.Context, c sqlstore.Column, names []string) ([]sqlstore.Column, error) {
-	query, args, err := sqlx.In(`
-		SELECT ? AS database_name, c.table_name AS table_name, c.column_name AS column_name
-		FROM information_schema.columns AS c
-		WHERE c.table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND c.column_name IN (?) AND c.table_name IN (
-		  SELECT table_name FROM information_schema.tables WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_type <> 'VIEW')
-		ORDER BY 2, 3`, c.Database, c.Database, names, c.Database)
-	if err != nil {
-		return nil, err
+// matching returns the condition for a pattern's database and table. Without a *
+// it tests for equality, which the servers answer without a search.
+func matching(pattern sqlstore.Column) (condition string, args sqlstore.Args) {
+	var tests []string
+	for _, part := range [][2]string{{"table_schema", pattern.Database}, {"table_name", pattern.Table}} {
+		if strings.Contains(part[1], "*") {
+			tests, args = append(tests, part[0]+" LIKE ? ESCAPE '!'"), append(args, sqlstore.Like(part[1]))
+		} else {
+			tests, args = append(tests, part[0]+" = ?"), append(args, part[1])
+		}
 	}
-	var columns []sqlstore.Column
-	err = d.db.SelectContext(ctx, &columns, query, args...)
-	return columns, d.store.Explain(err)
-}
-
-// AutoIncrement returns the next ID that the column's table would assign.
-func (d Database) AutoIncrement(ctx context.Context, c sqlstore.Column) (int64, error) {
-	return autoIncrement(ctx, d.db, c)
-}
-
-var autoIncrementOption = regexp.MustCompile(`\n\)[^\n']* AUTO_INCREMENT=(\d+)`)
-
-// autoIncrement reads SHOW CREATE TABLE, since information_schema may be a day behind.
-func autoIncrement(ctx context.Context, from sqlx.QueryerContext, c sqlstore.Column) (int64, error) {
-	var name, definition string
-	if err := from.QueryRowxContext(ctx, "SHOW CREATE TABLE "+c.QuotedTable()).Scan(&name, &definition); err != nil {
-		return 0, fmt.Errorf("cannot read the AUTO_INCREMENT of %s: %w", c, err)
+	if strings.Contains(pattern.Database, "*") {
+		tests = append(tests, "table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')")
 	}
-	option := autoIncrementOption.FindStringSubmatch(definition)
-	if option == nil {
-		return 1, nil
-	}
-	// An unsigned counter beyond int64 comes out as the end of int64.
-	counter, err := strconv.ParseUint(option[1], 10, 64)
-	return int64(min(counter, math.MaxInt64)), err
+	return strings.Join(tests, " AND "), args
 }
 
-// RaiseAutoIncrement moves a table's counter to what choose makes of it. Writers
-// wait meanwhile, so the table has never assigned an ID from old up to raised.
-func (d Database) RaiseAutoIncrement(ctx context.Context, c sqlstore.Column, choose func(old int64) (int64, error)) (old, raised int64, err error) {
-	err = d.onLiveTables(ctx, func(conn *sqlx.Conn) error {
-		if err := execAll(ctx, conn, "LOCK TABLES "+c.QuotedTable()+" WRITE"); err != nil {
-			return err
+// Match returns the columns that fit a pattern, as the server spells them. The
+// pattern names its database, and without a column's name it takes all. A * matches no view.
+func (d Database) Match(ctx context.Context, pattern sqlstore.Column) ([]Column, error) {
+	condition, args := matching(pattern)
+	if pattern.Name != "" {
+		condition, args = condition+" AND column_name = ?", append(args, pattern.Name)
+	}
+	var found []Column
+	if err := d.db.SelectContext(ctx, &found, selectColumns+condition+" ORDER BY 1, 2, 3", args...); err != nil {
+		return nil, d.store.Explain(err)
+	}
+	var tables []struct {
+		sqlstore.Column
+		Engine string `db:"engine"`
+	}
+	condition, args = matching(pattern)
+	err := d.db.SelectContext(ctx, &tables, "SELECT table_schema AS database_name, table_name AS table_name, COALESCE(engine, '') AS engine "+
+		"FROM information_schema.tables WHERE table_type <> 'VIEW' AND "+condition, args...)
+	engines := make(map[sqlstore.Column]string, len(tables))
+	for _, table := range tables {
+		engines[table.Column] = table.Engine
+	}
+	kept := found[:0]
+	for _, column := range found {
+		engine, isTable := engines[sqlstore.Column{Database: column.Database, Table: column.Table}]
+		if column.Engine = engine; isTable || !pattern.IsPattern() {
+			kept = append(kept, column)
 		}
-		if old, err = autoIncrement(ctx, conn, c); err != nil {
-			return err
-		}
-		if raised, err = choose(old); err != nil {
-			return err
-		}
-		if err := execAll(ctx, conn, fmt.Sprintf("ALTER TABLE %s AUTO_INCREMENT = %d, ALGORITHM = INPLACE", c.QuotedTable(), raised)); err != nil {
-			return err
-		}
-		now, err := autoIncrement(ctx, conn, c)
-		if err == nil && now < raised {
-			err = fmt.Errorf("the server left the AUTO_INCREMENT of %s at %d, not %d: this table cannot be adopted while it is written to", c, now, raised)
-		}
-		return err
-	})
-	return old, raised, err
+	}
+	return kept, d.store.Explain(err)
+}
+
+// ForeignKeys returns, for each column of the server that foreign keys refer to, the columns that have them.
+func (d Database) ForeignKeys(ctx context.Context) (map[sqlstore.Column][]sqlstore.Column, error) {
+	var keys []struct {
+		sqlstore.Column
+		To sqlstore.Column `db:"to"`
+	}
+	err := d.db.SelectContext(ctx, &keys, `
+		SELECT DISTINCT table_schema AS database_name, table_name AS table_name, column_name AS column_name,
+		  referenced_table_schema AS 'to.database_name', referenced_table_name AS 'to.table_name', referenced_column_name AS 'to.column_name'
+		FROM information_schema.key_column_usage WHERE referenced_column_name IS NOT NULL ORDER BY 1, 2, 3`)
+	referrers := map[sqlstore.Column][]sqlstore.Column{}
+	for _, key := range keys {
+		referrers[key.To] = append(referrers[key.To], key.Column)
+	}
+	return referrers, d.store.Explain(err)
 }

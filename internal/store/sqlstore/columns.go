@@ -9,7 +9,8 @@ import (
 	"strings"
 )
 
-// A Column is one of the user's own, which holds IDs.
+// A Column is one of the user's own, which holds IDs. As a pattern it stands for
+// many: a * in its database or table matches any text.
 type Column struct {
 	Database string `db:"database_name"` // empty for the DSN's
 	Table    string `db:"table_name"`
@@ -25,6 +26,9 @@ func ParseColumn(text string) (Column, error) {
 	parts := columnPath.FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return Column{}, fmt.Errorf("%q names no column: write table.column or database.table.column, as in orders.id", text)
+	}
+	if strings.Contains(parts[3], "*") {
+		return Column{}, fmt.Errorf("%q has * in place of a column: name that, as in orders_*.id", text)
 	}
 	return Column{Database: unquote(parts[1]), Table: unquote(parts[2]), Name: unquote(parts[3])}, nil
 }
@@ -52,6 +56,12 @@ func (c Column) String() string {
 	}
 	return strings.Join(parts, ".")
 }
+
+// IsPattern reports whether the column can stand for more than one.
+func (c Column) IsPattern() bool { return strings.Contains(c.Database+c.Table, "*") }
+
+// Like returns the operand of LIKE ... ESCAPE '!' for a name in which * matches any text.
+func Like(name string) string { return strings.ReplaceAll(likeEscaper.Replace(name), "*", "%") }
 
 // QuotedTable returns the column's table as a statement names it.
 func (c Column) QuotedTable() string {

@@ -1,0 +1,185 @@
+package admin
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/idalloc/idalloc/internal/columns"
+	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+	"github.com/idalloc/idalloc/snowflake"
+)
+
+// A columnCheck holds one column against its sequence.
+type columnCheck struct {
+	doctor
+	group  *columnGroup
+	column columns.Column
+	now    time.Time
+	site   store.Site
+}
+
+func (c *columnCheck) run(ctx context.Context, catalog *catalog) error {
+	if _, onMySQL := c.column.Server.MySQL(); onMySQL {
+		referrers, err := catalog.referrers(ctx, c.group.Name, c.column.Path())
+		if err != nil {
+			return err
+		}
+		c.checkType(referrer{c.column, true}, "")
+		for _, other := range referrers {
+			relation := ", seems by its name to refer to %s,"
+			if other.certain {
+				relation = ", refers to %s,"
+			}
+			c.checkType(other, fmt.Sprintf(relation, c.column.Key().Column))
+		}
+		if err := c.checkAutoIncrement(ctx); err != nil {
+			return err
+		}
+	}
+	return c.checkRows(ctx)
+}
+
+// asked reports whether the column was named to doctor. One that is only
+// remembered is looked at in every run, so what needs no action is no warning there.
+func (c *columnCheck) asked() bool { return c.group.asked[c.column.Key()] }
+
+func (c *columnCheck) flags(flag string) string { return tableFlags(flag, c.group.sourceOf(c.column)) }
+
+func (c *columnCheck) checkType(column referrer, relation string) {
+	const check = "column type"
+	r, capacity := c.group.Row, column.Capacity()
+	subject := fmt.Sprintf("%s is %s%s", column.Column, column.Type, relation)
+	fallback, _ := r.EffectiveFallback()
+	// After a failover the sequence goes on up to two gaps further.
+	fenced := store.Fence{}.MoveRow(r, 1)
+	switch {
+	case capacity < columns.LargestID(r.Kind):
+		c.add(dangerIf(column.certain), check, fmt.Sprintf("%s and cannot hold %s IDs", subject, r.Kind),
+			fmt.Sprintf("make it BIGINT, or run `idalloc alter %s --kind segments`", Shell(r.Name)))
+	case capacity < columns.LargestID(fallback):
+		c.add(dangerIf(column.certain), check, fmt.Sprintf("%s and cannot hold %s IDs", subject, fallback),
+			fmt.Sprintf("make it BIGINT, or run `idalloc alter %s --fallback none --max-value %d`", Shell(r.Name), capacity))
+	case r.IncrementBy < 0 && r.Rules().Min < 0 && column.Lowest() == 0:
+		c.add(dangerIf(column.certain), check, fmt.Sprintf("%s and cannot hold the negative numbers of %q", subject, r.Name), "make it a signed BIGINT")
+	case r.IncrementBy > 0 && r.Rules().Max > capacity && float64(fenced.MaxID) >= usedWarning*float64(capacity):
+		c.add(dangerIf(column.certain && fenced.MaxID > capacity), check,
+			fmt.Sprintf("%s and ends at %d; %q is at %d, and a failover can take it to %d", subject, capacity, r.Name, r.MaxID, fenced.MaxID),
+			fmt.Sprintf("make it BIGINT, or run `idalloc alter %s --max-value %d`", Shell(r.Name), capacity))
+	case capacity < columns.LargestID(sequence.FallbackSnowflake) && fallback == sequence.FallbackNone && c.asked():
+		c.add(Warning, check, subject+" and cannot hold snowflake IDs", "keep the fallback off, or make it BIGINT first")
+	default:
+		c.add(OK, check, subject+" and holds the sequence's IDs", "")
+	}
+}
+
+func (c *columnCheck) checkAutoIncrement(ctx context.Context) error {
+	const check = "AUTO_INCREMENT"
+	r, column := c.group.Row, c.column
+	counter, err := column.Counter(ctx)
+	if err != nil {
+		return err
+	}
+	const remove = "once all writers use the sequence, take AUTO_INCREMENT off the column"
+	adopt := func() string {
+		return fmt.Sprintf("%s; until then use `idalloc adopt %s%s`", remove, Shell(r.Name), c.flags("table"))
+	}
+	switch {
+	case counter == 0:
+		c.add(OK, check, column.String()+" has none", "")
+	case counter >= sequence.FallbackFloor && (r.SharesIDSpace() || r.MaxID < sequence.FallbackFloor) && (r.FallsBack() || c.asked()):
+		c.add(Danger, check, fmt.Sprintf("the counter of %s is at %d, among the fallback IDs, which a writer that gives no ID can now repeat", column, counter), remove)
+	case r.IncrementBy < 0 && r.Rules().Max < 0, r.IncrementBy < 0 && r.MaxID < 0:
+		c.add(OK, check, fmt.Sprintf("%s counts up, and %q down below zero", column, r.Name), "")
+	case r.MaxValue.Valid && counter > r.MaxValue.Int64:
+		c.add(OK, check, fmt.Sprintf("%s goes on at %d, above all numbers of %q", column, counter, r.Name), "")
+	case r.FallsBack():
+		c.add(dangerIf(c.group.known), check, fmt.Sprintf("%s has it: a writer that gives no ID takes one of the sequence's, and one fallback ID moves the counter for good", column), adopt())
+	default:
+		c.add(Danger, check, fmt.Sprintf("%s has it: a writer that gives no ID takes one of the sequence's", column), adopt())
+	}
+	return nil
+}
+
+const rowsCheck = "rows"
+
+func (c *columnCheck) checkRows(ctx context.Context) error {
+	r, column := c.group.Row, c.column
+	if err := c.checkFallbackIDs(ctx); errors.Is(err, sqlstore.ErrNotNumbers) {
+		c.add(Warning, rowsCheck, fmt.Sprintf("%v, so its rows are not checked", err), "compare its highest ID with `idalloc show` yourself")
+		return nil
+	} else if err != nil || !c.group.known || r.Cycle || r.Validate() != nil {
+		return err
+	}
+	advance := func() string {
+		return fmt.Sprintf("run `idalloc advance %s%s --discard`", Shell(r.Name), c.flags("past"))
+	}
+	switch ahead, err := RowAhead(ctx, c.db, c.site, r, column); {
+	case err != nil:
+		return err
+	case ahead.Valid && distance(ahead.Int64, r.MaxID)%distance(r.IncrementBy, 0) != 0:
+		c.add(Warning, rowsCheck, fmt.Sprintf("%s has %d, which is ahead of %q but off its increment", column, ahead.Int64, r.Name),
+			"if another sequence fills in the other numbers, nothing; otherwise "+advance())
+	case ahead.Valid:
+		c.add(Danger, rowsCheck, fmt.Sprintf("%s has %d, which %q has yet to hand out", column, ahead.Int64, r.Name), advance())
+	default:
+		c.add(OK, rowsCheck, fmt.Sprintf("none in %s is ahead of %q", column, r.Name), "")
+	}
+	return nil
+}
+
+func (c *columnCheck) checkFallbackIDs(ctx context.Context) error {
+	r, column := c.group.Row, c.column
+	oldest, newest, err := column.Server.DB.Extremes(ctx, column.Path(), sequence.FallbackFloor, math.MaxInt64)
+	if err != nil || !oldest.Valid || !belowFallbackIDs(r) {
+		return err
+	}
+	detail := fmt.Sprintf("%s has values in the fallback ranges, from %d to %d", column, oldest.Int64, newest.Int64)
+	switch foreign, err := c.notYetMade(ctx); {
+	case err != nil:
+		return err
+	case foreign.Valid:
+		c.add(dangerIf(c.group.known && r.FallsBack()), rowsCheck, fmt.Sprintf("%s; %d lies in the future, so another generator made it and the fallback can repeat it", detail, foreign.Int64),
+			fmt.Sprintf("keep the fallback off, or choose the other one: `idalloc alter %s --fallback`", Shell(r.Name)))
+	case c.asked() && !r.ByTime() || !r.SharesIDSpace():
+		c.add(Warning, rowsCheck, detail, "if they are from outages, nothing; if another generator still makes them, keep the fallback off")
+	}
+	return nil
+}
+
+// notYetMade returns a value of the column that the sequence's fallback has yet
+// to come to. Leases run ahead of the clock, so it looks beyond the farthest.
+func (c *columnCheck) notYetMade(ctx context.Context) (sql.NullInt64, error) {
+	layout, fallback := snowflake.Snowflake, sequence.FallbackSnowflake
+	if c.group.Fallback == sequence.FallbackSnowflake53 {
+		layout, fallback = snowflake.Snowflake53, c.group.Fallback
+	}
+	from, err := layout.Make(snowflake.Parts{Time: c.now.Add(farthestLease)})
+	if err != nil {
+		return sql.NullInt64{}, err
+	}
+	lowest, _, err := c.column.Server.DB.Extremes(ctx, c.column.Path(), from, columns.LargestID(fallback))
+	return lowest, err
+}
+
+// RowAhead returns the furthest value in a column that lies in what the
+// sequence has yet to reserve. The sequence is read again after the column, so
+// that IDs which it hands out meanwhile do not count.
+func RowAhead(ctx context.Context, db *sqlstore.Store, site store.Site, r sequence.Row, column columns.Column) (sql.NullInt64, error) {
+	rules := r.Rules()
+	lowest, furthest, err := column.Server.DB.Extremes(ctx, column.Path(), rules.Min, min(rules.Max, ownCeiling(r, site)))
+	if r.IncrementBy < 0 {
+		furthest = lowest
+	}
+	if err != nil || !furthest.Valid || r.Passed(furthest.Int64) {
+		return sql.NullInt64{}, err
+	}
+	now, err := db.Record(ctx, r.Name)
+	furthest.Valid = !now.Passed(furthest.Int64)
+	return furthest, err
+}

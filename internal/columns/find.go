@@ -1,0 +1,216 @@
+package columns
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+// A Column is one that exists, on its server. On MySQL it names its database.
+type Column struct {
+	mysqladmin.Column
+	Server *Server
+}
+
+// A Key tells one column from all others.
+type Key struct {
+	Server string `db:"server"` // as in [Server.Address]
+	sqlstore.Column
+}
+
+// Key returns the column's key, in which the database of id_alloc is left out.
+func (c Column) Key() Key { return Key{c.Server.Address, c.Server.short(c.Column.Column)} }
+
+// Path returns the column as statements name it.
+func (c Column) Path() sqlstore.Column { return c.Column.Column }
+
+func (c Column) String() string { return c.Key().String() }
+
+func (k Key) String() string {
+	if k.Server == "" {
+		return k.Column.String()
+	}
+	return k.Column.String() + " on " + k.Server
+}
+
+// Counter returns the next ID of the column's AUTO_INCREMENT, or 0 if it has none.
+func (c Column) Counter(ctx context.Context) (int64, error) {
+	if !c.AutoIncrement {
+		return 0, nil
+	}
+	mysql, _ := c.Server.MySQL()
+	definition, err := mysql.Definition(ctx, c.Path())
+	return definition.Counter, err
+}
+
+// A Selection is what some patterns matched.
+type Selection struct {
+	Sources []Source
+	Columns []Column // each once
+}
+
+// Add takes in another selection.
+func (s *Selection) Add(other Selection) {
+	s.Sources = Merge(s.Sources, other.Sources)
+	seen := make(map[Key]bool, len(s.Columns))
+	for _, column := range s.Columns {
+		seen[column.Key()] = true
+	}
+	for _, column := range other.Columns {
+		if !seen[column.Key()] {
+			s.Columns = append(s.Columns, column)
+		}
+	}
+}
+
+// places returns where the user has said that tables are.
+func (s *Servers) places() []place {
+	if len(s.given) == 0 {
+		return []place{{s.own, s.own.home}}
+	}
+	return s.given
+}
+
+// Includes reports whether a source has tables in a database that a given DSN
+// names. If no server is given, all sources count.
+func (s *Servers) Includes(source Source) bool {
+	return len(s.given) == 0 || slices.ContainsFunc(s.given, func(p place) bool {
+		return p.server.Address == source.Server && (p.database == "" || matches(cmp.Or(source.Database, p.server.home), p.database))
+	})
+}
+
+const checkSpelling = "check its spelling, the table's letter case and the user's rights"
+
+// Find returns the columns that the patterns match on the given servers. Each
+// pattern must match somewhere, and each server must have a match: a shard
+// that is passed over in silence would go on to repeat IDs.
+func (s *Servers) Find(ctx context.Context, patterns []sqlstore.Column) (Selection, error) {
+	var all Selection
+	matched := map[sqlstore.Column]bool{}
+	var barren *Server
+	for _, place := range s.places() {
+		found := false
+		for _, pattern := range patterns {
+			qualified := pattern
+			qualified.Database = cmp.Or(pattern.Database, place.database)
+			if _, onMySQL := place.server.MySQL(); onMySQL && qualified.Database == "" {
+				return all, fmt.Errorf("neither %s nor the DSN of its server names a database: write database.table.column, or end the DSN with it", pattern)
+			}
+			selection, err := place.server.match(ctx, qualified)
+			if err != nil {
+				return all, place.server.Blame(err)
+			}
+			if len(selection.Columns) > 0 {
+				all.Add(selection)
+				matched[pattern], found = true, true
+			}
+		}
+		if !found {
+			barren = place.server
+		}
+	}
+	for _, pattern := range patterns {
+		if !matched[pattern] {
+			return all, fmt.Errorf("there is no column %s that this user can see: %s", pattern, checkSpelling)
+		}
+	}
+	if barren != nil && len(patterns) > 0 {
+		return all, fmt.Errorf("there is no column %s that this user can see by way of %s: check that DSN, or leave it out", patterns[0], barren.dsn)
+	}
+	return all, nil
+}
+
+// ErrGone marks a remembered pattern that no longer matches anything.
+var ErrGone = errors.New("there is no such column that this user can see")
+
+// Reread returns what a remembered pattern matches now.
+func (s *Servers) Reread(ctx context.Context, source Source) (Selection, error) {
+	server, err := s.serverOf(source)
+	var selection Selection
+	if err == nil {
+		pattern := source.Column
+		pattern.Database = cmp.Or(pattern.Database, server.home)
+		selection, err = server.match(ctx, pattern)
+	}
+	if err == nil && len(selection.Columns) == 0 {
+		err = ErrGone
+	}
+	if err != nil {
+		return Selection{}, fmt.Errorf("cannot read %s: %w", source, err)
+	}
+	selection.Sources[0].Adopted = source.Adopted
+	return selection, nil
+}
+
+// AutoIncrements returns the AUTO_INCREMENT columns in the databases that the DSNs name.
+func (s *Servers) AutoIncrements(ctx context.Context) ([]Column, error) {
+	var all Selection
+	for _, place := range s.places() {
+		if place.database == "" {
+			return nil, fmt.Errorf("%s names no database whose tables to take: write it after the slash", place.server.dsn)
+		}
+		selection, err := place.server.match(ctx, sqlstore.Column{Database: place.database, Table: "*"})
+		if err != nil {
+			return nil, place.server.Blame(err)
+		}
+		all.Add(Selection{Columns: slices.DeleteFunc(selection.Columns, func(c Column) bool { return !c.AutoIncrement })})
+	}
+	return all.Columns, nil
+}
+
+// Select returns the selection of one column.
+func Select(column Column) Selection { return column.Server.selection(column.Path(), []Column{column}) }
+
+// ownTables are those of idalloc that a * could match. Some have an AUTO_INCREMENT or a column id.
+var ownTables = []string{"id_alloc", "id_alloc_version", "id_worker", "id_server", "id_column", "id_adoption", "id_series", "id_site", "id_site_worker", "id_gapless", "id_gapless_lock"}
+
+func (s *Server) match(ctx context.Context, pattern sqlstore.Column) (Selection, error) {
+	if err := s.answers(ctx); err != nil {
+		return Selection{}, err
+	}
+	described, err := s.describe(ctx, pattern)
+	var found []Column
+	for _, column := range described {
+		if !pattern.IsPattern() || !slices.Contains(ownTables, column.Table) {
+			found = append(found, Column{column, s})
+		}
+	}
+	if err != nil || len(found) == 0 {
+		return Selection{}, err
+	}
+	if pattern.Name = found[0].Name; !pattern.IsPattern() {
+		pattern = found[0].Path() // in the server's letter case
+	}
+	return s.selection(pattern, found), nil
+}
+
+func (s *Server) selection(pattern sqlstore.Column, found []Column) Selection {
+	source := Source{Key: Key{s.Address, s.short(pattern)}, Tables: len(found), Type: found[0].Type, Min: found[0].Lowest(), Max: found[0].Capacity()}
+	if s.Address != "" {
+		source.DSN = s.dsn
+	}
+	for _, column := range found {
+		if source.Min = max(source.Min, column.Lowest()); column.Capacity() < source.Max {
+			source.Type, source.Max = column.Type, column.Capacity()
+		}
+	}
+	return Selection{Sources: []Source{source}, Columns: found}
+}
+
+func (s *Server) describe(ctx context.Context, pattern sqlstore.Column) (found []mysqladmin.Column, err error) {
+	if mysql, ok := s.MySQL(); ok {
+		return mysql.Match(ctx, pattern)
+	}
+	// In SQLite every column holds all of int64, whatever its declared type.
+	err = s.DB.DB().SelectContext(ctx, &found, `
+		SELECT t.name AS table_name, c.name AS column_name, 'integer' AS column_type, 'bigint' AS data_type
+		FROM sqlite_schema AS t, pragma_table_info(t.name) AS c
+		WHERE ? IN ('', 'main') AND (t.type = 'table' OR t.type = 'view' AND NOT ?) AND t.name LIKE ? ESCAPE '!' AND c.name = ? COLLATE NOCASE
+		ORDER BY 1`, pattern.Database, pattern.IsPattern(), sqlstore.Like(pattern.Table), pattern.Name)
+	return found, s.DB.Explain(err)
+}
