@@ -1,9 +1,11 @@
 package rig
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -48,7 +50,7 @@ func NewProxy(t testing.TB, addr string) *Proxy {
 		must(t, err)
 		*added.Toxic.(*gate) = gate{proxy: p, replies: stream == "downstream"}
 	}
-	must(t, p.proxy.Start())
+	p.listen(p.proxy.Start)
 	t.Cleanup(func() {
 		p.proxy.Stop()
 		p.clearFaults()
@@ -85,7 +87,18 @@ func (p *Proxy) Cut() { p.proxy.Stop() }
 // Redirect closes every connection and sends new ones to addr, as a failover does.
 func (p *Proxy) Redirect(addr string) {
 	p.t.Helper()
-	must(p.t, p.proxy.Update(&toxiproxy.Proxy{Listen: p.Addr, Upstream: addr, Enabled: true}))
+	p.listen(func() error { return p.proxy.Update(&toxiproxy.Proxy{Listen: p.Addr, Upstream: addr, Enabled: true}) })
+}
+
+// listen repeats start while the port is taken. A child that another test has forked holds a copy
+// of the closed listener until it runs its program.
+func (p *Proxy) listen(start func() error) {
+	p.t.Helper()
+	err := start()
+	for deadline := time.Now().Add(startTimeout); errors.Is(err, syscall.EADDRINUSE) && time.Now().Before(deadline); err = start() {
+		time.Sleep(10 * time.Millisecond)
+	}
+	must(p.t, err)
 }
 
 // Reopen undoes Cut alone.
