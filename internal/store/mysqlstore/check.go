@@ -29,6 +29,11 @@ func checkServer(ctx context.Context, db *sqlx.DB, server store.Server) error {
 
 // checkVersion refuses servers that lack CHECK constraints or SKIP LOCKED.
 func checkVersion(version string) error {
+	// TiDB starts its version with that of a MySQL, which says nothing of what it can do.
+	if strings.Contains(version, "TiDB") {
+		return &store.SetupError{Err: fmt.Errorf("TiDB (%s) lacks the function UUID_SHORT and the collation utf8mb4_0900_as_ci, which idalloc needs: "+
+			"keep idalloc's tables on MySQL or MariaDB; the tables that take its IDs can stay on TiDB", version)}
+	}
 	product, oldest := "MySQL", []int{8, 0, 16}
 	if strings.Contains(version, "MariaDB") {
 		product, oldest = "MariaDB", []int{10, 11, 0}

@@ -2,8 +2,6 @@ package mysqlstore
 
 import (
 	"context"
-	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"regexp"
 	"strings"
@@ -13,6 +11,7 @@ import (
 
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
+	"github.com/idalloc/idalloc/migrations"
 )
 
 // Migrate creates or upgrades the tables and returns how many migrations that
@@ -42,49 +41,22 @@ func refuseForeignTable(ctx context.Context, db *sqlstore.Store) error {
 		"if it has Leaf's columns, run RENAME TABLE id_alloc TO leaf_alloc and then `idalloc migrate --from-leaf`")}
 }
 
-// WithMigrationLock runs work on a server that is new enough, while no other
-// process migrates this database.
-func WithMigrationLock(ctx context.Context, db *sqlstore.Store, work func() error) error {
-	conn, err := db.DB().Conn(ctx)
-	if err != nil {
-		return db.Explain(err)
-	}
-	// The lock ends with the connection.
-	defer func() { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }()
-	var version string
-	var locked sql.NullBool
-	// Lock names are server-wide and have at most 64 characters.
-	err = conn.QueryRowContext(ctx, "SELECT VERSION(), GET_LOCK(CONCAT('idalloc migrate ', CRC32(DATABASE())), 120)").Scan(&version, &locked)
-	if err != nil {
-		return db.Explain(err)
-	}
-	if err := checkVersion(version); err != nil {
-		return err
-	}
-	if !locked.Bool {
-		return errors.New("another process has been migrating this database for two minutes: try again when it is done")
-	}
-	return work()
-}
+// Constraint names are unique in a database, so scratch tables go without.
+var constraintName = regexp.MustCompile("CONSTRAINT `[^`]*` ")
 
-var (
-	// Constraint names are unique in a database, so scratch tables go without.
-	constraintName = regexp.MustCompile("CONSTRAINT `[^`]*` ")
-	// Only these tables get the prefix. Any other would be made under its real name.
-	scratchStatement = regexp.MustCompile(`(?m)^(CREATE TABLE IF NOT EXISTS|INSERT IGNORE INTO) (id_alloc|id_worker|id_server) `)
-)
-
-// CreateScratch makes the tables of a store opened with a TablePrefix, as the first migration has them.
+// CreateScratch makes the tables of a store opened with a TablePrefix. It runs the first migration
+// alone: a later one's tables get no prefix, and would be made under their real names.
 func CreateScratch(ctx context.Context, db *sqlstore.Store) error {
-	script, err := sqlstore.Script("mysql")
+	script, err := migrations.FS.ReadFile("mysql/00001_tables.sql")
 	if err != nil {
 		return err
 	}
-	for statement := range strings.SplitSeq(constraintName.ReplaceAllString(script, ""), ";\n") {
-		if scratchStatement.MatchString(statement) {
-			if _, err := db.DB().ExecContext(ctx, db.SQL(statement)); err != nil {
-				return db.Explain(err)
-			}
+	for statement := range strings.SplitSeq(constraintName.ReplaceAllString(string(script), ""), ";\n") {
+		if strings.TrimSpace(statement) == "" {
+			continue
+		}
+		if _, err := db.DB().ExecContext(ctx, db.SQL(statement)); err != nil {
+			return db.Explain(err)
 		}
 	}
 	return nil

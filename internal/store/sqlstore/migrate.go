@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"io/fs"
-	"strings"
 
 	"github.com/pressly/goose/v3"
 
@@ -28,25 +27,4 @@ func Migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, directory s
 	}
 	applied, err := provider.Up(ctx)
 	return len(applied), err
-}
-
-// Script returns the migrations of a directory as one SQL script.
-func Script(directory string) (string, error) {
-	paths, err := fs.Glob(migrations.FS, directory+"/*.sql")
-	if err != nil {
-		return "", err
-	}
-	var script strings.Builder
-	for _, path := range paths {
-		text, err := migrations.FS.ReadFile(path)
-		if err != nil {
-			return "", err
-		}
-		for line := range strings.Lines(string(text)) {
-			if !strings.HasPrefix(line, "-- +goose") {
-				script.WriteString(line)
-			}
-		}
-	}
-	return script.String(), nil
 }
