@@ -1,0 +1,148 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
+)
+
+// A Handover is the outcome of [HandOver].
+type Handover struct {
+	// Server is the new server's identity, as id_server has it.
+	Server string `json:"server"`
+	// FenceEnabled is false if nothing had to be handed over, because no server would fence.
+	FenceEnabled bool `json:"fence_enabled"`
+}
+
+const arrivalPoll = 50 * time.Millisecond
+
+// A party is one of the two servers of a handover.
+type party struct {
+	db       *sqlstore.Store
+	settings mysqladmin.Settings
+	server   store.Server
+}
+
+func (p party) String() string { return hostOf(p.db) }
+
+// HandOver lets a replica take over from its read-only primary with no fence. It writes the
+// replica's identity into id_server on the primary, and waits until that has arrived.
+//
+// Replication is ordered, so a server that has this write has every reservation before it. No
+// reservation can follow it on the primary, which id_server no longer names. Any server that
+// lacks the write, or that it does not name, fences as usual. So no failure here repeats an ID.
+//
+// It can be run again, and then only waits.
+func HandOver(ctx context.Context, from, to *sqlstore.Store, timeout time.Duration) (Handover, error) {
+	primary, err := meet(ctx, from)
+	if err != nil {
+		return Handover{}, err
+	}
+	replica, err := meet(ctx, to)
+	if err != nil {
+		return Handover{}, err
+	}
+	if err := requireReplica(ctx, primary, replica); err != nil {
+		return Handover{}, err
+	}
+	if !primary.settings.ReadOnly {
+		return Handover{}, fmt.Errorf("%s still takes writes: run SET GLOBAL read_only = ON there first, and leave super_read_only for afterwards", primary)
+	}
+	handover := Handover{Server: replica.server.Answering, FenceEnabled: primary.server.FenceEnabled}
+	if !handover.FenceEnabled {
+		return handover, nil
+	}
+	if primary.server.LastWritten != handover.Server {
+		if err := writeSuccessor(ctx, primary, handover.Server); err != nil {
+			return Handover{}, err
+		}
+	}
+	return handover, awaitArrival(ctx, primary, replica, timeout)
+}
+
+func meet(ctx context.Context, db *sqlstore.Store) (party, error) {
+	settings, err := settingsOf(ctx, db)
+	if err != nil {
+		return party{}, err
+	}
+	server, err := db.Server(ctx)
+	if err != nil {
+		// The usual remedy for missing tables, to migrate, would be wrong on a replica.
+		if cause := mysqladmin.MissingTables(err); cause != nil {
+			return party{}, fmt.Errorf("%s lacks idalloc's tables (%w): give the primary with --dsn and its replica with --to, each with the database's name", db.Address(), cause)
+		}
+		return party{}, fmt.Errorf("%s: %w", hostOf(db), err)
+	}
+	return party{db, settings, server}, nil
+}
+
+func requireReplica(ctx context.Context, primary, replica party) error {
+	switch {
+	case replica.server.Installation != primary.server.Installation:
+		return fmt.Errorf("%s is not a replica of %s: its tables were made on their own; check --to", replica.db.Address(), primary.db.Address())
+	case replica.server.Answering == primary.server.Answering:
+		return fmt.Errorf("%s and %s are one server, or share a server_id: give each server's own address, and each its own server_id", primary, replica)
+	case primary.settings.OnGalera() && replica.settings.Galera.Cluster == primary.settings.Galera.Cluster:
+		return nil
+	}
+	mysql, _ := mysqladmin.Of(replica.db)
+	channels, err := mysql.Channels(ctx)
+	if err != nil {
+		return fmt.Errorf("%s: %w", replica, err)
+	}
+	switch i := slices.IndexFunc(channels, func(c mysqladmin.Channel) bool { return c.From(primary.settings) }); {
+	case i < 0:
+		return fmt.Errorf("%s is not a replica of %s: give the old primary with --dsn, and with --to a server that replicates straight from it", replica, primary)
+	case !channels[i].Receiving || !channels[i].Applying:
+		return fmt.Errorf("%s is not replicating from %s at present: run START REPLICA there, and hand over before you promote it", replica, primary)
+	case replica.settings.Reorders:
+		return fmt.Errorf("%s may apply the handover before earlier reservations: set replica_preserve_commit_order = ON there", replica)
+	case replica.server.Fences > primary.server.Fences:
+		return fmt.Errorf("%s has been fenced on its own, so processes have written to both servers: rebuild it from %s, and keep it read-only", replica, primary)
+	}
+	return nil
+}
+
+func writeSuccessor(ctx context.Context, primary party, successor string) error {
+	written, err := primary.db.HandOver(ctx, successor)
+	switch {
+	case mysqladmin.IsReadOnly(err) && primary.settings.SuperReadOnly:
+		return fmt.Errorf("%s has super_read_only on, and the handover is a write there: run SET GLOBAL super_read_only = OFF, which leaves read_only on, and set it again afterwards", primary)
+	case mysqladmin.IsReadOnly(err):
+		return fmt.Errorf("this user may not write on %s while it is read-only: use one with CONNECTION_ADMIN (on MariaDB, READ_ONLY ADMIN)", primary)
+	case err != nil:
+		return fmt.Errorf("%s: %w", primary, err)
+	case !written:
+		return fmt.Errorf("%s is not the server that was last written to, so it may lack reservations or has handed over to another: promote without a handover, and let the fence skip ahead", primary)
+	}
+	return nil
+}
+
+func awaitArrival(ctx context.Context, primary, replica party, timeout time.Duration) error {
+	const meanwhile = "run this again, since the replica fences if it is promoted without it"
+	deadline := time.After(timeout)
+	for {
+		server, err := replica.db.Server(ctx)
+		switch {
+		case err != nil:
+			return fmt.Errorf("the handover is written on %s, but cannot be read on %s (%w): %s", primary, replica, err, meanwhile)
+		case server.Answering != replica.server.Answering:
+			return fmt.Errorf("%s has restarted or changed its durability during the handover: it fences when it is promoted", replica)
+		// A replica that lags may name itself from an earlier time as primary. It then has fewer fences.
+		case server.LastWritten == server.Answering && server.Fences >= primary.server.Fences:
+			return nil
+		}
+		select {
+		case <-time.After(arrivalPoll):
+		case <-deadline:
+			return fmt.Errorf("the handover is written on %s, but has not reached %s within %v: %s", primary, replica, timeout, meanwhile)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
