@@ -72,6 +72,10 @@ func TestDoctorOnTheTables(t *testing.T) {
 
 		db.Admin.MustExec("UPDATE id_worker SET `until` = UNIX_TIMESTAMP() + 3600 WHERE worker > 50")
 		c.finds("warning workers: 50 of 1023 are free")
+		db.Admin.MustExec("UPDATE id_worker SET `until` = UNIX_TIMESTAMP() + 22 * 3600 + 1800")
+		require.Regexp(t, `wait 22 h 3\d min, until \d{4}-`, c.finds("may run up to 22 h"))
+		db.Admin.MustExec("UPDATE id_worker SET `until` = IF(worker > 50, 1e11, 0)")
+		c.finds("ok workers: 50 of 50 are free (and 973 are set aside")
 		db.Admin.MustExec("UPDATE id_worker SET `until` = UNIX_TIMESTAMP() + 40 * 86400")
 		c.finds("danger workers: all are reserved")
 		db.Admin.MustExec("DELETE FROM id_worker WHERE worker > 1000; ALTER TABLE id_worker ENGINE = MyISAM")
@@ -85,6 +89,11 @@ func TestDoctorOnTheTables(t *testing.T) {
 		c.fails("increment_by is 0", "import", "testdata/behind.sql")
 		c.ok("alter", "s", "--increment-by", "1")
 		require.Equal(t, []int64{990_002}, c.next("s", 1))
+		db.Admin.MustExec("ALTER TABLE id_worker ENGINE = InnoDB")
+		_, addBack, _ := strings.Cut(c.finds("warning schema: id_alloc does not enforce"), "run ")
+		db.Admin.MustExec(addBack)
+		report, _ := c.doctor()
+		require.NotContains(t, report, "does not enforce")
 	})
 }
 

@@ -79,6 +79,7 @@ func TestGroupReplicationLosesItsPrimary(t *testing.T) {
 	t.Parallel()
 	members := startCluster(t)
 	fenced, unfenced := newDatabase(t, members[0]), newDatabase(t, members[0])
+	requireRemediesClearAGroup(t, members[0])
 	// A group loses no acknowledged commit, so it must be safe without the fence too.
 	unfenced.Admin.MustExec("UPDATE id_server SET fence_enabled = FALSE")
 	router := rig.NewProxy(t, members[0].Addr)

@@ -37,8 +37,6 @@ type Finding struct {
 const (
 	usedWarning = 0.8
 	usedDanger  = 0.95
-	// parkedUntil is the until of a worker that is set aside for good, or that another site owns.
-	parkedUntil = 100_000_000_000
 	// farthestLease is how far ahead of the clock the allocator will start one.
 	farthestLease = 30 * 24 * time.Hour
 )
@@ -140,13 +138,16 @@ func (d *doctor) checkWorkers(ctx context.Context) error {
 		if worker.Free(now) {
 			free++
 		}
-		if worker.Until < parkedUntil {
+		if !worker.Parked() {
 			waits = append(waits, time.Unix(worker.Until+store.LeaseMargin, 0).Sub(now))
 		}
 	}
 	slices.Sort(waits)
 	enough := max(1, len(waits)/10)
 	detail := fmt.Sprintf("%d of %d are free", free, len(waits))
+	if parked := len(workers) - len(waits); parked > 0 {
+		detail += fmt.Sprintf(" (and %d are set aside or on other sites)", parked)
+	}
 	switch {
 	case len(workers) < store.MaxWorker:
 		d.add(Danger, "workers", fmt.Sprintf("id_worker has only %d of its %d rows", len(workers), store.MaxWorker),
@@ -157,7 +158,7 @@ func (d *doctor) checkWorkers(ctx context.Context) error {
 	case free < enough:
 		wait := waits[enough-1]
 		d.add(Warning, "workers", fmt.Sprintf("%s, so the fallback IDs of new processes may run up to %s ahead of the clock", detail, hoursAndMinutes(wait)),
-			fmt.Sprintf("after a fence, wait %s, until %s; otherwise look in `idalloc workers` for programs that exit without Close",
+			fmt.Sprintf("after a fence or `site add`, wait %s, until %s; otherwise look in `idalloc workers` for programs that exit without Close",
 				hoursAndMinutes(wait), now.Add(wait).UTC().Format(time.RFC3339)))
 	default:
 		d.add(OK, "workers", detail, "")
@@ -218,7 +219,7 @@ func endOf(r sequence.Row) (left int64, remedy string) {
 func endRemedy(r sequence.Row) string {
 	switch {
 	case r.IncrementBy > 0 && r.MaxValue == sequence.Int(r.Rules().Max) && r.MaxValue.Int64 < math.MaxInt64:
-		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --max-value none`; if it is adopted, run `idalloc adopt %[1]s --finish`", Shell(r.Name))
+		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --max-value none`; if it is adopted, finish that with `idalloc adopt`, or run it again for a new room", Shell(r.Name))
 	case r.IncrementBy < 0 && r.MinValue.Valid && r.MinValue.Int64 > math.MinInt64:
 		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --min-value none`", Shell(r.Name))
 	}

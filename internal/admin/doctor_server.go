@@ -3,6 +3,8 @@ package admin
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/store"
@@ -35,8 +37,9 @@ func (d *doctor) checkServer(ctx context.Context, mysql mysqladmin.Database, ser
 	for _, table := range tampering.NotInnoDB {
 		d.add(Danger, "schema", table+" is not InnoDB, so a crash can lose its changes", "run ALTER TABLE "+table+" ENGINE = InnoDB")
 	}
-	for _, check := range tampering.MissingChecks {
-		d.add(Warning, "schema", fmt.Sprintf("id_alloc does not enforce the constraint %q", check), "add it back as `idalloc migrate --print` shows it")
+	for _, check := range slices.Sorted(maps.Keys(tampering.MissingChecks)) {
+		d.add(Warning, "schema", fmt.Sprintf("id_alloc does not enforce the constraint %q", check),
+			"drop it if it is there as NOT ENFORCED, and run ALTER TABLE id_alloc ADD "+tampering.MissingChecks[check])
 	}
 	if kind, err := mysql.Kind(ctx, mysqladmin.LeafTable); err != nil {
 		return err
@@ -92,7 +95,7 @@ func (d *doctor) checkReplication(settings mysqladmin.Settings, replication mysq
 			"point the DSN at the primary and set read_only here, or give each server a database of its own, with odd and even IDs")
 	case server.Foreign():
 		d.add(Warning, check, "this is not the server, or the boot, that was last written to: the next reservation fences",
-			"after a failover or restart, nothing; otherwise check that the DSN names the one primary")
+			"check that the DSN names the one primary; then this ends when the first process comes to draw an ID")
 	}
 	asynchronous := replication.Replicas > 0
 	switch {

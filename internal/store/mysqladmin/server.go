@@ -105,11 +105,12 @@ func (d Database) MissingGrants(ctx context.Context) ([]string, error) {
 
 // Tampering is what has been done to idalloc's tables since they were made.
 type Tampering struct {
-	NotInnoDB     []string
-	MissingChecks []string
+	NotInnoDB []string
+	// MissingChecks has each constraint's definition, by its name.
+	MissingChecks map[string]string
 }
 
-// Tampering compares the tables with the first migration.
+// Tampering compares the tables with the migrations.
 func (d Database) Tampering(ctx context.Context) (Tampering, error) {
 	var found Tampering
 	err := d.db.SelectContext(ctx, &found.NotInnoDB, "SELECT table_name FROM information_schema.tables "+
@@ -118,8 +119,9 @@ func (d Database) Tampering(ctx context.Context) (Tampering, error) {
 		return found, d.store.Explain(err)
 	}
 	missing, err := d.missingChecks(ctx)
+	found.MissingChecks = map[string]string{}
 	for _, check := range missing {
-		found.MissingChecks = append(found.MissingChecks, check.name)
+		found.MissingChecks[check.name] = check.sql
 	}
 	return found, err
 }
