@@ -58,8 +58,11 @@ func handOver(cmd *cobra.Command, primary, replica *sqlstore.Store, timeout time
 		return err
 	case wantsJSON(cmd):
 		return printJSON(cmd, handover)
-	case handover.FenceEnabled:
+	case handover.Written:
 		fmt.Fprintf(cmd.ErrOrStderr(), "Handed over: %s has every reservation, and goes on with no skip once it is promoted.\n", replica.Address())
+	case handover.FenceEnabled:
+		fmt.Fprintf(cmd.ErrOrStderr(), "Handed over already: the tables name %s, and it has them. If that is from no earlier handover,\n"+
+			"but from its time as primary before a failover, run `idalloc fence` when you have promoted it.\n", replica.Address())
 	default:
 		fmt.Fprintf(cmd.ErrOrStderr(), "The fence is off, so nothing was handed over. Let %s catch up before you promote it.\n", replica.Address())
 	}

@@ -41,7 +41,7 @@ func newSwitchover(t *testing.T, mariaDB bool, servers int) *switchover {
 func (s *switchover) handOver(from, to *rig.Server) {
 	s.t.Helper()
 	from.Admin.MustExec("SET GLOBAL read_only = ON")
-	require.Contains(s.t, s.today.ok(s.t, s.root(from), "handover", "--to", s.root(to), "--timeout", patience.String()), "Handed over")
+	require.Contains(s.t, s.today.ok(s.t, s.root(from), "handover", "--to", s.root(to), "--timeout", patience.String()), "Handed over:")
 }
 
 // refuses runs a handover that must fail with one line, and leave id_server on the old primary alone.
@@ -84,9 +84,9 @@ func TestHandoverAndTheWayBackSkipNothing(t *testing.T) {
 	s.requireRefusals(a, b, c)
 
 	t.Log("the hook from the manual, and then the way back")
-	require.Contains(t, s.runHook(a, b), "Handed over")
+	require.Contains(t, s.runHook(a, b), "Handed over:")
 	a.Admin.MustExec("SET GLOBAL super_read_only = ON")
-	s.handOver(a, b) // a second time, which only waits
+	require.Regexp(t, `"written": ?false`, s.today.ok(t, s.root(a), "handover", "--to", s.root(b), "--json"))
 	c.CatchUp(t, a)
 	s.promote(b)
 	require.Zero(t, s.resume(b, 0))

@@ -17,6 +17,9 @@ type Handover struct {
 	Server string `json:"server"`
 	// FenceEnabled is false if nothing had to be handed over, because no server would fence.
 	FenceEnabled bool `json:"fence_enabled"`
+	// Written is false if id_server named the new server already. That is so after an earlier
+	// handover, but also after a failover away from that server which nothing has fenced yet.
+	Written bool `json:"written"`
 }
 
 const arrivalPoll = 50 * time.Millisecond
@@ -57,7 +60,7 @@ func HandOver(ctx context.Context, from, to *sqlstore.Store, timeout time.Durati
 	if !handover.FenceEnabled {
 		return handover, nil
 	}
-	if primary.server.LastWritten != handover.Server {
+	if handover.Written = primary.server.LastWritten != handover.Server; handover.Written {
 		if err := writeSuccessor(ctx, primary, handover.Server); err != nil {
 			return Handover{}, err
 		}
