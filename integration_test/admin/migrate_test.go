@@ -49,6 +49,15 @@ func TestProcessesMigrateAtOnceWhereGetLockIsDenied(t *testing.T) {
 		require.EqualValues(t, 1, busy.Load())
 		require.Equal(t, []int64{1}, column[int64](t, db, "SELECT id FROM id_alloc_lock"))
 		c.healthy()
+
+		holder, err := mysqlstore.Open(proxy.Config(db), mysqlstore.Options{})
+		require.NoError(t, err)
+		defer holder.Close()
+		require.NoError(t, mysqlstore.WithMigrationLock(t.Context(), holder, func() error {
+			_, err := db.Admin.Exec("SELECT id FROM id_alloc_lock FOR UPDATE NOWAIT")
+			require.Error(t, err, "the row is not locked")
+			return nil
+		}))
 	})
 }
 
