@@ -2,9 +2,11 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/idalloc/idalloc/internal/store/sqlitestore"
 	"github.com/stretchr/testify/require"
 )
 
@@ -62,10 +64,18 @@ func TestAdminMisuseTouchesNoDatabase(t *testing.T) {
 		"adopt s":                                 `"table" not set`,
 		"adopt s --table t.id":                    "works on MySQL",
 		"adopt s --table t.id --room 1":           "2 numbers or more",
-		"doctor --table t":                        "table.column",
-		"migrate --dry-run":                       "--print",
-		"migrate --from-leaf":                     "is in MySQL",
-		"migrate --from-leaf --fallback maybe":    "snowflake, snowflake53 or none",
+		"adopt":                                   "or --all",
+		"adopt s --all":                           "leave the name out",
+		"adopt --finish":                          "or --all",
+		"adopt s --finish --undo":                 "were all set",
+		"adopt s --table t.*":                     "in place of a column",
+		"create s --table-dsn app:hunter2@tcp(db)/shop":         "goes with --table",
+		"advance s --by 1 --table-dsn app:hunter2@tcp(db)/shop": "goes with --past",
+		"doctor --table-dsn sqlite:other.db":                    "is for MySQL",
+		"doctor --table t":                                      "table.column",
+		"migrate --dry-run":                                     "--print",
+		"migrate --from-leaf":                                   "is in MySQL",
+		"migrate --from-leaf --fallback maybe":                  "snowflake, snowflake53 or none",
 	} {
 		requireOneLineError(t, idalloc(t, "", strings.Fields(line)...), exitUsage, want)
 		require.NoFileExists(t, path, line)
@@ -160,6 +170,45 @@ func TestListAndShowSayWhatIsInForce(t *testing.T) {
 
 	require.Zero(t, idalloc(t, "", "alter", "orders", "--description", "it's \x1b[2J").code)
 	require.Contains(t, succeed(t, "show orders").stdout, `"it's \x1b[2J"`)
+}
+
+func TestStepsThatNobodyChoseFitASmallRange(t *testing.T) {
+	useSQLite(t)
+	for i, c := range []struct{ create, alter, want string }{
+		{"--start 100000 --max-value 999999", "", "45 (step 45, max_step 45)"},
+		{"--start 100000 --max-value 999999 --step 10", "", "10 to 45 (step 10, max_step 45)"},
+		{"--start 100000 --max-value 999999 --step 100", "", "100 (step 100, max_step 100)"},
+		{"--start 100000 --max-value 999999 --step 100 --max-step 5000", "", "100 to 5000"},
+		{"--start 100000", "--max-value 999999", "45 (step 45, max_step 45)"},
+		{"--increment-by -1", "--min-value -900000", "45 (step 45, max_step 45)"},
+		{"--start 100000 --max-step 5000", "--max-value 999999", "1000 to 5000"},
+		{"--max-value 99 --cycle", "", "1000 to 1000000"},
+		{"--fallback none", "--description x", "1000 to 1000000"},
+	} {
+		succeed(t, fmt.Sprintf("create s%d %s", i, c.create))
+		if c.alter != "" {
+			succeed(t, fmt.Sprintf("alter s%d %s", i, c.alter))
+		}
+		shown := succeed(t, fmt.Sprint("show s", i))
+		require.Contains(t, shown.stdout, c.want, c)
+		require.Equal(t, strings.Contains(c.create, "step 100") || strings.Contains(c.create, "5000"), strings.Contains(shown.stderr, "after a failover"), c)
+	}
+	require.Contains(t, succeed(t, "alter s0 --fallback snowflake").stderr, "the fallback is not in force, and an outage brings errors: max_value is set")
+}
+
+func TestColumnsInTheSameSQLiteFile(t *testing.T) {
+	path := useSQLite(t)
+	succeed(t, "create s")
+	db, err := sqlitestore.Open(path)
+	require.NoError(t, err)
+	defer db.Close()
+	db.DB().MustExec("CREATE TABLE t_1 (id INTEGER); CREATE TABLE t_2 (id INTEGER); INSERT INTO t_1 VALUES (500); INSERT INTO t_2 VALUES (100)")
+	succeed(t, "advance s --past t_1.id --past T_2.ID --yes")
+	require.Equal(t, "501\n", succeed(t, "next s").stdout)
+	succeed(t, "create all --table *.id")
+	require.Equal(t, "501\n", succeed(t, "next all").stdout)
+	db.DB().MustExec("INSERT INTO t_2 VALUES (900)")
+	require.Contains(t, idalloc(t, "", "doctor").stdout, `t_2.id has 900, which "s" has yet to hand out`)
 }
 
 func TestKindIsSetAndShown(t *testing.T) {
