@@ -13,6 +13,7 @@ import (
 	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/connect"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -73,7 +74,7 @@ func (f *importFlags) run(cmd *cobra.Command, args []string) error {
 		report, err = planImport(cmd, target, source)
 	} else {
 		rehearse := func() error {
-			_, err := admin.PlanImport(source, nil)
+			_, err := admin.PlanImport(source, store.Site{}, nil)
 			return err
 		}
 		err = withTablesAfter(cmd, target, rehearse, func(db *sqlstore.Store) (err error) {
@@ -110,17 +111,15 @@ func (f *importFlags) read(cmd *cobra.Command, args []string, from connect.Targe
 	return source, err
 }
 
-func planImport(cmd *cobra.Command, target connect.Target, source *admin.Source) (admin.ImportReport, error) {
-	var existing []sequence.Record
-	if _, err := os.Stat(target.SQLitePath); target.MySQL != nil || !errors.Is(err, fs.ErrNotExist) {
-		if err := onTarget(target, func(db *sqlstore.Store) (err error) {
-			existing, err = admin.Existing(cmd.Context(), db)
-			return err
-		}); err != nil {
-			return admin.ImportReport{}, err
-		}
+func planImport(cmd *cobra.Command, target connect.Target, source *admin.Source) (report admin.ImportReport, err error) {
+	if _, err := os.Stat(target.SQLitePath); target.MySQL == nil && errors.Is(err, fs.ErrNotExist) {
+		return admin.PlanImport(source, store.Site{}, nil)
 	}
-	return admin.PlanImport(source, existing)
+	err = onTarget(target, func(db *sqlstore.Store) error {
+		report, err = admin.DryRunImport(cmd.Context(), db, source)
+		return err
+	})
+	return report, err
 }
 
 // A movedIn is what moving in has done, or would do, to a sequence.

@@ -55,7 +55,7 @@ func (d *dumpReader) apply(statement ddl.Statement, certain bool) error {
 	case *ddl.Alter:
 		return located(d.alter(s, certain), s.Name, s.Options)
 	case *ddl.SetVal:
-		return located(d.setVal(s, certain), s.Name, ddl.Options{})
+		return located(d.setVal(s, certain && !s.OnlyForward), s.Name, ddl.Options{})
 	case *ddl.Draw:
 		return located(d.draw(s), s.Name, ddl.Options{})
 	case *ddl.Drop:

@@ -9,15 +9,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store"
 )
 
 // plan returns what an import of the dump would do beside the existing sequences.
 func plan(dump string, options ImportOptions, existing ...sequence.Record) (ImportReport, error) {
-	arrivals, err := ReadDump(strings.NewReader(dump), options)
+	source, err := ReadDump(strings.NewReader(dump), options)
 	if err != nil {
 		return ImportReport{}, err
 	}
-	return PlanImport(arrivals, existing)
+	return PlanImport(source, store.Site{}, existing)
 }
 
 var fallbackOff = ImportOptions{Fallback: sequence.FallbackNone}
@@ -130,4 +131,13 @@ func TestASmallRangeWithNoCacheGetsASegmentThatFits(t *testing.T) {
 			require.Equal(t, want[i], entry.LargestSegment(), entry.Name)
 		}
 	}
+}
+
+func TestThePlanForAFurtherSiteShowsItsRange(t *testing.T) {
+	source, err := ReadDump(strings.NewReader("create sequence s start with 40;"), fallbackOff)
+	require.NoError(t, err)
+	site := store.Site{Shared: true, Number: 1}
+	report, err := PlanImport(source, site, nil)
+	require.NoError(t, err)
+	require.Equal(t, site.Start(), report.Sequences[0].MaxID)
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -39,9 +41,22 @@ type ImportReport struct {
 	arrivals []*arrival // one for each of Sequences
 }
 
+// DryRunImport returns what [Import] would do in a database, which may lack the tables.
+func DryRunImport(ctx context.Context, db *sqlstore.Store, source *Source) (ImportReport, error) {
+	existing, err := Existing(ctx, db)
+	if err != nil {
+		return ImportReport{}, err
+	}
+	site, err := db.Site(ctx)
+	if err != nil && !mysqladmin.IsUnknownTable(err) {
+		return ImportReport{}, err
+	}
+	return PlanImport(source, site, existing)
+}
+
 // PlanImport returns what [Import] would do, given the sequences that exist.
 // Those keep their definitions, and their counters only move on.
-func PlanImport(source *Source, existing []sequence.Record) (ImportReport, error) {
+func PlanImport(source *Source, site store.Site, existing []sequence.Record) (ImportReport, error) {
 	byName := make(map[string]sequence.Record, len(existing))
 	for _, record := range existing {
 		byName[strings.ToLower(record.Name)] = record
@@ -63,6 +78,8 @@ func PlanImport(source *Source, existing []sequence.Record) (ImportReport, error
 		entry, err := arrival.asNew()
 		if exists {
 			entry, err = arrival.onto(old)
+		} else if err == nil {
+			entry.Row, err = site.Place(entry.Row)
 		}
 		if err != nil {
 			return ImportReport{}, arrival.locate(err)
@@ -157,11 +174,7 @@ func (a *arrival) onto(old sequence.Record) (Imported, error) {
 
 // Import creates and advances sequences, all or nothing.
 func Import(ctx context.Context, db *sqlstore.Store, source *Source) (ImportReport, error) {
-	existing, err := db.Records(ctx)
-	if err != nil {
-		return ImportReport{}, err
-	}
-	report, err := PlanImport(source, existing)
+	report, err := DryRunImport(ctx, db, source)
 	if err != nil {
 		return report, err
 	}

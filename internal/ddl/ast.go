@@ -90,6 +90,8 @@ type SetVal struct {
 	Name  Name
 	Value int64
 	Used  bool // Value has been handed out, so the sequence goes on after it
+	// OnlyForward marks MariaDB's SETVAL, which does nothing if the sequence is past Value.
+	OnlyForward bool
 }
 
 // Draw takes numbers from a sequence, by NEXTVAL or by rows that a default or a trigger numbers.

@@ -1,6 +1,8 @@
 package ddl
 
 import (
+	"bytes"
+	"cmp"
 	"math"
 	"strings"
 	"unicode/utf8"
@@ -17,7 +19,8 @@ type catalog struct {
 	tables   map[string]*table   // by database, schema and name, and again without the schema
 	routines map[string]*routine // by name alone, so that overloads share an entry
 	size     int                 // counts towards MaxStatements
-	key      []byte              // scratch space, so that looking up each INSERT's table allocates nothing
+
+	key, schema []byte // scratch space, so that looking up each INSERT's table allocates nothing
 
 	runs       int  // numbers the statements that have been run
 	drew       bool // something has been drawn in this batch
@@ -175,27 +178,30 @@ func appendLower(key, text []byte) []byte {
 	return key
 }
 
-// tableKey returns the key of a table, which lasts until the next call. With no schema, it is the table's second key.
+// tableKey returns the key of a table, which lasts until the next call.
 func (c *catalog) tableKey(schema, name []byte) []byte {
 	c.key = append(append(c.key[:0], c.scope.Database...), 0)
-	c.key = appendLower(append(appendLower(c.key, schema), 0), name)
+	c.key = appendLower(append(appendLower(c.key, schema[bytes.LastIndexByte(schema, '.')+1:]), 0), name)
 	return c.key
 }
 
-func (c *catalog) impliedSchema() string {
-	if c.used != "" {
-		return c.used
+// anySchema stands in a table's second key, by which a name with no prefix finds the latest table of that name.
+var anySchema = []byte{0}
+
+func (c *catalog) schemaOf(prefix []byte) []byte {
+	if len(prefix) > 0 {
+		return prefix
 	}
-	return c.scope.Schema
+	c.schema = append(c.schema[:0], cmp.Or(c.used, c.scope.Schema)...)
+	return c.schema
 }
 
-// findTable returns the table of that schema or, failing that, the latest of that name.
-func (c *catalog) findTable(schema, name []byte) *table {
-	if len(schema) == 0 {
-		schema = []byte(c.impliedSchema())
-	}
-	if found := c.tables[string(c.tableKey(schema, name))]; found != nil {
+func (c *catalog) findTable(prefix, name []byte) *table {
+	if found := c.tables[string(c.tableKey(c.schemaOf(prefix), name))]; found != nil {
 		return found
+	}
+	if len(prefix) == 0 {
+		return c.tables[string(c.tableKey(anySchema, name))]
 	}
 	return c.tables[string(c.tableKey(nil, name))]
 }
@@ -204,17 +210,18 @@ func (c *catalog) tableNamed(name Name) *table {
 	return c.findTable([]byte(name.Schema), []byte(name.Text))
 }
 
+// ownKey is the key under which a CREATE puts a table.
+func (c *catalog) ownKey(name Name) string {
+	return string(c.tableKey(c.schemaOf([]byte(name.Schema)), []byte(name.Text)))
+}
+
 func (d *dump) addTable(name Name, t *table) {
 	if d.defining {
 		return
 	}
-	schema := name.Schema
-	if schema == "" {
-		schema = d.impliedSchema()
-	}
-	key := string(d.tableKey([]byte(schema), []byte(name.Text)))
+	key := d.ownKey(name)
 	if d.tables[key] == nil {
 		d.size++
 	}
-	d.tables[key], d.tables[string(d.tableKey(nil, []byte(name.Text)))] = t, t
+	d.tables[key], d.tables[string(d.tableKey(anySchema, []byte(name.Text)))] = t, t
 }

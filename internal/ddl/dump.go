@@ -93,7 +93,7 @@ func (d *dump) sqlStatement() bool {
 	case d.accept("TRUNCATE"):
 		d.truncate()
 	case d.is("COPY"):
-		d.copyRows()
+		d.copyRows(false)
 	case d.isAny("EXEC", "EXECUTE", "CALL", "PREPARE"):
 		d.execute()
 	case d.is("DO") && !d.inBlock:

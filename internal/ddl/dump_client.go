@@ -72,7 +72,7 @@ func (d *dump) backslashCommand() {
 		d.release()
 	case "copy":
 		d.next()
-		d.copyRows()
+		d.copyRows(true)
 		return
 	}
 	d.nextLine()

@@ -74,7 +74,7 @@ func (d *dump) skipOperand() {
 
 // hold reads a string of SQL that is not run where it stands, and reports whether the token started one.
 func (d *dump) hold() bool {
-	if d.kind != literal || !statementText.Match(d.text) {
+	if d.kind != literal || len(d.text) < len("DO f();") || !statementText.Match(d.text) {
 		return false
 	}
 	start, outer := d.start, d.context

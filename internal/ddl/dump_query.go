@@ -14,73 +14,109 @@ func (d *dump) subquery() { d.queryUntil(true) }
 // oneRow is what a query may select from and still run once.
 var oneRow = []string{"DUAL", "SYS.DUAL", "SYSIBM.SYSDUMMY1", "SETVAL", "NEXTVAL"}
 
+// queryShape is what the words of a query have shown so far.
+type queryShape struct {
+	merge       bool
+	repeats     bool // it may have any number of rows
+	conditional bool
+	cases, open int    // of CASE and of parentheses
+	before      string // the previous word, if that changes the meaning of this one
+}
+
+func (q *queryShape) note(l *lexer) {
+	q.before = ""
+	if l.isSymbol('(') {
+		q.open++
+	} else if l.isSymbol(')') {
+		q.open--
+	}
+	if l.kind != word {
+		return
+	}
+	switch string(l.upper) {
+	case "CASE":
+		q.cases, q.conditional = q.cases+1, true
+	case "END":
+		q.cases--
+	case "WHERE":
+		q.conditional = true
+	case "FROM":
+		q.repeats = q.repeats || !slices.ContainsFunc(oneRow, l.followedBy)
+	case "DUAL":
+		q.repeats = q.repeats || l.following() == ','
+	case "CONNECT", "JOIN", "GENERATE_SERIES", "UNNEST", "RECURSIVE", "UPDATE", "DELETE", "MERGE":
+		q.repeats = true
+	case "FOR", "INSERT", "BULK":
+		q.before = l.keyword()
+	}
+}
+
+// endsQuery reports whether the token is past a query, given that it is not its first.
+func (d *dump) endsQuery(q *queryShape) bool {
+	switch {
+	case q.cases > 0 && d.is("END"), (q.open > 0 || q.merge) && d.isAny("SELECT", "INSERT", "UPDATE"):
+		return false
+	case d.inBlock && q.cases == 0 && !q.merge && d.isAny("THEN", "DO"): // the query is the condition of an IF or a WHILE
+		return !d.followedBy("UPDATE") && !d.followedBy("NOTHING")
+	}
+	return d.atBoundary()
+}
+
 func (d *dump) queryUntil(parenthesis bool) {
 	start, outer, found := d.start, d.context, routine{}
 	d.into, d.guessed = &found, false
-	times, conditional := int64(1), false
-	merge, lastWord, cases, open := d.is("MERGE"), "", 0, 0
-	for first := d.kind == word && !d.is("CREATE"); ; first = false {
-		keyword := d.keyword()
-		// These would start another statement, were they not part of this one.
-		inside := first || keyword == "END" && cases > 0 || (open > 0 || merge) && d.isAny("SELECT", "INSERT", "UPDATE")
-		// THEN and DO end the IF or WHILE that the query is the condition of.
-		condition := d.inBlock && cases == 0 && !merge && !first && d.isAny("THEN", "DO") && !d.followedBy("UPDATE") && !d.followedBy("NOTHING")
-		if !inside && d.atBoundary() || condition || parenthesis && open == 0 && d.isSymbol(')') {
+	q := queryShape{merge: d.is("MERGE")}
+	for more := d.kind == word && !d.is("CREATE") || !d.atBoundary(); more; more = !d.endsQuery(&q) {
+		if parenthesis && q.open == 0 && d.isSymbol(')') {
 			break
 		}
-		switch {
-		case d.isSymbol('('):
-			open++
-		case d.isSymbol(')'):
-			open--
-		case keyword == "CASE":
-			cases++
-			conditional = true
-		case keyword == "END":
-			cases--
-		case keyword == "WHERE":
-			conditional = true
-		case keyword == "FROM" && !slices.ContainsFunc(oneRow, d.followedBy), keyword == "DUAL" && d.following() == ',',
-			d.isAny("CONNECT", "JOIN", "GENERATE_SERIES", "UNNEST", "RECURSIVE", "UPDATE", "DELETE", "MERGE"):
-			times = uncounted
-		}
-		if !d.writes(keyword, lastWord, merge) && !d.hold() && !d.inspect() {
+		before := q.before
+		if q.note(d.lexer); !d.writes(before, q.merge) && !d.hold() && !d.inspect() {
+			d.skipRun(digits)
 			d.next()
 		}
-		lastWord = keyword
 	}
 	d.context = outer
-	if d.guessed && times == uncounted {
+	times := int64(1)
+	if q.repeats {
+		times = uncounted
+	}
+	if d.guessed && q.repeats {
 		d.unreadable(start, Name{}, "the query takes the names of sequences from a column")
 		return
 	}
-	d.inBlock = d.inBlock || conditional || times == uncounted
+	d.inBlock = d.inBlock || q.conditional || q.repeats
 	d.repeatAll(&found, times, start)
 	d.context = outer
 }
 
+var digits = setOf(func(b byte) bool { return isDigit(rune(b)) || b == ' ' || b == '.' })
+
 // writes reads the table after a keyword, if the statement writes to it.
-func (d *dump) writes(keyword, lastWord string, merge bool) bool {
-	change := keyword == "UPDATE" && lastWord != "FOR" && !d.followedBy("SET") || keyword == "DELETE"
-	switch {
-	case keyword == "INTO" && !merge && (lastWord == "INSERT" || !d.inBlock): // in code, SELECT INTO fills variables
+func (d *dump) writes(before string, merge bool) bool {
+	if d.is("INTO") && !merge && (before == "INSERT" || !d.inBlock) { // in code, SELECT INTO fills variables
 		d.next()
 		d.accept("TABLE")
 		d.insertInto()
-	case change, keyword == "MERGE", keyword == "INSERT" && lastWord == "BULK":
-		for d.next(); d.isAny("FROM", "INTO", "ONLY"); {
-			d.next()
-		}
-		t := d.readTarget()
-		if t.write.change = keyword != "INSERT"; t.write.change {
-			d.emitWrite(t)
-		}
-		if !change { // any column may be left to its default
-			t.write.change, t.write.columns = false, append(t.write.columns, "")
-			d.emitWrite(t)
-		}
-	default:
+		return true
+	}
+	changes := d.is("UPDATE") && before != "FOR" && !d.followedBy("SET") || d.is("DELETE") && !merge || d.is("MERGE")
+	inserts := d.is("MERGE") || d.is("INSERT") && before == "BULK"
+	if !changes && !inserts {
 		return false
+	}
+	for d.next(); d.isAny("FROM", "INTO", "ONLY"); {
+		d.next()
+	}
+	t := d.readTarget()
+	if changes && d.matters(t) {
+		t.write.change = true
+		d.emitWrite(t)
+	}
+	if inserts {
+		t.write.change = false
+		t.write.omitAll()
+		d.emitWrite(t)
 	}
 	return true
 }

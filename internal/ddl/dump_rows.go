@@ -16,6 +16,9 @@ type write struct {
 
 func (*write) statement() {}
 
+// omitAll has the rows give no column a value. An empty list would mean all columns, so it lists one that cannot exist.
+func (w *write) omitAll() { w.columns = append(w.columns[:0], "") }
+
 func countAt(counts []int64, i int) int64 {
 	if i < len(counts) {
 		return counts[i]
@@ -140,12 +143,9 @@ func (d *dump) columnList(t *target) {
 		if keep && len(t.write.columns) < maxColumns {
 			t.write.columns = append(t.write.columns, d.listedColumn(t.table, len(t.write.columns)))
 		}
-		if d.skipRun(listSeparators); d.following() != ')' {
-			d.next()
-			d.acceptSymbol(',')
-			continue
-		}
+		d.skipRun(listSeparators)
 		d.next()
+		d.acceptSymbol(',')
 	}
 	d.acceptSymbol(')')
 }
@@ -187,7 +187,7 @@ func (d *dump) insertInto() bool {
 	d.columnList(t)
 	if d.accept("OVERRIDING") {
 		if d.is("USER") { // the values that are given for an identity are ignored
-			t.write.columns = append(t.write.columns[:0], "")
+			t.write.omitAll()
 		}
 		d.acceptName()
 		d.accept("VALUE")
@@ -208,7 +208,8 @@ func (d *dump) insertInto() bool {
 	case listed:
 		d.values(nil)
 	case d.is("DEFAULT") || d.is("SET"):
-		t.write.rows, t.write.columns, listed = 1, append(t.write.columns[:0], ""), true
+		t.write.rows, listed = 1, true
+		t.write.omitAll()
 		d.assignments(&t.write)
 	}
 	d.emitWrite(t)
@@ -347,14 +348,15 @@ func boundOf(number *Clause[int64]) *Clause[Bound] {
 }
 
 // copyRows reads COPY, and steps over the rows that follow it, which are not SQL.
-func (d *dump) copyRows() {
-	start, oneLine := d.start, !d.lineStart && d.start.Column == 2 // psql's \copy ends with its line
+// psql's \copy needs no terminator, since it is all on one line.
+func (d *dump) copyRows(oneLine bool) {
+	start := d.start
 	d.next()
 	t := d.readTarget()
 	d.columnList(t)
 	loads, hasRows := d.is("FROM"), false
 	for !d.atBoundary() {
-		if hasRows = hasRows || loads && d.is("stdin"); oneLine && d.endsLine(0) {
+		if hasRows = hasRows || loads && d.is("STDIN"); oneLine && d.endsLine(0) {
 			break
 		}
 		d.next()

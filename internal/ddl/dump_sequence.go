@@ -100,7 +100,7 @@ func (d *dump) unreadable(start Pos, name Name, why string) {
 func (d *dump) alterSequence() {
 	start := d.start
 	alter := &Alter{IfExists: d.accept("IF") && d.expect("EXISTS"), Name: d.locate(joinName(d.parts("a sequence name")))}
-	if d.rename(alter.Name) || d.isAny("OWNER", "SET") {
+	if d.rename(alter.Name) || d.is("OWNER") || d.is("SET") && (d.followedBy("LOGGED") || d.followedBy("UNLOGGED")) {
 		d.skipRest()
 		return
 	}
@@ -189,6 +189,7 @@ func (d *dump) afterRename() {
 
 // setVal reads the arguments of SETVAL.
 func (d *dump) setVal(start Pos) {
+	mariaDB := d.isName() && d.following() != '(' && !d.is("PG_CATALOG") // elsewhere the name is a string
 	call := &SetVal{Name: d.sequenceArgument(), Used: true}
 	name := call.Name
 	if d.failure != nil {
@@ -197,7 +198,7 @@ func (d *dump) setVal(start Pos) {
 	d.expectSymbol(',')
 	call.Value = d.constant()
 	if d.acceptSymbol(',') {
-		if d.accept("is_called") { // a named argument
+		if d.accept("IS_CALLED") { // a named argument
 			d.expectSymbol('=')
 			d.expectSymbol('>')
 		}
@@ -207,6 +208,7 @@ func (d *dump) setVal(start Pos) {
 		d.int64() // MariaDB's count of cycles
 	}
 	d.expectSymbol(')')
+	call.OnlyForward = mariaDB
 	if why := d.resume(); why != "" {
 		d.unreadable(start, name, "in SETVAL, "+why)
 	} else {

@@ -108,9 +108,10 @@ func (d *dump) createTable(temporary bool) {
 		return
 	}
 	t := &table{empty: true}
-	if old := d.tableNamed(name); ifNotExists && old != nil && old != sequenceTable {
+	if old := d.tables[d.ownKey(name)]; ifNotExists && old != nil && old != sequenceTable {
 		t.numbered, t.onInsert, t.onChange, t.empty = old.numbered, old.onInsert, old.onChange, old.empty
 	}
+	d.rejoin = true
 	for more := d.acceptSymbol('('); more; more = d.acceptSymbol(',') {
 		if d.accept("LIKE") {
 			d.inherit(t)
@@ -120,9 +121,12 @@ func (d *dump) createTable(temporary bool) {
 		}
 		d.skipElement()
 	}
+	d.rejoin = false
 	if len(t.columns) > 0 && t.columns[0] == sequenceTable.columns[0] {
 		t = sequenceTable
 		d.emit(&Create{Name: name, Implicit: true})
+	} else if len(t.columns) <= 3 && slices.ContainsFunc(t.columns, isCounterColumn) {
+		d.emit(&Skipped{name, "seems to be a table of counters, which is not imported; see docs/moving-in.md"})
 	}
 	d.addTable(name, t)
 	for more := !d.atBoundary(); more; more = d.step() {
@@ -137,6 +141,11 @@ func (d *dump) createTable(temporary bool) {
 			return
 		}
 	}
+}
+
+// isCounterColumn knows the counter tables of Hibernate, Vitess, MyCat, CosId and Spring Batch.
+func isCounterColumn(name string) bool {
+	return slices.Contains([]string{"next_val", "next_id", "current_value", "last_max_id", "unique_key"}, name)
 }
 
 var constraints = []string{"CONSTRAINT", "PRIMARY", "UNIQUE", "FOREIGN", "CHECK", "INCLUDING", "EXCLUDING"}
@@ -203,8 +212,10 @@ func (d *dump) column(t *table, tableName Name, adding bool) {
 		case d.is("BY") && d.followedBy("DEFAULT"), d.isAny("DROP", "REFERENCES", "CONSTRAINT"):
 			d.next()
 			d.acceptName()
-		case d.is("AS") && d.followedBy("IDENTITY"):
-			d.identity(t, c, adding)
+		case d.accept("AS"):
+			if d.is("IDENTITY") {
+				d.identity(t, c, adding)
+			}
 		case d.isAny("AUTO_INCREMENT", "AUTOINCREMENT"), d.is("IDENTITY") && (adding || d.following() == '('):
 			d.skipColumn(c)
 			d.next()
@@ -282,12 +293,14 @@ func (d *dump) defaultValue() *routine {
 	return &routine{effects: effects}
 }
 
-// identity reads AS IDENTITY and its options, which Oracle's exports leave without parentheses and DB2 parts with commas.
+// identity reads IDENTITY and its options, which Oracle's exports leave without parentheses and DB2 parts with commas.
 func (d *dump) identity(t *table, c columnName, adding bool) {
 	start := d.start
 	d.next()
-	d.next()
-	create := &Create{Name: d.sequenceOf(c), Implicit: true}
+	create := &Create{Name: impliedName(c), Implicit: true}
+	if !adding {
+		create.Name = d.sequenceOf(c)
+	}
 	enclosed := d.acceptSymbol('(')
 	for more := true; more; more = d.option(&create.Options) || enclosed && d.acceptSymbol(',') || d.is("SEQUENCE") && enclosed {
 		if enclosed && d.accept("SEQUENCE") && d.expect("NAME") {
@@ -296,6 +309,8 @@ func (d *dump) identity(t *table, c columnName, adding bool) {
 	}
 	if enclosed {
 		d.expectSymbol(')')
+	} else if d.kind == number {
+		d.fail(optionsHint)
 	}
 	create.Current = d.givesPosition(create)
 	if why := d.resume(); why != "" {

@@ -148,11 +148,13 @@ func TestAccentsSavedApartAreComposed(t *testing.T) {
 // bulk is what makes dumps large: one endless statement, string, comment or line, or very many.
 var bulk = map[string]struct{ open, fill, close string }{
 	"statements": {"", "INSERT INTO `t` VALUES (1,'Ann','2024-01-01',NULL),(2,'it\\'s',3.5,NULL);\n", ""},
-	"statement":  {"INSERT INTO t VALUES ", "(12345,'some text',NULL),", "(0);"},
-	"string":     {"INSERT INTO t VALUES ('", "0123456789abcdef", "');"},
-	"comment":    {"/*", "0123456789abcdef", "*/"},
-	"rows":       {"COPY t FROM stdin;\n", "1\tAnn\t2024-01-01\t\\N\n", "\\.\n"},
-	"line":       {"", "0123456789abcdef", "\n"},
+	"numbered rows": {"CREATE TABLE t (id int DEFAULT nextval('s'), name text, born date, note text);\n",
+		"INSERT INTO public.t (id, name, born, note) VALUES (12345, 'Ann', '2024-01-01', NULL);\n", ""},
+	"statement": {"INSERT INTO t VALUES ", "(12345,'some text',NULL),", "(0);"},
+	"string":    {"INSERT INTO t VALUES ('", "0123456789abcdef", "');"},
+	"comment":   {"/*", "0123456789abcdef", "*/"},
+	"rows":      {"COPY t FROM stdin;\n", "1\tAnn\t2024-01-01\t\\N\n", "\\.\n"},
+	"line":      {"", "0123456789abcdef", "\n"},
 }
 
 func bulkyDump(name string, size int64) io.Reader {

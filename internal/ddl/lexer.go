@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -41,6 +40,7 @@ type lexer struct {
 	kind      kind
 	start     Pos
 	text      []byte // without quotes
+	upper     []byte // the text of the latest word, with ASCII letters in upper case
 	lineStart bool   // nothing but space and comments comes before it on its line
 	cut       bool   // it is a string, of which text holds only the start
 
@@ -91,11 +91,20 @@ func (l *lexer) fault() error {
 	return l.failure
 }
 
-func (l *lexer) is(keyword string) bool {
-	return l.kind == word && len(l.text) == len(keyword) && strings.EqualFold(string(l.text), keyword)
-}
+// is reports whether the token is a keyword, which is given in upper case.
+func (l *lexer) is(keyword string) bool { return l.kind == word && string(l.upper) == keyword }
 
-func (l *lexer) isAny(keywords ...string) bool { return slices.ContainsFunc(keywords, l.is) }
+func (l *lexer) isAny(keywords ...string) bool {
+	if l.kind != word {
+		return false
+	}
+	for _, keyword := range keywords {
+		if len(keyword) == len(l.upper) && keyword[0] == l.upper[0] && keyword == string(l.upper) {
+			return true
+		}
+	}
+	return false
+}
 
 func (l *lexer) isName() bool { return l.kind == word || l.kind == quotedName }
 
@@ -123,7 +132,7 @@ func (l *lexer) keyword() string {
 	if l.kind != word {
 		return ""
 	}
-	return strings.ToUpper(string(l.text))
+	return string(l.upper)
 }
 
 // describe names the token in an error.
@@ -218,8 +227,11 @@ func (l *lexer) endsLine(i int) bool {
 	return b < 0 || b == '\n' || b == '\r'
 }
 
+var spaces = setOf(func(b byte) bool { return b == ' ' })
+
 func (l *lexer) skipSpace() {
 	for l.failure == nil {
+		l.skipRun(spaces)
 		switch r, size := l.char(); {
 		case size == 0:
 			return
@@ -258,31 +270,43 @@ func (l *lexer) scanNumber() kind {
 	}
 }
 
+var plainWord = setOf(func(b byte) bool { return b != '$' && inWord(rune(b)) })
+
 // afterGo is what may share a line with SQL Server's GO: a count of repeats and a comment.
 var afterGo = regexp.MustCompile(`^\s*\d*\s*;?\s*(--|$)`)
 
 func (l *lexer) scanWord() kind {
 	for {
+		if l.delimiter == "" {
+			run := l.skipRun(plainWord)
+			l.text = append(l.text, run[:min(len(run), max(0, maxToken-len(l.text)))]...)
+		}
 		r, size := l.char()
 		if n := l.placeholderLength(r); n > 0 && len(l.text) < maxToken {
 			l.text = append(l.text, l.peek(n)...)
 			l.skip(n)
 		} else if inWord(r) && !l.atDelimiter() {
 			l.take(r, size)
-		} else if !l.mendBreak(func(rest []byte) bool { return isOptionWord(strings.ToUpper(string(l.text) + string(rest))) }) {
+		} else if !l.rejoin || !l.mendBreak(func(rest []byte) bool { return isOptionWord(strings.ToUpper(string(l.text) + string(rest))) }) {
 			break
 		}
 	}
-	if l.lineStart && len(l.text) == 2 && !l.mysql && strings.EqualFold(string(l.text), "GO") && afterGo.Match(l.restOfLine()) {
+	l.upper = append(l.upper[:0], l.text...)
+	for i, b := range l.upper {
+		if 'a' <= b && b <= 'z' {
+			l.upper[i] = b - 'a' + 'A'
+		}
+	}
+	if l.lineStart && string(l.upper) == "GO" && !l.mysql && afterGo.Match(l.restOfLine()) {
 		l.sqlServer, l.batches = true, true
 		return terminator
 	}
 	if l.at(0) != '\'' || l.mysql || len(l.text) > 2 {
 		return word
 	}
-	switch strings.ToUpper(string(l.text)) {
+	switch string(l.upper) {
 	case "E", "N": // PostgreSQL's string with escapes, and the national string
-		escapes := l.text[0]|' ' == 'e' || l.backslashes
+		escapes := l.upper[0] == 'E' || l.backslashes
 		l.text = l.text[:0]
 		l.scanQuoted('\'', escapes)
 		return literal

@@ -20,7 +20,7 @@ var (
 func isOptionWord(keyword string) bool {
 	return slices.Contains(negatable, strings.TrimPrefix(keyword, "NO")) ||
 		slices.Contains(inert, keyword) || slices.Contains(foreign, keyword) ||
-		slices.Contains([]string{"INCREMENT", "BY", "START", "WITH"}, keyword)
+		slices.Contains([]string{"INCREMENT", "BY", "START", "WITH", "AS", "IDENTITY"}, keyword)
 }
 
 var typeBits = map[string]int{
