@@ -2,11 +2,13 @@ package admin_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/go-sql-driver/mysql"
 	"github.com/jmoiron/sqlx"
 	"github.com/stretchr/testify/require"
 
@@ -110,7 +112,13 @@ func TestTheDocumentedWayBackToLeaf(t *testing.T) {
 		db, c := newDatabase(t, server, leafTable)
 		c.fromLeaf()
 		drawn := collected{ids: c.next("orders", 25)}
-		leaf := startWriters(t, 2, func() error { return reserveAsLeaf(db.Admin, &drawn) })
+		leaf := startWriters(t, 2, func() error {
+			// A statement that opened the view just before the RENAME fails, and the next one works.
+			if err := reserveAsLeaf(db.Admin, &drawn); !errors.Is(err, &mysql.MySQLError{Number: 1356}) {
+				return err
+			}
+			return reserveAsLeaf(db.Admin, &drawn)
+		})
 		leaf.await()
 		db.Admin.MustExec(script)
 		leaf.await()
