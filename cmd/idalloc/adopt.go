@@ -138,11 +138,7 @@ func (f *adoptFlags) do(cmd *cobra.Command, job *adopt.Job, all []*adopt.Adoptio
 	case f.undo:
 		return job.Undo(ctx, all)
 	}
-	// One table that cannot be adopted does not hold up the others.
-	for _, a := range all {
-		a.Problem = job.Start(ctx, a)
-	}
-	return ctx.Err()
+	return job.Start(ctx, all)
 }
 
 // confirm prints the risks even where it does not ask: one of them may be that there is no way back.

@@ -215,6 +215,18 @@ func TestAnInterruptedAdoptionKnowsWhatRaisedTablesHadUsed(t *testing.T) {
 	require.EqualValues(t, 701, s.adopt().MaxID)
 }
 
+func TestAPlanIsDroppedOnceOldWritersHaveGoneThroughItsRoom(t *testing.T) {
+	t.Parallel()
+	server := rig.Shared(t)
+	db, c := newDatabase(t, server, shop+"; CREATE USER locker IDENTIFIED BY 'secret'")
+	t.Cleanup(func() { server.Admin.MustExec("DROP USER locker") })
+	db.Admin.MustExec("GRANT SELECT, INSERT, UPDATE, DELETE, LOCK TABLES ON " + db.Name + ".* TO locker")
+	c.ok("migrate")
+	as(t, db, "locker", "secret").fails("grant that right", "adopt", "orders", "--table", "orders.id", "--room", "3")
+	db.Admin.MustExec("INSERT INTO orders VALUES (5000, 'old'), (5001, 'old'), (5002, 'old'), (5003, 'old')")
+	require.EqualValues(t, 5004, c.adopt("--room", "3").MaxID)
+}
+
 func TestALaterShardJoinsAnAdoption(t *testing.T) {
 	t.Parallel()
 	s := newShardedShop(t, "BIGINT", 5000, 1_005_000)

@@ -41,10 +41,11 @@ func (j *Job) Finish(ctx context.Context, all []*Adoption) error {
 	if err := j.confirm(ctx, work, risks); err != nil {
 		return err
 	}
-	for _, a := range work {
+	for i, a := range work {
 		if err := j.finish(ctx, a); err != nil {
 			return err
 		}
+		j.Servers.Progress("finishing", i+1, len(work))
 	}
 	return nil
 }

@@ -68,9 +68,13 @@ func (j *Job) save(ctx context.Context, a *Adoption, change func(sequence.Record
 	if j.DryRun {
 		return a.simulate(change)
 	}
-	journaling := columns.CanRemember(ctx, j.DB) == nil
+	err := columns.CanRemember(ctx, j.DB)
+	journaling := err == nil
+	if err != nil && !isSetupError(err) {
+		return err
+	}
 	var saved sequence.Record
-	err := j.DB.Transact(ctx, func(tx *sqlstore.Tx) (err error) {
+	err = j.DB.Transact(ctx, func(tx *sqlstore.Tx) (err error) {
 		if journaling {
 			if err := j.writeJournal(ctx, tx, a); err != nil {
 				return err

@@ -23,6 +23,9 @@ type plan struct {
 }
 
 func (j *Job) plan(ctx context.Context, a *Adoption, restore bool) (p plan, err error) {
+	if err := j.recheckRaised(ctx, a); err != nil {
+		return p, err
+	}
 	p = plan{end: j.roomToKeep(a), restore: restore}
 	if p.end > 0 {
 		a.planInRoom(p)
@@ -33,6 +36,17 @@ func (j *Job) plan(ctx context.Context, a *Adoption, restore bool) (p plan, err 
 		p.fallbackID, err = j.planRestoring(ctx, a, p.end)
 	}
 	return p, err
+}
+
+// recheckRaised looks at the rows of the tables that an interrupted run seems to
+// have raised. Its ALTER may have failed, and old writers gone through the room since.
+func (j *Job) recheckRaised(ctx context.Context, a *Adoption) error {
+	raised := a.where(func(t *Table) bool { return t.pending() && t.entry.RaisedFrom > 0 && t.Counter > t.entry.RoomEnd })
+	return j.each(ctx, "measuring", raised, func(ctx context.Context, t *Table) error {
+		_, highest, err := t.Server.DB.Extremes(ctx, t.Path(), 1, t.entry.RoomEnd)
+		t.entry.RaisedFrom = max(t.entry.RaisedFrom, highest.Int64+1)
+		return err
+	})
 }
 
 func (a *Adoption) planInRoom(p plan) {

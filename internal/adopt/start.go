@@ -15,8 +15,18 @@ import (
 
 // Start raises the tables' counters and puts the sequence in the room below
 // them. On an adopted sequence it takes in new shards, and gives a new room
-// when little of the old is left.
-func (j *Job) Start(ctx context.Context, a *Adoption) error {
+// when little of the old is left. One that fails gets a Problem, and does not hold up the others.
+func (j *Job) Start(ctx context.Context, all []*Adoption) error {
+	for i, a := range all {
+		if a.Problem = j.start(ctx, a); ctx.Err() != nil {
+			return ctx.Err()
+		}
+		j.Servers.Progress("adopting", i+1, len(all))
+	}
+	return nil
+}
+
+func (j *Job) start(ctx context.Context, a *Adoption) error {
 	if done, err := j.checkStart(ctx, a); done || err != nil {
 		return err
 	}

@@ -97,7 +97,7 @@ func (a *Adoption) Steps() []string {
 	finish := fmt.Sprintf("Run %s. It takes AUTO_INCREMENT off, and moves the sequence above the old writers' rows.", a.command("--finish"))
 	switch a.Stage() {
 	case NotAdopted:
-		return []string{"Adopt it."}
+		return []string{fmt.Sprintf("Run `idalloc adopt %s` with its --table.", name)}
 	case Interrupted:
 		return []string{"Run the interrupted command again."}
 	case Overlapping:

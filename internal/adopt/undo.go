@@ -49,6 +49,7 @@ func (j *Job) Undo(ctx context.Context, all []*Adoption) error {
 		if err := j.carryOut(ctx, a, plans[i], bound); err != nil {
 			return err
 		}
+		j.Servers.Progress("undoing", i+1, len(work))
 	}
 	return nil
 }

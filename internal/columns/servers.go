@@ -77,7 +77,7 @@ type place struct {
 // Servers are those that one command works on: the server of id_alloc, those
 // that it was given, and those that sequences remember.
 type Servers struct {
-	// Progress, if set, hears how many of a task's tables are done. Calls do not overlap.
+	// Progress hears how many of a task's tables are done. Calls do not overlap.
 	Progress func(task string, done, total int)
 
 	own       *Server
@@ -89,7 +89,7 @@ type Servers struct {
 
 // NewServers returns the server of db alone. config is that of db, or nil for SQLite.
 func NewServers(db *sqlstore.Store, config *mysql.Config) *Servers {
-	s := &Servers{own: &Server{DB: db}, byAddress: map[string]*Server{}}
+	s := &Servers{own: &Server{DB: db}, byAddress: map[string]*Server{}, Progress: func(string, int, int) {}}
 	if config != nil {
 		s.own.home, s.ownAt = config.DBName, addressOf(config)
 	}
@@ -193,9 +193,8 @@ func (s *Servers) OnEachServer(ctx context.Context, task string, all []Column, w
 	done := func() {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if finished++; s.Progress != nil {
-			s.Progress(task, finished, len(all))
-		}
+		finished++
+		s.Progress(task, finished, len(all))
 	}
 	var group errgroup.Group
 	group.SetLimit(serversAtOnce)
