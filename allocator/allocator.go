@@ -7,9 +7,14 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"github.com/idalloc/idalloc/internal/asynclog"
+	"github.com/idalloc/idalloc/internal/fallback"
+	"github.com/idalloc/idalloc/internal/health"
 	"github.com/idalloc/idalloc/internal/lease"
 	"github.com/idalloc/idalloc/internal/settings"
+	"github.com/idalloc/idalloc/internal/statedir"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/guard"
 	"github.com/idalloc/idalloc/snowflake"
@@ -19,24 +24,22 @@ import (
 // any number of sequences and goroutines.
 type Allocator struct {
 	settings  settings.Settings
-	log       *slog.Logger
-	link      *guard.Link
+	logQueue  *asynclog.Queue
+	log       *slog.Logger // writes to logQueue, so it never blocks
+	health    *health.Monitor
+	db        *guard.Guard
 	lease     *lease.Keeper
-	saved     *saved // nil without a state directory
+	fallbacks fallback.Supply
+	saved     *statedir.Sequences // nil without a state directory
 	sequences *registry
-	retries   retries
-	readiness readiness
-	outages   outages
 	counters  counters
-	// probeFailure is why the database is still down, which may no longer be
-	// why it went.
-	probeFailure atomic.Pointer[outageError]
-	// leaseInDoubt is set when a counter went back, as the workers then may have.
-	leaseInDoubt atomic.Bool
+	// leaseWanted is false WithoutFallback, until a sequence's kind asks for snowflake IDs.
+	leaseWanted atomic.Bool
 
-	lifetime   context.Context
-	end        context.CancelFunc
-	wake       chan struct{}
+	lifetime context.Context // ends at Close
+	end      context.CancelFunc
+	// stepping is held during background work, which the controls may do too.
+	stepping   chan struct{}
 	background sync.WaitGroup
 	closing    sync.Once
 }
@@ -54,10 +57,36 @@ func (a *Allocator) Snowflake(ctx context.Context, layout *snowflake.Layout) (in
 			layout.Name(), layout.MaxWorker(), store.MaxWorker)
 	}
 	id, err := a.lease.Next(ctx, layout)
-	if err != nil && (errors.Is(err, lease.ErrNone) || errors.Is(err, snowflake.ErrLeaseEnded)) {
-		return 0, a.unavailable(ctx, err)
+	if err != nil && lacksLease(err) {
+		return 0, a.unavailable(ctx, a.explainLease(err))
 	}
 	return id, err
+}
+
+// Wait returns once the database is up and the allocator has its lease, so that
+// it could fall back. [WithoutFallback], it waits for the database alone. Use it
+// before turning ready, above all [WithDeferredConnect].
+func (a *Allocator) Wait(ctx context.Context) error {
+	for {
+		now := a.health.Snapshot()
+		switch {
+		case a.lifetime.Err() != nil:
+			return ErrClosed
+		case now.State == health.Up && now.LeaseErr == nil:
+			return nil
+		case ctx.Err() != nil && now.Failure != nil:
+			return fmt.Errorf("%w: %w: %w", ctx.Err(), ErrUnavailable, now.Failure.Unwrap())
+		case ctx.Err() != nil && now.LeaseErr != nil:
+			return fmt.Errorf("%w: %w: %w", ctx.Err(), ErrUnavailable, now.LeaseErr)
+		case ctx.Err() != nil:
+			return ctx.Err()
+		}
+		select {
+		case <-now.Changed:
+		case <-a.lifetime.Done():
+		case <-ctx.Done():
+		}
+	}
 }
 
 // Close releases the lease and the connections. Buffered numbers become a gap,
@@ -66,63 +95,32 @@ func (a *Allocator) Close() (err error) {
 	a.closing.Do(func() {
 		a.end()
 		a.background.Wait()
-		for _, sequence := range a.sequences.close() {
-			sequence.buffer.Close(ErrClosed)
+		for _, seq := range a.sequences.close() {
+			seq.buffer.Close(ErrClosed)
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), a.settings.Timeout)
 		defer cancel()
-		a.lease.Close(ctx)
-		a.saveSequences()
-		err = errors.Join(a.link.Close(), a.saved.release())
-		a.outages.close()
+		if a.lease != nil {
+			a.lease.Close(ctx)
+		}
+		a.report(a.health.Close(time.Now(), ErrClosed))
+		err = errors.Join(a.db.Close(), a.saved.Close())
+		a.logQueue.Flush(a.settings.Timeout)
 	})
 	return err
 }
 
-// unavailable returns the error for a caller that cause has left without an ID.
-func (a *Allocator) unavailable(ctx context.Context, cause error) error {
-	switch {
-	case a.lifetime.Err() != nil:
-		return ErrClosed
-	case ctx.Err() != nil:
-		return ctx.Err()
+// report logs the events of a transition of the allocator's health.
+func (a *Allocator) report(events []health.Event) {
+	for _, event := range events {
+		if event.Ended != nil {
+			for _, seq := range a.sequences.list() {
+				seq.source.fallbackIDs.Load().Count()
+			}
+			event.Attrs = a.health.Summary(event.Ended)
+		}
+		a.log.LogAttrs(context.Background(), event.Level, event.Message, event.Attrs...)
 	}
-	return fmt.Errorf("%w: %w", ErrUnavailable, cause)
-}
-
-func (a *Allocator) databaseLost(cause error) {
-	a.log.Warn("database unavailable", "cause", cause)
-	a.outages.begin(cause)
-	a.probeFailure.Store(&outageError{cause})
-	a.readiness.set(false)
-	a.nudge()
-}
-
-func (a *Allocator) probeFailed(cause error) {
-	before := a.probeFailure.Swap(&outageError{cause})
-	_, hopeless := errors.AsType[*store.SetupError](cause)
-	if hopeless && before.Error() != cause.Error() {
-		a.log.Error("database unavailable until someone acts", "cause", cause)
-	}
-}
-
-func (a *Allocator) downCause() error {
-	if a.link.Down() == nil {
-		return nil
-	}
-	if a.lifetime.Err() != nil {
-		return ErrClosed
-	}
-	return a.probeFailure.Load().error
-}
-
-func (a *Allocator) databaseBack() {
-	a.log.Info("database available")
-	// What failed as the database went is no reason to go on falling back.
-	for _, sequence := range a.retries.list() {
-		sequence.source.setTrouble(nil)
-	}
-	a.outages.end()
 }
 
 func (a *Allocator) fenced(fence store.Fence) {

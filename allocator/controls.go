@@ -2,10 +2,10 @@ package allocator
 
 import (
 	"context"
-	"slices"
+	"time"
 
+	"github.com/idalloc/idalloc/internal/health"
 	"github.com/idalloc/idalloc/internal/settings"
-	"github.com/idalloc/idalloc/internal/store"
 )
 
 // controls implements [settings.Controls].
@@ -18,7 +18,7 @@ func init() {
 func (c controls) DatabaseUp() bool { return c.downCause() == nil }
 
 func (c controls) Refresh(ctx context.Context, names ...string) error {
-	if _, err := c.link.Check(ctx); err != nil {
+	if _, err := c.db.Check(ctx); err != nil {
 		return err
 	}
 	var open []*Sequence
@@ -27,33 +27,32 @@ func (c controls) Refresh(ctx context.Context, names ...string) error {
 			open = append(open, seq)
 		}
 	}
-	for batch := range slices.Chunk(open, store.MaxBatch) {
-		if err := c.rereadBatch(ctx, batch); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.reread(ctx, open)
 }
 
-func (c controls) MarkDown(cause error) { c.link.MarkDown(cause) }
+func (c controls) MarkDown(cause error) {
+	c.report(c.health.DatabaseLost(time.Now(), c.health.Snapshot().Uptime, cause))
+}
 
 func (c controls) DropBuffers() {
-	for _, sequence := range c.sequences.list() {
-		sequence.buffer.Trim(nothing)
+	for _, seq := range c.sequences.list() {
+		seq.buffer.Trim(nothing)
 	}
 }
 
 func (c controls) Maintain(ctx context.Context) error {
-	if err := c.link.Probe(ctx); err != nil {
-		return err
-	}
-	defer c.readiness.set(true)
-	return c.Heartbeat(ctx)
+	return c.runNow(ctx, health.Probe, health.KeepLease, health.Reread)
 }
 
 func (c controls) Heartbeat(ctx context.Context) error {
-	if err := c.keepLease(ctx); err != nil {
+	return c.runNow(ctx, health.KeepLease, health.Reread)
+}
+
+// runNow may find that the background loop has got to a job first. Then it waits for that.
+func (c controls) runNow(ctx context.Context, jobs ...health.Job) error {
+	c.health.MakeDue(jobs...)
+	if _, err := c.runDue(ctx); err != nil {
 		return err
 	}
-	return c.reread(ctx)
+	return c.downCause()
 }

@@ -1,11 +1,14 @@
 package allocator
 
 import (
+	"context"
 	"errors"
+	"fmt"
 
-	"github.com/idalloc/idalloc/internal/reserve"
+	"github.com/idalloc/idalloc/internal/lease"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/snowflake"
 )
 
 // Test for these with [errors.Is].
@@ -14,7 +17,7 @@ var (
 	ErrNotFound = store.ErrNotFound
 	// ErrExhausted means that the sequence has reached its bound. It serves
 	// again once an admin moves the bound.
-	ErrExhausted = reserve.ErrExhausted
+	ErrExhausted = sequence.ErrExhausted
 	// ErrUnavailable means that the database did not answer and no fallback
 	// could stand in. A later call may succeed.
 	ErrUnavailable = errors.New("IDs unavailable")
@@ -22,8 +25,24 @@ var (
 	ErrClosed = errors.New("the allocator is closed")
 )
 
-// definite reports whether err is an answer about the sequence, which no
-// fallback may paper over.
-func definite(err error) bool {
-	return errors.Is(err, ErrNotFound) || errors.Is(err, ErrExhausted) || errors.Is(err, sequence.ErrInvalid)
+// unavailable returns the error for a caller that cause has left without an ID.
+func (a *Allocator) unavailable(ctx context.Context, cause error) error {
+	switch {
+	case a.lifetime.Err() != nil:
+		return ErrClosed
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return fmt.Errorf("%w: %w", ErrUnavailable, cause)
+}
+
+func lacksLease(err error) bool {
+	return errors.Is(err, lease.ErrNone) || errors.Is(err, snowflake.ErrLeaseEnded)
+}
+
+func (a *Allocator) explainLease(err error) error {
+	if err != nil && !a.leaseWanted.Load() {
+		return fmt.Errorf("%w: the allocator was opened WithoutFallback", err)
+	}
+	return err
 }

@@ -23,48 +23,58 @@ func (a *Allocator) Sequence(ctx context.Context, name string) (*Sequence, error
 		return seq, nil
 	}
 	if err := sequence.ValidateName(name); err != nil {
-		return nil, badName{err}
+		return nil, store.Mark(err, ErrNotFound)
 	}
 	return a.sequences.openOnce(ctx, name, func() (*Sequence, error) { return a.openSequence(ctx, name) })
 }
 
-// A badName is a name that no sequence can have.
-type badName struct{ error }
-
-func (b badName) Unwrap() []error { return []error{b.error, ErrNotFound} }
-
 func (a *Allocator) openSequence(ctx context.Context, name string) (*Sequence, error) {
-	row, err := a.link.Get(ctx, name)
+	row, locked, err := a.db.Peek(ctx, name)
+	if err == nil {
+		err = row.Validate()
+	}
 	switch {
 	case err == nil:
-		if err := row.Validate(); err != nil {
-			return nil, err
-		}
-	case definite(err):
-		a.saved.forget(name)
+		a.saved.Remember(a.db.Installation(), row)
+	case store.Classify(err) == store.Answer:
+		a.saved.Forget(name)
 		return nil, err
 	default:
 		var known bool
-		if row, known = a.saved.row(name, a.link.Installation()); !known || ctx.Err() != nil {
+		if row, known = a.saved.Row(a.db.Installation(), name); !known || ctx.Err() != nil {
 			return nil, a.unavailable(ctx, fmt.Errorf("cannot open sequence %q for the first time: %w", name, err))
 		}
 	}
-	seq, err := a.sequences.add(name, a.newSequence(row))
-	a.sequencesChanged()
-	return seq, err
+	seq := a.newSequence(row)
+	if locked || err != nil {
+		seq.source.drawnAtReread = -1 // the row may be out of date, so the next reread takes it in
+	}
+	return a.sequences.add(name, seq)
 }
 
 // Ensure is [Allocator.Sequence], but first creates a missing sequence, which
 // needs the INSERT right. It counts up from 1 and falls back to snowflake IDs;
 // change that in SQL.
+//
+// It does not bring back a sequence that this allocator has seen dropped, as that
+// would repeat its IDs. The error is then [ErrNotFound].
 func (a *Allocator) Ensure(ctx context.Context, name string) (*Sequence, error) {
 	seq, err := a.Sequence(ctx, name)
-	if !errors.Is(err, ErrNotFound) || errors.Is(err, sequence.ErrInvalid) {
-		return seq, err
+	if err == nil {
+		if err := a.requireRow(ctx, seq); err != nil {
+			return nil, err
+		}
+		return seq, nil
 	}
-	if err := a.link.Create(ctx, name); err != nil {
+	if !errors.Is(err, ErrNotFound) || errors.Is(err, sequence.ErrInvalid) {
+		return nil, err
+	}
+	if err := sequence.RefuseReserved(name); err != nil {
+		return nil, err
+	}
+	if err := a.db.Create(ctx, name); err != nil {
 		err = fmt.Errorf("cannot create sequence %q: %w", name, err)
-		if _, hopeless := errors.AsType[*store.SetupError](err); hopeless || definite(err) {
+		if class := store.Classify(err); class == store.Answer || class == store.NeedsPerson {
 			return nil, err
 		}
 		return nil, a.unavailable(ctx, err)
@@ -73,24 +83,41 @@ func (a *Allocator) Ensure(ctx context.Context, name string) (*Sequence, error) 
 	return a.openSequence(ctx, name)
 }
 
+// requireRow fails if an open sequence's row is known to be gone, and no admin has put it back.
+func (a *Allocator) requireRow(ctx context.Context, seq *Sequence) error {
+	seq.source.mu.Lock()
+	unusable := seq.source.unusable
+	seq.source.mu.Unlock()
+	if !errors.Is(unusable, ErrNotFound) {
+		return nil
+	}
+	if _, _, err := a.db.Peek(ctx, seq.Name()); err != nil {
+		return fmt.Errorf("%w %q: it was dropped while in use, and starting again at 1 would repeat its IDs; "+
+			"create it with `idalloc create --start`", ErrNotFound, seq.Name())
+	}
+	seq.buffer.Recheck()
+	return nil
+}
+
 // Preload opens all sequences whose names start with prefix, in batches, so that
 // each can fall back in an outage. It returns how many there are, and passes
-// over invalid rows.
+// over invalid rows and those of series.
 func (a *Allocator) Preload(ctx context.Context, prefix string) (int, error) {
-	names, err := a.link.Names(ctx, prefix)
+	names, err := a.db.Names(ctx, prefix)
 	if err != nil {
 		return 0, a.unavailable(ctx, err)
 	}
-	defer a.sequencesChanged()
+	if !sequence.IsReserved(prefix) {
+		names = slices.DeleteFunc(names, sequence.IsReserved)
+	}
 	for batch := range slices.Chunk(names, store.MaxBatch) {
-		rows, err := a.link.GetMany(ctx, batch)
+		rows, err := a.db.GetMany(ctx, batch)
 		if err != nil {
 			return 0, a.unavailable(ctx, err)
 		}
+		rows = slices.DeleteFunc(rows, func(row sequence.Row) bool { return row.Validate() != nil })
+		a.saved.Remember(a.db.Installation(), rows...)
 		for _, row := range rows {
-			if row.Validate() != nil {
-				continue
-			}
 			if _, err := a.sequences.add(row.Name, a.newSequence(row)); err != nil {
 				return 0, err
 			}
@@ -101,7 +128,7 @@ func (a *Allocator) Preload(ctx context.Context, prefix string) (int, error) {
 	for _, name := range names {
 		if _, err := a.Sequence(ctx, name); err == nil {
 			opened++
-		} else if !definite(err) {
+		} else if store.Classify(err) != store.Answer {
 			return 0, err
 		}
 	}

@@ -4,10 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/idalloc/idalloc/internal/asynclog"
+	"github.com/idalloc/idalloc/internal/fallback"
+	"github.com/idalloc/idalloc/internal/health"
 	"github.com/idalloc/idalloc/internal/lease"
+	"github.com/idalloc/idalloc/internal/settings"
 	"github.com/idalloc/idalloc/internal/statedir"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/guard"
@@ -58,55 +63,63 @@ func OpenStore(ctx context.Context, db store.Store, options ...Option) (*Allocat
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	a := &Allocator{settings: settings, log: settings.Logger, sequences: newRegistry(), wake: make(chan struct{}, 1)}
-	a.outages.log = a.log
-	a.lifetime, a.end = context.WithCancel(context.Background())
-	a.link = guard.New(db, settings.Timeout, guard.Events{Down: a.databaseLost, Up: a.databaseBack, Fenced: a.fenced})
+	a := newAllocator(db, settings)
 	if err := a.start(ctx); err != nil {
-		a.end()
-		return nil, errors.Join(err, a.link.Close(), a.saved.release())
+		return nil, errors.Join(err, a.Close())
 	}
-	// Without a lease there are still numbers. Stats and the log tell of it.
-	var leaseErr error
-	if a.link.Down() == nil {
-		leaseErr = a.keepLease(ctx)
-		a.readiness.set(true)
-	}
+	// This takes the lease. Without one there are still numbers: Stats, Wait and the log tell of it.
+	_, _ = a.step(ctx)
 	if settings.Expose != nil {
 		settings.Expose(controls{a})
 	}
-	a.background.Go(func() { a.tend(leaseErr) })
+	a.background.Go(a.runUpkeep)
 	return a, nil
 }
 
+func newAllocator(db store.Store, settings settings.Settings) *Allocator {
+	a := &Allocator{
+		settings: settings, logQueue: asynclog.New(settings.Logger), health: health.NewMonitor(time.Now()),
+		sequences: newRegistry(), stepping: make(chan struct{}, 1),
+	}
+	a.log = a.logQueue.Logger()
+	a.lifetime, a.end = context.WithCancel(context.Background())
+	a.db = guard.New(db, guard.Config{Timeout: settings.Timeout, Health: a.health, Report: a.report, Fenced: a.fenced})
+	a.leaseWanted.Store(!settings.NoLease)
+	return a
+}
+
+// start takes up the state directory, and finds out whether the database is there.
 func (a *Allocator) start(ctx context.Context) error {
 	disk := a.settings.LeaseDisk
 	if a.settings.StateDir != "" {
-		dir, err := statedir.Open(a.settings.StateDir, a.link.Address())
+		dir, err := statedir.Open(a.settings.StateDir, a.db.Address())
 		if err != nil {
 			return err
 		}
-		disk, a.saved = dir, loadSaved(dir, a.log)
+		disk, a.saved = dir, dir.LoadSequences(a.log)
 	}
-	a.lease = lease.NewKeeper(a.link, disk, a.log)
-	notResumed := errors.New("no state directory")
-	if disk != nil {
+	a.lease = lease.NewKeeper(a.db.Client, disk, a.log)
+	a.fallbacks = fallback.Supply{NextBatch: a.lease.NextBatch, Report: a.report}
+	if !a.settings.ForcedFallback {
+		a.fallbacks.Health = a.health
+	}
+	notResumed := errors.New("no lease is wanted")
+	if disk != nil && !a.settings.NoLease {
 		notResumed = a.lease.Resume()
 		if notResumed != nil && !errors.Is(notResumed, statedir.ErrNothingSaved) {
 			a.log.Warn("saved lease ignored", "cause", notResumed)
 		}
 	}
 
-	err := a.link.Probe(ctx)
-	_, hopeless := errors.AsType[*store.SetupError](err)
-	switch {
-	case err == nil || hopeless || ctx.Err() != nil:
+	switch err := a.db.Probe(ctx); {
+	case err == nil || store.Classify(err) == store.NeedsPerson || ctx.Err() != nil:
 		return err
 	case notResumed == nil || a.settings.DeferredConnect:
-		a.link.MarkDown(err)
+		controls{a}.MarkDown(err)
 		return nil
 	case disk != nil:
 		return fmt.Errorf("%w: %w; the state directory cannot stand in: %w", ErrUnavailable, err, notResumed)
+	default:
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }

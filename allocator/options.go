@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -13,7 +14,8 @@ const defaultTimeout = 2 * time.Second
 // An Option adjusts an allocator as it opens.
 type Option func(*settings.Settings)
 
-// WithLogger sends changes of state to logger instead of [slog.Default].
+// WithLogger sends changes of state to logger instead of [slog.Default]. Its
+// handler runs on a goroutine of its own, so it may block or call the allocator.
 func WithLogger(logger *slog.Logger) Option {
 	return func(s *settings.Settings) { s.Logger = logger }
 }
@@ -50,6 +52,15 @@ func WithForcedFallback() Option {
 	return func(s *settings.Settings) { s.ForcedFallback = true }
 }
 
+// WithoutFallback takes no snowflake lease, and serves no fallback IDs: in an
+// outage, calls return [ErrUnavailable]. It is for cron jobs, functions and other
+// short lives. Each that ended without Close would hold a worker for two hours.
+//
+// A lease is taken all the same once a sequence's kind asks for snowflake IDs.
+func WithoutFallback() Option {
+	return func(s *settings.Settings) { s.NoLease = true }
+}
+
 func applyOptions(options []Option) (settings.Settings, error) {
 	s := settings.Settings{Timeout: defaultTimeout}
 	for _, option := range options {
@@ -57,6 +68,9 @@ func applyOptions(options []Option) (settings.Settings, error) {
 	}
 	if s.Logger == nil {
 		s.Logger = slog.Default()
+	}
+	if s.NoLease && s.ForcedFallback {
+		return s, errors.New("WithoutFallback and WithForcedFallback contradict each other: leave one out")
 	}
 	if s.Timeout < time.Millisecond {
 		return s, fmt.Errorf("the timeout is %s: give WithTimeout a millisecond or more, such as 2*time.Second", s.Timeout)

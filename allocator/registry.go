@@ -3,6 +3,7 @@ package allocator
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 
@@ -18,7 +19,7 @@ const spareSpellings = 1000
 type registry struct {
 	mu      sync.RWMutex
 	byName  map[string]*Sequence // by folded name
-	all     []*Sequence          // only ever appended to
+	all     []*Sequence          // never changed in place, so that list need not copy it
 	opening map[string]*opening
 	closed  bool
 }
@@ -46,7 +47,7 @@ func (r *registry) add(askedAs string, seq *Sequence) (*Sequence, error) {
 	if r.closed {
 		return nil, ErrClosed
 	}
-	key := sequence.FoldName(seq.name)
+	key := sequence.FoldName(seq.Name())
 	if first := r.byName[key]; first != nil {
 		seq = first
 	} else {
@@ -56,6 +57,14 @@ func (r *registry) add(askedAs string, seq *Sequence) (*Sequence, error) {
 		r.byName[sequence.FoldName(askedAs)] = seq
 	}
 	return seq, nil
+}
+
+// remove takes a sequence out. Whoever holds it can still draw from it.
+func (r *registry) remove(seq *Sequence) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.all = slices.DeleteFunc(slices.Clone(r.all), func(other *Sequence) bool { return other == seq })
+	maps.DeleteFunc(r.byName, func(_ string, other *Sequence) bool { return other == seq })
 }
 
 // openOnce lets callers that ask for one name at one time share a read.

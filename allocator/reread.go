@@ -9,68 +9,73 @@ import (
 	"github.com/idalloc/idalloc/internal/store"
 )
 
-// reread lets a changed, dropped or restarted row reach a process that still
+// rereadInUse lets a changed, dropped or restarted row reach a process that still
 // has numbers buffered. Idle sequences cost nothing until they are next used.
-func (a *Allocator) reread(ctx context.Context) error {
+func (a *Allocator) rereadInUse(ctx context.Context) error {
 	var inUse []*Sequence
 	for _, seq := range a.sequences.list() {
-		if seq.source.drawnSinceLastAsked() {
+		if seq.source.needsReread() {
 			inUse = append(inUse, seq)
 		} else {
 			seq.buffer.Park()
 		}
 	}
-	for batch := range slices.Chunk(inUse, store.MaxBatch) {
-		if err := a.rereadBatch(ctx, batch); err != nil {
-			for _, seq := range inUse {
-				seq.buffer.Park()
-			}
+	err := a.reread(ctx, inUse)
+	if err != nil {
+		for _, seq := range inUse {
+			seq.buffer.Park()
+		}
+	}
+	return err
+}
+
+// reread has each buffer rechecked whose row has changed, is locked or is gone.
+func (a *Allocator) reread(ctx context.Context, sequences []*Sequence) error {
+	for batch := range slices.Chunk(sequences, store.MaxBatch) {
+		// The states are copied before the read, or a reservation in between would
+		// make the row look rewound.
+		names, states := make([]string, len(batch)), make([]reserve.State, len(batch))
+		for i, seq := range batch {
+			names[i], states[i] = seq.Name(), seq.source.copyState()
+		}
+		rows, err := a.db.GetMany(ctx, names)
+		if err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-func (a *Allocator) rereadBatch(ctx context.Context, batch []*Sequence) error {
-	// Marks are taken before the read, or a reservation in between would look
-	// like a rewind.
-	names, accounts := make([]string, len(batch)), make([]reserve.Account, len(batch))
-	for i, seq := range batch {
-		names[i], accounts[i] = seq.name, seq.source.snapshot()
-	}
-	rows, err := a.link.GetMany(ctx, names)
-	if err != nil {
-		return err
-	}
-	byName := make(map[string]sequence.Row, len(rows))
-	for _, row := range rows {
-		byName[row.Name] = row
-	}
-	for i, seq := range batch {
-		row, known := byName[seq.name], &accounts[i]
-		if row.Definition != known.Row.Definition || row.Generation != known.Row.Generation || known.Behind(row) {
-			seq.buffer.Recheck()
-		} else {
-			seq.source.noteCounter(row)
+		byName := make(map[string]sequence.Row, len(rows))
+		for _, row := range rows {
+			byName[row.Name] = row
+		}
+		for i, seq := range batch {
+			row, known := byName[names[i]], &states[i]
+			if row.Definition != known.Row.Definition || row.Generation != known.Row.Generation || row.Kind != known.Row.Kind || known.Rewound(row) {
+				seq.buffer.Recheck()
+			} else {
+				seq.source.noteUse(row)
+			}
 		}
 	}
 	return nil
 }
 
-func (s *source) drawnSinceLastAsked() bool {
-	issued := s.sequence.buffer.Status().Issued
+// needsReread reports whether IDs have been drawn since it was last called. A
+// sequence by time has no buffer to park, so it is always reread.
+func (s *source) needsReread() bool {
+	drawn := s.sequence.buffer.Status().Issued + s.fallbackIDs.Load().Count()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before := s.drawnAtVisit
-	s.drawnAtVisit = issued + s.fallbackIDs
-	return s.drawnAtVisit != before
+	before := s.drawnAtReread
+	s.drawnAtReread = drawn
+	return drawn != before || s.byTime.Load() != nil
 }
 
-// noteCounter keeps Stats up with what other processes have reserved.
-func (s *source) noteCounter(row sequence.Row) {
+// noteUse keeps Stats up with what other processes have reserved.
+func (s *source) noteUse(row sequence.Row) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if known := &s.account.Row; known.Generation == row.Generation && row.Passed(known.MaxID) {
+	known := &s.state.Row
+	known.ColumnMin, known.ColumnMax = row.ColumnMin, row.ColumnMax
+	if known.Generation == row.Generation && row.Passed(known.MaxID) {
 		known.MaxID, known.HighWater = row.MaxID, row.HighWater
 	}
 }

@@ -3,6 +3,7 @@ package allocator
 import (
 	"context"
 
+	"github.com/idalloc/idalloc/internal/health"
 	"github.com/idalloc/idalloc/internal/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/segment"
@@ -12,20 +13,18 @@ import (
 // concurrent use.
 type Sequence struct {
 	buffer *segment.Buffer
-	name   string
 	source source
 }
 
 func (a *Allocator) newSequence(row sequence.Row) *Sequence {
-	s := &Sequence{name: row.Name}
-	s.source = source{allocator: a, sequence: s, account: reserve.Account{Row: row}}
-	s.source.fallback, _ = row.EffectiveFallback()
-	s.buffer = segment.NewBuffer(&s.source)
+	s := &Sequence{source: source{allocator: a, health: health.Row{Name: row.Name}, state: reserve.State{Row: row}}}
+	s.source.sequence, s.buffer = s, segment.NewBuffer(&s.source)
+	s.source.setLayouts(row)
 	return s
 }
 
 // Name returns the name as the database spells it.
-func (s *Sequence) Name() string { return s.name }
+func (s *Sequence) Name() string { return s.source.health.Name }
 
 // Next returns a new ID. It consults ctx only when it has to wait, which is
 // when the buffer is empty and the database is not known to be down.

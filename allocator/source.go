@@ -3,72 +3,106 @@ package allocator
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/fallback"
+	"github.com/idalloc/idalloc/internal/health"
 	"github.com/idalloc/idalloc/internal/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/guard"
 	"github.com/idalloc/idalloc/segment"
+	"github.com/idalloc/idalloc/snowflake"
 )
 
+var errFenceOverdue = errors.New("a fence has been under way for longer than the timeout")
+
 // A source feeds a sequence's buffer from the database. It implements
-// [segment.Source].
+// [segment.Source]; substitute.go has the half that serves snowflake IDs.
 type source struct {
 	allocator *Allocator
 	sequence  *Sequence
+	health    health.Row
 
-	mu      sync.Mutex // never held while calling the buffer
-	account reserve.Account
-	// fallback is none while the row is known to be gone or invalid.
-	fallback sequence.Fallback
-	// trouble is why this sequence fails while the database is up.
-	trouble      *outageError
-	reserved     int64
-	reservations int64
-	failures     int64
-	fallbackIDs  int64
-	drawnAtVisit int64 // IDs handed out when the rows were last reread
+	// The layouts to serve in an outage and at all times, or nil. Both are nil
+	// while the row is known to be gone or invalid.
+	inOutage, byTime atomic.Pointer[snowflake.Layout]
+	fallbackIDs      atomic.Pointer[fallback.Stream] // nil until the first
+	idsByTime        atomic.Int64
+
+	mu    sync.Mutex // never held while calling the buffer
+	state reserve.State
+	// unusable is the last read's error, if that found the row gone or invalid.
+	unusable error
+	// refusal is the last reservation's error, if the database answered it with one.
+	refusal   error
+	refusedAt time.Time
+
+	reserved, lastSize     int64 // numbers: in all, and in the last reservation
+	reservations, failures int64
+	drawnAtReread          int64 // IDs handed out when the rows were last reread
 }
 
-func (s *source) snapshot() reserve.Account {
+func (s *source) copyState() reserve.State {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.account
+	return s.state
+}
+
+// client returns the way to the database for a call that callers may be waiting for.
+func (s *source) client() guard.Client {
+	a := s.allocator
+	client := a.db.Client
+	client.RowIsFailing = s.health.Failure() != nil
+	client.WhileFencing = func() {
+		s.sequence.buffer.Expire(a.settings.Timeout, func() error { return a.health.FenceOverdue(time.Now(), errFenceOverdue) })
+	}
+	return client
 }
 
 // Reserve implements [segment.Source].
 func (s *source) Reserve(usage segment.Usage) (segment.Segment, segment.Buffering, error) {
-	a, began, acct := s.allocator, time.Now(), s.snapshot()
-	knownDown := a.link.Down() != nil
-	taken, err := acct.Reserve(a.lifetime, a.link, func(d sequence.Definition) int64 {
-		if a.settings.Exactly > 0 {
-			return max(1, a.settings.Exactly-s.reserved)
-		}
-		return usage.Size(d.Step, d.MaxStep)
-	})
-	s.settle(acct, err)
+	a, began, state := s.allocator, time.Now(), s.copyState()
+	knownDown := a.downCause() != nil
+	result, err := state.Reserve(a.lifetime, s.client(), func(row sequence.Row) int64 { return s.size(row, usage) })
+	s.adopt(state, result, err)
 	if a.lifetime.Err() != nil {
-		return taken, 0, ErrClosed
+		return segment.Segment{}, 0, ErrClosed
 	}
-	if !knownDown {
-		s.count(taken, time.Since(began), err)
+	failed := store.Classify(err) != store.Answer
+	if !knownDown && !errors.Is(err, sequence.ErrByTime) {
+		s.count(result.Count, time.Since(began), failed, err)
 	}
-	if err == nil || definite(err) {
-		s.setTrouble(nil)
-		return taken, s.buffering(acct.Row.Definition), err
+	if failed {
+		failure, events := a.health.RowFailed(time.Now(), &s.health, err)
+		a.report(events)
+		return segment.Segment{}, 0, failure
 	}
-	if a.link.Down() == nil {
-		s.setTrouble(err)
-	}
-	a.retries.add(s.sequence)
-	a.nudge()
-	return taken, 0, &outageError{err}
+	a.report(a.health.RowAnswered(time.Now(), &s.health))
+	return result.Segment, s.buffering(state.Row), err
 }
 
-func (s *source) buffering(d sequence.Definition) segment.Buffering {
+// size returns how many numbers to reserve.
+func (s *source) size(row sequence.Row, usage segment.Usage) int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch exactly := s.allocator.settings.Exactly; {
+	case exactly > 0:
+		return max(1, exactly-s.reserved)
+	case row.Unbuffered():
+		return min(max(1, usage.Waiting), row.ReservationLimit())
+	case usage.Previous == 0: // the first; lastSize is 0 unless it is another sequence's
+		return min(max(row.Step, s.lastSize), row.ReservationLimit())
+	}
+	return usage.Size(row.Step, row.ReservationLimit())
+}
+
+func (s *source) buffering(row sequence.Row) segment.Buffering {
 	switch settings := &s.allocator.settings; {
 	case settings.Exactly > 0:
 		return segment.Single
-	case d.LargestSegment() == 1:
+	case row.Unbuffered():
 		return segment.Unbuffered
 	case settings.SingleBuffer:
 		return segment.Single
@@ -77,59 +111,64 @@ func (s *source) buffering(d sequence.Definition) segment.Buffering {
 }
 
 // Recheck implements [segment.Source]. If it gets no answer, the buffered
-// numbers stand until the next.
+// numbers stand until the next. They are good enough to serve meanwhile, too,
+// once a caller has waited for a tenth of the timeout.
 func (s *source) Recheck() {
-	acct := s.snapshot()
-	err := acct.Refresh(s.allocator.lifetime, s.allocator.link)
-	s.settle(acct, err)
+	defer time.AfterFunc(s.allocator.settings.Timeout/10, s.sequence.buffer.Unpark).Stop()
+	state := s.copyState()
+	result, err := state.Refresh(s.allocator.lifetime, s.client())
+	s.adopt(state, result, err)
 }
 
-// settle adopts what a visit to the database has shown, and drops the buffered
-// numbers that no longer hold.
-func (s *source) settle(acct reserve.Account, err error) {
-	gone := errors.Is(err, ErrNotFound) || errors.Is(err, sequence.ErrInvalid)
-	voided, skipped := acct.Voided, acct.Skipped
-	acct.Voided, acct.Skipped = false, false
-
+// adopt takes over what a visit to the database has shown, and drops the
+// buffered numbers that no longer hold.
+func (s *source) adopt(state reserve.State, result reserve.Result, err error) {
+	a, row := s.allocator, state.Row
 	s.mu.Lock()
-	before, fallbackBefore := s.account.Row, s.fallback
-	s.account = acct
-	if gone {
-		s.fallback = sequence.FallbackNone
-	} else if err == nil || acct.Row != before {
-		s.fallback, _ = acct.Row.EffectiveFallback()
+	before, wasUsable := s.state.Row, s.unusable == nil
+	if errors.Is(err, ErrNotFound) || errors.Is(err, sequence.ErrInvalid) {
+		s.unusable = err
+	} else if store.Classify(err) == store.Answer || row != before {
+		s.unusable = nil
 	}
-	fallbackChanged := s.fallback != fallbackBefore
+	s.state = state
+	usable := s.unusable == nil
 	s.mu.Unlock()
 
-	a, row := s.allocator, acct.Row
+	switch changed := row.Definition != before.Definition || row.Kind != before.Kind; {
+	case !usable && wasUsable:
+		s.setLayouts(sequence.Row{})
+		a.saved.Forget(s.sequence.Name())
+	case usable && (changed || !wasUsable):
+		s.setLayouts(row)
+		a.saved.Remember(a.db.Installation(), row)
+	}
 	switch {
-	case gone || voided || row.Definition != before.Definition && s.buffering(row.Definition) == segment.Unbuffered:
+	case !usable || result.Voided || row.ByTime() || row.Definition != before.Definition && s.buffering(row) == segment.Unbuffered:
 		s.sequence.buffer.Trim(nothing)
 	case row.Rules() != before.Rules():
 		s.sequence.buffer.Trim(row.Rules().Clip)
 	}
-	if skipped {
+	if result.Skipped {
 		a.counters.fences.Add(1)
 		a.log.Warn("fenced: the sequence skipped ahead", "biz_tag", row.Name, "cause", "max_id was behind numbers that this process had held")
-		a.leaseInDoubt.Store(true)
-		a.nudge()
-	}
-	if fallbackChanged {
-		a.sequencesChanged()
+		a.health.MakeDue(health.KeepLease) // the workers may have been rewound too
 	}
 }
 
 func nothing(segment.Segment) segment.Segment { return segment.Segment{} }
 
-func (s *source) count(taken segment.Segment, took time.Duration, err error) {
-	failed := err != nil && !definite(err)
+func (s *source) count(size int64, took time.Duration, failed bool, err error) {
 	s.allocator.counters.reservation(took, failed)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.reserved += taken.Count
 	s.reservations++
-	if failed {
+	switch {
+	case failed:
 		s.failures++
+	case err != nil:
+		s.refusal, s.refusedAt = err, time.Now()
+	default:
+		s.reserved, s.lastSize, s.refusal = s.reserved+size, size, nil
 	}
 }

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/idalloc/idalloc/internal/health"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // Stats is a snapshot of an allocator. Counts run from its opening.
@@ -16,6 +19,17 @@ type Stats struct {
 	// Outages counts all outages. RecentOutages has the last 20, oldest first.
 	Outages       int64
 	RecentOutages []Outage
+}
+
+// An Outage is a time in which the database, or some sequence's row, could not
+// be written.
+type Outage struct {
+	// End is zero while it lasts.
+	Start, End time.Time
+	Cause      string
+	// FallbackIDs is how many were handed out. All lie from FirstID to LastID.
+	FallbackIDs     int64
+	FirstID, LastID int64
 }
 
 // DatabaseStats describes the way to the database.
@@ -58,22 +72,26 @@ type LeaseStats struct {
 type SequenceStats struct {
 	Name string
 	// Numbers and FallbackIDs are the IDs handed out, by source. Numbers
-	// includes those that cursors hold.
+	// includes those that cursors hold, and the IDs of a sequence by time.
 	Numbers     int64
 	FallbackIDs int64
 	// Buffered numbers last for BufferedFor at the recent Rate, in numbers a
-	// second. While Rate is 0, BufferedFor is 0 too.
+	// second. Both are 0 while too few have been drawn to tell.
 	Buffered    int64
 	BufferedFor time.Duration
 	Rate        float64
 	// Fallback is the one in force: "snowflake", "snowflake53" or "none".
 	Fallback string
 	// Used is the part of the sequence's range that was reserved, by anyone,
-	// when its row was last seen: 0 to 1. A sequence that cycles reports 0.
+	// when its row was last seen: 0 to 1. Left is how many numbers remained.
+	// The range ends where a remembered column does, if that comes first. A
+	// sequence that cycles, or is by time, reports 0 for both.
 	Used                float64
+	Left                int64
 	Reservations        int64
 	ReservationFailures int64
-	// Cause is why this sequence cannot reserve though the database is up.
+	// Cause is why this sequence cannot reserve though the database is up: its row
+	// is locked or failing, or within the last two minutes was exhausted, gone or invalid.
 	Cause string
 }
 
@@ -83,11 +101,9 @@ func (a *Allocator) Stats() Stats {
 	stats := Stats{Database: a.counters.snapshot()}
 	cause := a.downCause()
 	stats.Database.Up, stats.Database.Cause = cause == nil, causeText(cause)
-	stats.RecentOutages, stats.Outages = a.outages.snapshot()
-
 	lease := a.lease.Status()
 	stats.Lease = LeaseStats{
-		Ready: lease.Problem == nil, Cause: causeText(lease.Problem),
+		Ready: lease.Problem == nil, Cause: causeText(a.explainLease(lease.Problem)),
 		Worker: lease.Worker, From: lease.From, Until: lease.Until, Remaining: lease.Remaining,
 	}
 
@@ -97,25 +113,52 @@ func (a *Allocator) Stats() Stats {
 		stats.Sequences[i] = sequence.source.stats()
 	}
 	slices.SortFunc(stats.Sequences, func(a, b SequenceStats) int { return strings.Compare(a.Name, b.Name) })
+
+	// These come last, as the sequences have just reported their fallback IDs.
+	recent, total := a.health.Outages()
+	for _, outage := range recent {
+		stats.RecentOutages = append(stats.RecentOutages, Outage(outage))
+	}
+	stats.Outages = total
 	return stats
 }
 
+// downCause returns why the database is not up, or nil.
+func (a *Allocator) downCause() error {
+	switch now := a.health.Snapshot(); now.State {
+	case health.Down:
+		return now.Failure
+	case health.Closed:
+		return ErrClosed
+	}
+	return nil
+}
+
+// refusalShownFor keeps a dropped sequence that nobody asks for from failing for ever.
+const refusalShownFor = 2 * time.Minute
+
 func (s *source) stats() SequenceStats {
 	buffer := s.sequence.buffer.Status()
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	stats := SequenceStats{
-		Name: s.sequence.name, Numbers: buffer.Issued, FallbackIDs: s.fallbackIDs, Buffered: buffer.Buffered, Rate: buffer.Rate,
-		Fallback: string(s.fallback), Reservations: s.reservations, ReservationFailures: s.failures,
-	}
-	if s.trouble != nil {
-		stats.Cause = s.trouble.Error()
+		Name: s.sequence.Name(), Numbers: buffer.Issued + s.idsByTime.Load(), FallbackIDs: s.fallbackIDs.Load().Count(),
+		Buffered: buffer.Buffered, Rate: buffer.Rate, Fallback: string(sequence.FallbackNone),
 	}
 	if buffer.Rate > 0 {
 		stats.BufferedFor = time.Duration(min(float64(buffer.Buffered)/buffer.Rate*float64(time.Second), math.MaxInt64/2))
 	}
-	if !s.account.Row.Cycle {
-		stats.Used = s.account.Row.Fullness()
+	if layout := s.inOutage.Load(); layout != nil {
+		stats.Fallback = layout.Name()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stats.Reservations, stats.ReservationFailures = s.reservations, s.failures
+	if failure := s.health.Failure(); failure != nil {
+		stats.Cause = failure.Error()
+	} else if time.Since(s.refusedAt) < refusalShownFor {
+		stats.Cause = causeText(s.refusal)
+	}
+	if row := s.state.Row; !row.Cycle && !row.ByTime() {
+		stats.Used, stats.Left = row.Fullness(), row.LeftInColumns()
 	}
 	return stats
 }

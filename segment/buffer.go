@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // A Buffer serves one sequence's numbers from memory, to any number of
@@ -17,31 +16,31 @@ import (
 type Buffer struct {
 	current atomic.Pointer[run]
 	// floor rises whenever numbers are withdrawn, which voids cursors' blocks.
-	floor  atomic.Int64
+	floor atomic.Int64
+	// empty is set once a caller has found no number and the source unavailable.
+	// Until numbers arrive, later callers then get their substitutes without mu.
+	empty  atomic.Bool
 	source Source
 	worker sync.WaitGroup
 
-	mu       sync.Mutex
-	queue    []Segment
-	released int64 // numbers that have left the queue
-	lowWater int64 // reserve ahead once the queue is down to this; -1 for never
-	waiters  list.List
-	arrivals int64 // waiters so far
-	meter    meter
-	closed   error
-	working  bool // a call to the source is in flight
-	due      bool // a reservation is wanted though nobody waits
-	doubted  bool // a recheck is wanted
-	parked   bool // callers wait for that recheck
+	mu        sync.Mutex
+	queue     []Segment
+	released  int64 // numbers that have left the queue
+	lowWater  int64 // reserve ahead once the queue is down to this; -1 for never
+	waiters   list.List
+	arrivals  int64 // waiters so far
+	wanted    int64 // numbers that the present waiters have asked for
+	sizer     sizer
+	meter     meter
+	closed    error
+	freshness freshness
+	refill    refill
+	working   bool // a goroutine is calling the source
 }
 
 // NewBuffer returns an empty buffer. It first calls source when a number is
 // asked for.
-func NewBuffer(source Source) *Buffer {
-	b := &Buffer{source: source, lowWater: -1}
-	b.current.Store(noRun)
-	return b
-}
+func NewBuffer(source Source) *Buffer { return &Buffer{source: source, lowWater: -1} }
 
 // Next returns the next number. It waits only when the buffer is empty, and
 // giving up through ctx does not cancel the reservation.
@@ -53,15 +52,21 @@ func (b *Buffer) Next(ctx context.Context) (id int64, err error) {
 // next takes its slow path as a parameter, and its callers use named results,
 // because the compiler then prices them low enough to inline.
 func (b *Buffer) next(ctx context.Context, slowly func(*Buffer, context.Context) (int64, error)) (id int64, err error) {
-	r := b.current.Load()
-	if id = r.taken.Add(1); id <= r.Count {
-		return r.origin + id*r.Increment, nil
+	if r := b.current.Load(); r != nil {
+		if id = atomic.AddInt64(&r.remaining, -1); id >= 0 {
+			return r.last - id*r.Increment, nil
+		}
 	}
 	id, err = slowly(b, ctx)
 	return
 }
 
 func (b *Buffer) nextSlowly(ctx context.Context) (int64, error) {
+	if b.empty.Load() {
+		if cause := b.source.Unavailable(); cause != nil {
+			return b.source.Substitute(ctx, cause)
+		}
+	}
 	taken, err := b.takeSlowly(ctx, 1)
 	return taken.First, err
 }
@@ -114,13 +119,17 @@ func (b *Buffer) takeOrJoin(n int64) (Segment, *waiter, error) {
 		return taken, nil, nil
 	}
 	unavailable := b.source.Unavailable()
-	if len(b.queue) > 0 && (!b.parked || unavailable != nil) {
-		b.parked = false
+	if unavailable != nil {
+		b.unpark()
+	}
+	if len(b.queue) > 0 && b.freshness.serves() {
 		taken := b.release(n)
 		b.publish()
 		return taken, nil, nil
 	}
 	if unavailable != nil {
+		b.current.Store(nil) // or each caller would write to the used-up run
+		b.empty.Store(true)
 		return Segment{}, nil, unavailable
 	}
 	return Segment{}, b.join(n), nil
@@ -140,14 +149,14 @@ func (b *Buffer) release(n int64) Segment {
 // publish replaces a used-up run. The new one ends at the low-water mark, so
 // that Next needs no second comparison to notice when to reserve ahead.
 func (b *Buffer) publish() {
-	if b.parked || b.current.Load().left() > 0 {
+	if !b.freshness.serves() || b.current.Load().left() > 0 {
 		return
 	}
 	n := b.queued()
 	if n > b.lowWater {
 		n -= max(b.lowWater, 0)
 	} else {
-		b.lowWater, b.due = -1, true
+		b.lowWater, b.refill = -1, wanted
 		b.startWork()
 	}
 	if n > 0 {
@@ -158,8 +167,8 @@ func (b *Buffer) publish() {
 // withdraw moves what is left of the run back to the queue, and voids what
 // cursors hold. A cursor that sees the new floor finds the old run closed.
 func (b *Buffer) withdraw() {
-	r := b.current.Swap(noRun)
-	if rest := r.take(r.Count); rest.Count > 0 {
+	r := b.current.Swap(nil)
+	if rest := r.take(r.size()); rest.Count > 0 {
 		b.queue = slices.Insert(b.queue, 0, rest)
 		b.released -= rest.Count
 	}
@@ -191,15 +200,15 @@ func (b *Buffer) Trim(keep func(Segment) Segment) {
 type Status struct {
 	Issued   int64   // numbers handed out, cursors' blocks included
 	Buffered int64   // numbers in memory
-	Rate     float64 // numbers a second since the reservation before last
+	Rate     float64 // numbers a second of late; 0 while that is not known
 }
 
 // Status works its figures out from the buffer's position, so Next counts nothing.
 func (b *Buffer) Status() Status {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	issued := b.issued()
-	return Status{Issued: issued, Buffered: b.queued() + b.released - issued, Rate: b.meter.rate(issued, time.Now())}
+	now := b.reading()
+	return Status{Issued: now.issued, Buffered: b.queued() + b.released - now.issued, Rate: b.meter.rate(now)}
 }
 
 // Close drops the buffered numbers, makes cause the reason for every present
@@ -207,6 +216,7 @@ func (b *Buffer) Status() Status {
 func (b *Buffer) Close(cause error) {
 	b.mu.Lock()
 	b.closed = cause
+	b.empty.Store(false)
 	b.withdraw()
 	b.queue = nil
 	b.failWaiters(cause)

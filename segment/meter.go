@@ -2,35 +2,52 @@ package segment
 
 import "time"
 
-// A meter measures how fast numbers are drawn, from reservation to reservation.
-type meter struct {
-	last, beforeLast reading
-	size             int64
-}
+const (
+	// A rate is measured over at least this time and this many numbers. With
+	// fewer, one number more or less would put it out by over a quarter.
+	minWindow  = time.Second
+	minNumbers = 8
+	// A window that has enough of both gives way to the next after this long.
+	window = 4 * time.Second
+)
 
+// A reading is how many numbers had been issued at some time.
 type reading struct {
 	issued int64
 	at     time.Time
 }
 
-func (m *meter) usage(now reading) Usage {
-	if m.size == 0 {
-		return Usage{}
-	}
-	return Usage{Previous: m.size, Used: now.issued - m.last.issued, Elapsed: now.at.Sub(m.last.at)}
+// A meter measures the recent rate. It gets a reading at each reservation, and
+// whenever someone asks for the rate, so drawing a number costs it nothing.
+type meter struct {
+	// The rate is that since start, which next will replace. Both are zero while
+	// nobody draws, since idle time would make the rate look lower than it is.
+	start, next reading
+	// changed is the last reading at which more had been issued than before.
+	changed reading
 }
 
-func (m *meter) record(began reading, size int64) {
-	if m.size == 0 {
-		m.last = began
+func (m *meter) note(now reading) {
+	if now.issued != m.changed.issued || m.start.at.IsZero() {
+		m.changed = now
 	}
-	m.beforeLast, m.last, m.size = m.last, began, size
+	if m.start.at.IsZero() {
+		m.start, m.next = now, now
+	} else if now.at.Sub(m.next.at) >= window && now.issued-m.next.issued >= minNumbers {
+		m.start, m.next = m.next, now
+	}
 }
 
-func (m *meter) rate(issued int64, now time.Time) float64 {
-	elapsed := now.Sub(m.beforeLast.at)
-	if m.size == 0 || elapsed <= 0 {
+// rate takes a reading, and returns numbers a second, or 0 if that is not known.
+func (m *meter) rate(now reading) float64 {
+	if now.issued == m.changed.issued && (m.start.at.IsZero() || now.at.Sub(m.changed.at) >= window) {
+		m.start, m.next = reading{}, reading{}
 		return 0
 	}
-	return float64(issued-m.beforeLast.issued) / elapsed.Seconds()
+	m.note(now)
+	elapsed, drawn := now.at.Sub(m.start.at), now.issued-m.start.issued
+	if elapsed < minWindow || drawn < minNumbers {
+		return 0
+	}
+	return float64(drawn) / elapsed.Seconds()
 }

@@ -3,44 +3,78 @@ package segment
 import "time"
 
 // Retry repeats a reservation that failed, on the calling goroutine. It does
-// nothing if another has succeeded since or is in flight.
+// nothing if another has succeeded since, or if the source is being called.
 func (b *Buffer) Retry() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.working || !b.due || b.closed != nil {
+	if b.refill == failed {
+		b.reserveHere()
+	}
+}
+
+// Prefetch fills an empty buffer before any number is asked for, on the calling
+// goroutine. It does nothing if the source is being called.
+func (b *Buffer) Prefetch() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.queue) == 0 && b.current.Load().left() == 0 {
+		b.reserveHere()
+	}
+}
+
+func (b *Buffer) reserveHere() {
+	if b.working || b.closed != nil {
 		return
 	}
 	b.working = true
 	b.worker.Add(1)
 	defer b.worker.Done()
-	succeeded := b.reserve()
+	b.reserve()
 	b.working = false
-	if succeeded || b.doubted {
-		b.startWork()
-	}
+	b.startWork()
 }
 
 // Recheck has the source recheck the buffered numbers in the background.
 func (b *Buffer) Recheck() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.doubted = true
+	if b.freshness.serves() {
+		b.freshness = suspect
+	} else {
+		b.freshness = rechecking
+	}
 	b.startWork()
 }
 
-// Park puts off that recheck until a number is next asked for. That caller
-// waits for it, unless the source is unavailable.
+// Park marks an idle buffer as possibly stale. Its numbers are rechecked when one
+// is next asked for, so idle sequences cost no queries. That caller waits for the
+// recheck, unless the source is unavailable.
 func (b *Buffer) Park() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if !b.parked && b.waiters.Len() == 0 {
-		b.parked = true
+	if b.freshness == fresh && !b.working {
+		b.freshness = parked
 		b.withdraw()
 	}
 }
 
+// Unpark serves the buffered numbers though their recheck has not ended. A source
+// calls it when that takes longer than callers should wait.
+func (b *Buffer) Unpark() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.unpark()
+	b.serveWaiters(b.arrivals)
+}
+
+func (b *Buffer) unpark() {
+	if !b.freshness.serves() {
+		b.freshness = fresh
+	}
+}
+
 func (b *Buffer) hasWork() bool {
-	return b.closed == nil && (b.doubted || b.due || b.waiters.Len() > 0)
+	return b.closed == nil && (b.freshness.needsSource() || b.refill == wanted || b.waiters.Len() > 0)
 }
 
 func (b *Buffer) startWork() {
@@ -50,57 +84,64 @@ func (b *Buffer) startWork() {
 	}
 }
 
-// work calls the source until nothing is wanted, or a reservation has failed and
-// nobody has come to wait since.
+// work calls the source until nothing more is wanted of it.
 func (b *Buffer) work() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for failed := false; b.hasWork() && (b.doubted || !failed || b.waiters.Len() > 0); {
-		if b.doubted {
+	for b.hasWork() {
+		if b.freshness.needsSource() {
 			b.recheck()
 		} else {
-			failed = !b.reserve()
+			b.reserve()
 		}
 	}
 	b.working = false
 }
 
-// recheck and reserve are entered with mu held and release it around the call.
+// recheck and reserve are entered with mu held, and release it around the call.
 func (b *Buffer) recheck() {
-	b.doubted = false
+	if b.freshness == suspect {
+		b.freshness = fresh // first, so that a Recheck during the call brings another
+	}
 	b.mu.Unlock()
 	b.source.Recheck()
 	b.mu.Lock()
-	b.parked = false
+	b.unpark()
 	b.serveWaiters(b.arrivals)
 }
 
-func (b *Buffer) reserve() (succeeded bool) {
-	began, askedBefore := reading{b.issued(), time.Now()}, b.arrivals
-	usage := b.meter.usage(began)
+func (b *Buffer) reserve() {
+	b.unpark() // the reservation's write checks the row as well as a read would
+	began, askedBefore := b.reading(), b.arrivals
+	usage := b.sizer.usage(began)
+	usage.Waiting = b.wanted
 	b.mu.Unlock()
 	reserved, buffering, err := b.source.Reserve(usage)
 	b.mu.Lock()
 	if b.closed != nil {
-		return false
+		return
 	}
-	b.parked, b.due, b.lowWater = false, err != nil, -1
+	b.lowWater = -1
 	if err != nil {
+		b.refill = failed
 		b.serveWaiters(b.arrivals)
 		b.failWaiters(err)
-		return false
+		return
 	}
-	b.meter.record(began, reserved.Count)
+	b.refill, b.sizer = idle, sizer{began, reserved.Count}
+	b.meter.note(began)
 	b.queue = append(b.queue, reserved)
+	b.empty.Store(false)
 	if buffering == Unbuffered {
 		b.serveWaiters(askedBefore)
 		b.queue = b.queue[:0]
-		return true
+		return
 	}
 	if buffering == Double {
 		b.lowWater = reserved.Count - (reserved.Count+9)/10
 	}
 	b.serveWaiters(b.arrivals)
 	b.publish()
-	return true
 }
+
+func (b *Buffer) reading() reading { return reading{b.issued(), time.Now()} }

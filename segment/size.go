@@ -7,12 +7,27 @@ const (
 	maxGrowth = 8
 )
 
-// Usage is what callers did since the last reservation. It is zero before the
-// first.
+// Usage is what callers did since the last reservation. Before the first,
+// all but Waiting is zero.
 type Usage struct {
 	Previous int64 // the size of that reservation
 	Used     int64 // numbers drawn since
 	Elapsed  time.Duration
+	// Waiting is how many numbers the callers now in line have asked for.
+	Waiting int64
+}
+
+// A sizer remembers the last reservation, by which the next is sized.
+type sizer struct {
+	began reading
+	size  int64
+}
+
+func (s sizer) usage(now reading) Usage {
+	if s.size == 0 {
+		return Usage{}
+	}
+	return Usage{Previous: s.size, Used: now.issued - s.began.issued, Elapsed: now.at.Sub(s.began.at)}
 }
 
 // Size returns how many numbers to reserve so that they last about ten minutes

@@ -4,7 +4,7 @@ import "context"
 
 // A Source supplies a [Buffer]. The buffer calls Reserve and Recheck one at a
 // time and on no caller's behalf, so they must bound their own time. Both may
-// call [Buffer.Trim].
+// call [Buffer.Trim], [Buffer.Unpark] and [Buffer.Expire].
 type Source interface {
 	// Reserve returns at least one number that nobody else has, or an error.
 	Reserve(Usage) (Segment, Buffering, error)
@@ -26,7 +26,7 @@ const (
 	Double Buffering = iota
 	// Single reserves the next segment when a caller finds none.
 	Single
-	// Unbuffered serves only callers that asked before the reservation began,
-	// which keeps numbers in order across processes.
+	// Unbuffered serves only callers that asked before the reservation began, in
+	// their order, and drops the rest. That keeps numbers in order across processes.
 	Unbuffered
 )

@@ -3,6 +3,7 @@ package segment
 import (
 	"container/list"
 	"context"
+	"time"
 )
 
 // A waiter is a caller in line for numbers. They are handed over in order of
@@ -10,7 +11,8 @@ import (
 type waiter struct {
 	wants   int64
 	arrival int64
-	place   *list.Element
+	since   time.Time
+	place   *list.Element // nil once it has left the line
 	served  chan struct{}
 	taken   Segment
 	err     error
@@ -18,9 +20,12 @@ type waiter struct {
 
 func (b *Buffer) join(n int64) *waiter {
 	b.arrivals++
-	w := &waiter{wants: n, arrival: b.arrivals, served: make(chan struct{})}
+	w := &waiter{wants: n, arrival: b.arrivals, since: time.Now(), served: make(chan struct{})}
 	w.place = b.waiters.PushBack(w)
-	b.doubted = b.doubted || b.parked && len(b.queue) > 0 && !b.working
+	b.wanted += n
+	if b.freshness == parked && len(b.queue) > 0 {
+		b.freshness = rechecking
+	}
 	b.startWork()
 	return w
 }
@@ -32,7 +37,7 @@ func (b *Buffer) await(ctx context.Context, w *waiter) (Segment, error) {
 	case <-ctx.Done():
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		b.waiters.Remove(w.place)
+		b.leave(w)
 		return Segment{}, ctx.Err()
 	}
 }
@@ -44,8 +49,15 @@ func (b *Buffer) firstWaiter() *waiter {
 	return nil
 }
 
+func (b *Buffer) leave(w *waiter) {
+	if w.place != nil {
+		b.waiters.Remove(w.place)
+		w.place, b.wanted = nil, b.wanted-w.wants
+	}
+}
+
 func (b *Buffer) answer(w *waiter, taken Segment, err error) {
-	b.waiters.Remove(w.place)
+	b.leave(w)
 	w.taken, w.err = taken, err
 	close(w.served)
 }
@@ -59,6 +71,21 @@ func (b *Buffer) serveWaiters(lastArrival int64) {
 
 func (b *Buffer) failWaiters(err error) {
 	for w := b.firstWaiter(); w != nil; w = b.firstWaiter() {
+		b.answer(w, Segment{}, err)
+	}
+}
+
+// Expire ends the wait of callers who have been in line for at least limit, while
+// the reservation goes on for the others. cause is called only if there is one, must
+// not call the buffer, and returns what to tell them, or nil to let them wait.
+func (b *Buffer) Expire(limit time.Duration, cause func() error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for w := b.firstWaiter(); w != nil && time.Since(w.since) >= limit; w = b.firstWaiter() {
+		err := cause()
+		if err == nil {
+			return
+		}
 		b.answer(w, Segment{}, err)
 	}
 }

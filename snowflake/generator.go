@@ -68,6 +68,25 @@ func (g *Generator) Next(ctx context.Context) (int64, error) {
 	}
 }
 
+// NextBatch sets the front of ids to new IDs, in increasing order, and returns how many. That is at least one, and no
+// more than are left in the present tick. It costs about as much as one call of [Generator.Next].
+func (g *Generator) NextBatch(ctx context.Context, ids []int64) (n int, err error) {
+	if len(ids) == 0 {
+		return 0, nil
+	}
+	if ids[0], err = g.Next(ctx); err != nil {
+		return 0, err
+	}
+	w, wanted := g.window.Load(), int64(len(ids)-1)
+	end := w.next.Add(wanted)
+	n = 1
+	for sequence := end - wanted; sequence < min(end, w.size); sequence++ {
+		ids[n] = w.base | g.layout.slots[Sequence].put(sequence)
+		n++
+	}
+	return n, nil
+}
+
 // advance tries to replace w, which is full or out of date, and to take the first ID of its successor.
 //
 // IDs are unique because:

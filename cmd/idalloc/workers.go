@@ -16,6 +16,8 @@ type workersReport struct {
 	// Waiting workers have no holder, and their time is still reserved.
 	Waiting int          `json:"waiting"`
 	Held    []heldWorker `json:"held"`
+	// Parked workers belong to other sites.
+	Parked int `json:"parked,omitempty"`
 }
 
 type heldWorker struct {
@@ -48,6 +50,8 @@ func reportWorkers(workers []store.Worker, now time.Time) workersReport {
 	report := workersReport{Held: []heldWorker{}}
 	for _, worker := range workers {
 		switch {
+		case worker.Parked():
+			report.Parked++
 		case worker.Free(now):
 			report.Free++
 		case worker.Token == 0:
@@ -70,6 +74,10 @@ func (r workersReport) print(cmd *cobra.Command) error {
 		}
 		out.Render()
 	}
-	_, err := fmt.Fprintf(cmd.OutOrStdout(), "%d held, %d waiting, %d free\n", len(r.Held), r.Waiting, r.Free)
+	counts := fmt.Sprintf("%d held, %d waiting, %d free", len(r.Held), r.Waiting, r.Free)
+	if r.Parked > 0 {
+		counts += fmt.Sprintf(", %d on other sites", r.Parked)
+	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), counts)
 	return err
 }

@@ -29,8 +29,9 @@ const (
 	lowOnTime = 30 * 60
 	// maxLead is how far ahead of the clock a lease may start.
 	maxLead = 30 * 24 * 60 * 60
-	// maxFloorLead is the furthest ahead that a holderless worker is taken for fenced.
-	maxFloorLead = 24 * 60 * 60
+	// maxFenceLead is the furthest ahead that a worker with no holder is taken to
+	// have been moved by a fence. Further out, an admin has set it aside.
+	maxFenceLead = 24 * 60 * 60
 )
 
 const maxTakeAttempts = 50
@@ -51,19 +52,26 @@ type Keeper struct {
 	log    *slog.Logger
 	holder string
 
-	current atomic.Pointer[held]
-	problem atomic.Pointer[error] // why the last upkeep failed
+	current   atomic.Pointer[activeLease]
+	lastError atomic.Pointer[error] // of the last upkeep
+	// inOrder makes each lease start after the last stamp of the one before.
+	inOrder atomic.Bool
 
-	mu    sync.Mutex // one conversation with the store at a time
+	mu sync.Mutex // held for a whole upkeep, so its calls on the store do not interleave
+	// token is what the worker's row holds for as long as the lease is this process's to renew.
 	token int64
 	// resumed is the installation of a lease from disk, until the database has
 	// confirmed that it is still ours; else 0.
 	resumed int64
-	// floor is the worker's until as last seen with no holder, as after a fence.
-	// No release goes below that, so it shows a rewind when the lease cannot.
-	floor int64
-	// rewound is a lease that the database forgot, until that is fenced.
+	// fencedUntil is where a fence has moved the worker, as renew last saw it. Say
+	// the lease ends at 14:00 and a fence makes that 15:05. If the row later reads
+	// 14:00, the database has gone back to before the fence, and may grant again what
+	// it has granted since. The lease's own end would not show that.
+	fencedUntil int64
+	// rewound is a lease that the database has lost, until a fence has moved past it.
 	rewound store.Worker
+	// lastUsed is the first second after all stamps of earlier leases.
+	lastUsed int64
 }
 
 // NewKeeper returns a keeper with no lease. disk may be nil.
@@ -87,30 +95,49 @@ func (k *Keeper) Resume() error {
 		return errors.New("the saved lease is used up")
 	}
 	k.token, k.resumed = saved.Token, saved.Installation
-	k.current.Store(newHeld(saved, time.Now().Add(time.Duration(saved.ClockSkew)*time.Millisecond), k.disk))
+	k.current.Store(newActiveLease(saved, time.Now().Add(time.Duration(saved.ClockSkew)*time.Millisecond), k.disk))
 	return nil
 }
 
+// KeepInOrder makes IDs rise through changes of lease from now on. Otherwise they
+// can fall: a lease that was taken after a fence stamps hours ahead of the clock,
+// and the next may not.
+func (k *Keeper) KeepInOrder() { k.inOrder.Store(true) }
+
 // Next returns an ID inside the lease.
 func (k *Keeper) Next(ctx context.Context, layout *snowflake.Layout) (id int64, err error) {
+	if active := k.current.Load(); active != nil {
+		if generator := active.generators.Load().find(layout); generator != nil {
+			if id, err = generator.Next(ctx); err == nil {
+				return id, nil
+			}
+		}
+	}
+	var ids [1]int64
+	_, err = k.NextBatch(ctx, layout, ids[:])
+	return ids[0], err
+}
+
+// NextBatch is [snowflake.Generator.NextBatch] inside the lease.
+func (k *Keeper) NextBatch(ctx context.Context, layout *snowflake.Layout, ids []int64) (n int, err error) {
 	for {
-		h := k.current.Load()
-		if h == nil {
+		active := k.current.Load()
+		if active == nil {
 			return 0, k.none()
 		}
-		if generator := h.generators.Load().find(layout); generator != nil {
-			id, err = generator.Next(ctx)
-		} else {
-			id, err = h.next(ctx, layout)
+		generator, err := active.generator(layout)
+		if err == nil {
+			n, err = generator.NextBatch(ctx, ids)
 		}
-		if err == nil || k.current.Load() == h {
-			return id, err
+		// A lease that was replaced meanwhile has stopped, which is no reason to fail.
+		if err == nil || k.current.Load() == active {
+			return n, err
 		}
 	}
 }
 
 func (k *Keeper) none() error {
-	if problem := k.problem.Load(); problem != nil && *problem != nil {
+	if problem := k.lastError.Load(); problem != nil && *problem != nil {
 		return fmt.Errorf("%w: %v", ErrNone, *problem) //nolint:errorlint // the cause's own kind would mislead callers
 	}
 	return ErrNone
@@ -128,14 +155,14 @@ type Status struct {
 
 // Status returns a snapshot.
 func (k *Keeper) Status() Status {
-	h := k.current.Load()
-	if h == nil {
+	active := k.current.Load()
+	if active == nil {
 		return Status{Problem: k.none()}
 	}
-	until, now := h.bounds()
+	from, until, now := active.bounds()
 	status := Status{
-		Worker: h.worker, From: time.Unix(h.from, 0).UTC(), Until: time.Unix(until, 0).UTC(), Problem: h.diskError(),
-		Remaining: time.Duration(max(0, until-max(h.used(), min(now.Unix(), until-tail)))) * time.Second,
+		Worker: active.worker, From: time.Unix(from, 0).UTC(), Until: time.Unix(until, 0).UTC(), Problem: active.diskError(),
+		Remaining: time.Duration(max(0, until-max(active.used(), min(now.Unix(), until-tail)))) * time.Second,
 	}
 	if status.Remaining == 0 {
 		status.Problem = snowflake.ErrLeaseEnded
@@ -148,25 +175,34 @@ func (k *Keeper) Status() Status {
 func (k *Keeper) Close(ctx context.Context) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	h := k.replace(nil)
-	if h == nil || k.disk != nil {
+	active := k.replace(nil)
+	if active == nil || k.disk != nil {
 		return
 	}
-	row, _, err := k.store.Worker(ctx, h.worker)
+	row, _, err := k.store.Worker(ctx, active.worker)
 	if err == nil && row.Token == k.token {
-		_, err = k.store.SwapWorker(ctx, row, store.Worker{ID: row.ID, Until: h.used(), Holder: row.Holder})
+		_, err = k.store.SwapWorker(ctx, row, store.Worker{ID: row.ID, Until: active.used(), Holder: row.Holder})
 	}
 	if err != nil {
-		k.log.Debug("snowflake lease left to run out", "worker", h.worker, "cause", err)
+		k.log.Debug("snowflake lease left to run out", "worker", active.worker, "cause", err)
 	}
 }
 
-// replace makes next the lease in use, and stops and returns the one before.
-func (k *Keeper) replace(next *held) *held {
+// replace makes next, which may be nil, the lease in use. It stops and returns the one before.
+func (k *Keeper) replace(next *activeLease) *activeLease {
+	if next != nil {
+		// Nothing is stamped on next until the last stamp before it is final.
+		next.mu.Lock()
+		defer next.mu.Unlock()
+	}
 	previous := k.current.Swap(next)
 	if previous != nil {
 		previous.stop()
+		k.lastUsed = max(k.lastUsed, previous.stamped())
 	}
-	k.resumed, k.floor = 0, 0
+	if next != nil && k.inOrder.Load() && k.lastUsed < next.until {
+		next.from = max(next.from, k.lastUsed)
+	}
+	k.resumed, k.fencedUntil = 0, 0
 	return previous
 }

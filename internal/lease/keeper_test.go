@@ -166,7 +166,10 @@ func TestCloseReleasesToPastTheLastStampOfAnyLayout(t *testing.T) {
 
 		// A caller may have loaded the lease just before it was closed.
 		for _, layout := range []*snowflake.Layout{snowflake.Snowflake, snowflake.Twitter} {
-			_, err := h.next(f.Context(), layout)
+			generator, err := h.generator(layout)
+			if err == nil {
+				_, err = generator.Next(f.Context())
+			}
 			assert.ErrorIs(f, err, snowflake.ErrLeaseEnded, layout.Name())
 		}
 	})

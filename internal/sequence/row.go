@@ -16,6 +16,8 @@ var (
 	ErrInvalid = errors.New("invalid sequence")
 	// ErrExhausted means that a sequence which does not cycle has reached its bound.
 	ErrExhausted = errors.New("sequence exhausted")
+	// ErrByTime answers a request for numbers from a sequence whose kind is snowflake IDs.
+	ErrByTime = errors.New("the sequence serves IDs by time")
 )
 
 // A Row is a sequence as id_alloc holds it.
@@ -27,8 +29,9 @@ type Row struct {
 	MaxID      int64         `db:"max_id"`
 	HighWater  sql.NullInt64 `db:"high_water"`
 	Generation int64         `db:"generation"`
-	// Kind stands outside the definition because no write tests it: a process
-	// that has missed a change of kind still hands out unique IDs.
+	// Kind stands outside the definition because the first release ignores it.
+	// That is safe: numbers and snowflake IDs lie in separate ranges. A write
+	// tests it only if it is segments, and it is empty where it is not known.
 	Kind Kind
 	// ColumnMin and ColumnMax are what the narrowest of the user's remembered
 	// columns holds. They bound what commands may set, not what is reserved.
@@ -102,13 +105,18 @@ func (r Row) Used() float64 {
 
 // Fullness is [Row.Used] for the part of the range that the remembered columns
 // hold. A sequence without bounds that fills an INT column is full at 2^31-1.
-func (r Row) Fullness() float64 {
+func (r Row) Fullness() float64 { return r.withinColumns().Used() }
+
+// LeftInColumns is [Row.Left] for that part of the range.
+func (r Row) LeftInColumns() int64 { return r.withinColumns().Left() }
+
+func (r Row) withinColumns() Row {
 	if r.IncrementBy > 0 && r.ColumnMax.Valid {
 		r.MaxValue = Int(min(r.Rules().Max, r.ColumnMax.Int64))
 	} else if r.IncrementBy < 0 && r.ColumnMin.Valid {
 		r.MinValue = Int(max(r.Rules().Min, r.ColumnMin.Int64))
 	}
-	return r.Used()
+	return r
 }
 
 // Exhausted returns the [ErrExhausted] for a row that has no number left, with the remedy.

@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
-
-	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // maxSlots is how many processes may use one directory at a time.
@@ -34,12 +32,6 @@ type Lease struct {
 	Until   int64 `json:"until"`
 	// ClockSkew is how far the database's clock was ahead of this host's, in ms.
 	ClockSkew int64 `json:"clock_skew_ms"`
-}
-
-// Sequences are the known sequences' names with their effective fallbacks.
-type Sequences struct {
-	Installation int64                        `json:"installation,string"`
-	Fallbacks    map[string]sequence.Fallback `json:"fallbacks"`
 }
 
 // Open takes the first free slot in the directory, which it creates if need be.
@@ -101,16 +93,6 @@ func (d *Dir) stillLocked() error {
 		return fmt.Errorf("%s was removed or made unreadable while in use: restart this process", d.lock.Path())
 	}
 	return nil
-}
-
-// LoadSequences returns the saved sequences, or why there are none to use.
-func (d *Dir) LoadSequences() (Sequences, error) {
-	return load[Sequences](d.stem+".sequences.json", d.owner)
-}
-
-// SaveSequences returns once the sequences are on disk.
-func (d *Dir) SaveSequences(sequences Sequences) error {
-	return save(d.stem+".sequences.json", d.owner, sequences)
 }
 
 // Close frees the slot for the next process.

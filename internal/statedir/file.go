@@ -9,9 +9,15 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/idalloc/idalloc/internal/bounded"
 )
 
-const format = 1
+const (
+	format = 1
+	// maxFileSize holds the names of a million sequences.
+	maxFileSize = 256 << 20
+)
 
 // ErrNothingSaved is what a first start finds.
 var ErrNothingSaved = errors.New("nothing has been saved yet")
@@ -30,8 +36,8 @@ type envelope struct {
 	Content  json.RawMessage `json:"content"`
 }
 
-func load[T Lease | Sequences](path string, want owner) (content T, err error) {
-	text, err := os.ReadFile(path)
+func load[T Lease | sequenceList](path string, want owner) (content T, err error) {
+	text, err := bounded.ReadFile(path, maxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return content, fmt.Errorf("%w in %s", ErrNothingSaved, filepath.Dir(path))
 	} else if err != nil {
@@ -53,7 +59,7 @@ func load[T Lease | Sequences](path string, want owner) (content T, err error) {
 	return content, json.Unmarshal(file.Content, &content)
 }
 
-func save[T Lease | Sequences](path string, by owner, content T) error {
+func save[T Lease | sequenceList](path string, by owner, content T) error {
 	text, err := json.Marshal(content)
 	if err == nil {
 		text, err = json.Marshal(envelope{Format: format, Owner: by, Checksum: crc32.ChecksumIEEE(text), Content: text})

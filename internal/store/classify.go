@@ -10,7 +10,7 @@ import (
 // A Class says what should follow from the outcome of a call on a store.
 type Class int
 
-// The classes.
+// The classes, from the most hopeful to the least.
 const (
 	// Answer is a success, or what the database has to say about the request,
 	// such as that there is no such sequence. It goes to the caller.
@@ -44,6 +44,8 @@ var (
 	// ErrNoConnection means that the call got no connection of its own. Others
 	// of the same pool may be working.
 	ErrNoConnection = errors.New("no connection to the database is free")
+	// ErrConnectionDenied is the [ErrNoConnection] of a server that turns new ones away.
+	ErrConnectionDenied = fmt.Errorf("%w: the server accepts no new one", ErrNoConnection)
 	// ErrOtherServer asks for a fence, after which the call can be repeated.
 	ErrOtherServer = errors.New("this server is not the one last written to")
 	// ErrFencing is what a fence gets while another process runs one.
@@ -64,7 +66,7 @@ var classes = []struct {
 	class Class
 	errs  []error
 }{
-	{Answer, []error{ErrNotFound, ErrExists, sequence.ErrInvalid, sequence.ErrExhausted, errors.ErrUnsupported}},
+	{Answer, []error{ErrNotFound, ErrExists, sequence.ErrInvalid, sequence.ErrExhausted, sequence.ErrByTime, errors.ErrUnsupported}},
 	{Busy, []error{ErrConflict, ErrLocked, ErrNoConnection, ErrOtherServer, ErrFencing}},
 	{WrongNode, []error{ErrWrongNode}},
 }

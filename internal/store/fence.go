@@ -1,7 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"math"
+	"slices"
+	"time"
 
 	"github.com/idalloc/idalloc/internal/sequence"
 )
@@ -9,52 +12,82 @@ import (
 // workerGap, in seconds, covers a few lost takes of one worker.
 const workerGap = 60 * 60
 
-// A Fence moves every counter past what a server may have forgotten. The zero
-// Fence applies only on another server than the one last written to.
+// FenceTimeout allows for a fence over very many rows.
+const FenceTimeout = 2 * time.Minute
+
+// A Fence moves every counter past what a server may have lost, in one
+// transaction. Say that a process reserved up to 5,000, and then a replica that
+// has max_id 4,001 is promoted. Without a fence, 4,001 to 5,000 would be reserved again.
+//
+// The zero Fence applies only if the server may have lost writes.
 type Fence struct {
 	// Manual makes it apply in any case.
 	Manual bool
 	// Skip, if positive, stands in for each sequence's gap.
 	Skip int64
+	// Skips does so for single sequences, by folded name, ahead of Skip.
+	Skips map[string]int64
+	// Only, unless it is empty, holds the folded names of the sequences to move.
+	// If the server may have lost writes, the others skip their gaps all the same.
+	Only map[string]bool
 	// Rewound, if its ID is set, is a lease as its holder was granted it. The
 	// fence then also applies if that worker's row is behind it.
 	Rewound Worker
+
+	site Site // set by On
 }
 
-// Applies reports whether the fence's cause holds, given id_server and all
+// Applies reports whether the fence's cause holds, given id_server and the
 // workers, read under lock.
 func (f Fence) Applies(server Server, workers []Worker) bool {
-	if f.Manual || server.Foreign() {
-		return true
+	return f.Manual || mayHaveLostWrites(server) || server.FenceEnabled && slices.ContainsFunc(workers, func(w Worker) bool {
+		return w.ID == f.Rewound.ID && w.Until < f.Rewound.Until
+	})
+}
+
+func mayHaveLostWrites(server Server) bool { return server.Foreign() && !server.SameBoot() }
+
+// On returns the fence as it applies to a server. That keeps rows within the
+// server's site, and settles [Fence.Only].
+func (f Fence) On(server Server) Fence {
+	f.site = server.Site
+	if len(f.Only) == 0 || !mayHaveLostWrites(server) {
+		return f
 	}
-	for _, worker := range workers {
-		if worker.ID == f.Rewound.ID && worker.Until < f.Rewound.Until {
-			return server.FenceEnabled
-		}
+	skips := make(map[string]int64, len(f.Only))
+	for name := range f.Only {
+		skips[name] = cmp.Or(f.Skips[name], f.Skip)
 	}
-	return false
+	f.Only, f.Skip, f.Skips = nil, 0, skips
+	return f
+}
+
+// Gap returns the least number of IDs that the fence skips in a row.
+func (f Fence) Gap(row sequence.Row) int64 {
+	name := sequence.FoldName(row.Name)
+	if row.Cycle || len(f.Only) > 0 && !f.Only[name] {
+		return 0
+	}
+	return cmp.Or(f.Skips[name], f.Skip, row.Gap())
 }
 
 // MoveRow returns the row after the fence. chance, from 0 to 1, stretches the
 // gap up to twofold, so that a fence which is itself lost and then repeated is
-// unlikely to land where it did before.
+// unlikely to land where it did before. A gap that does not fit ends the sequence.
 func (f Fence) MoveRow(row sequence.Row, chance float64) sequence.Row {
-	if row.Cycle || row.Validate() != nil {
+	if row.Validate() != nil {
 		return row
 	}
-	gap := row.Gap()
-	if f.Skip > 0 {
-		gap = f.Skip
-	}
+	gap := min(f.Gap(row), math.MaxInt64/4)
 	if gap == 0 {
 		return row
 	}
-	gap = min(gap, math.MaxInt64/4)
-	_, row = row.Take(gap + int64(float64(gap)*chance))
-	return row
+	_, moved := row.Take(gap + int64(float64(gap)*chance))
+	return f.site.Confine(row, moved)
 }
 
-// MoveWorker returns the worker after the fence, at Unix second now.
+// MoveWorker returns the worker after the fence, at Unix second now. It has no
+// token, since a release by its holder would lower it again.
 func (f Fence) MoveWorker(worker Worker, now int64) Worker {
 	until := max(max(worker.Until, f.Rewound.Until)+workerGap, now+LeaseSpan) + LeaseMargin
 	return Worker{ID: worker.ID, Until: until, Holder: worker.Holder}

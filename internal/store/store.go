@@ -1,5 +1,5 @@
-// Package store says what the allocator needs of a database, and what the rows
-// in it mean. The packages below it hold all SQL.
+// Package store says what the allocator needs of a database, and what follows
+// when a call on it fails. The packages below it hold all SQL.
 package store
 
 import (
@@ -12,9 +12,11 @@ import (
 // A Store keeps sequences and workers.
 //
 // Every write is one atomic step that takes effect only on the server that
-// id_server names; elsewhere it matches nothing. A write that returns an error
-// may have taken effect, or may still. Reads see the latest write, and answer
-// [ErrOtherServer] where writes would not match.
+// id_server names. Anywhere else an update matches nothing, and every other call
+// but Names answers [ErrOtherServer], until a fence. A write that returns an
+// error may have taken effect, or may still. Reads see the latest write.
+//
+// [Classify] tells what an error means.
 type Store interface {
 	// Check reports whether the store is set up and would take writes.
 	Check(ctx context.Context) (Status, error)
@@ -29,7 +31,8 @@ type Store interface {
 	// Create adds a sequence with the default definition unless it exists.
 	Create(ctx context.Context, name string) error
 	// Advance reserves in one step and returns the new max_id, or 0 if the
-	// server does not tell it.
+	// server does not tell it. A store that cannot take so many numbers that
+	// way returns [errors.ErrUnsupported].
 	Advance(ctx context.Context, advance sequence.Advance) (maxID int64, matched bool, err error)
 	// Swap writes next's MaxID, HighWater, Generation and HadFallback if the
 	// row still has old's definition, generation and counter.
@@ -37,12 +40,14 @@ type Store interface {
 
 	// Worker returns a worker's row and the database's time.
 	Worker(ctx context.Context, id int64) (Worker, time.Time, error)
-	// OldestWorker is Worker for one of the rows with the smallest Until.
+	// OldestWorker is Worker for a random one of those with the lowest
+	// [Worker.Rank]. It locks none, so another process may take it first.
 	OldestWorker(ctx context.Context) (Worker, time.Time, error)
 	// SwapWorker writes next if the row still has old's Until and Token.
 	SwapWorker(ctx context.Context, old, next Worker) (matched bool, err error)
 
 	// Fence applies the fence to all rows at once, if its cause still holds.
+	// Applied or not, writes match on this server afterwards.
 	Fence(ctx context.Context, fence Fence) (applied bool, err error)
 
 	// Address names the database, without credentials.

@@ -25,15 +25,12 @@ type Worker struct {
 // Free reports whether a lease on the worker could start now.
 func (w Worker) Free(now time.Time) bool { return w.Until+LeaseMargin <= now.Unix() }
 
-// Server is the row of id_server, with what the server says of itself.
-type Server struct {
-	Installation int64  `db:"installation"`
-	LastWritten  string `db:"server"`
-	Answering    string `db:"answering"`
-	FenceEnabled bool   `db:"fence_enabled"`
-	Fences       int64  `db:"fences"`
-	FencedAt     int64  `db:"fenced_at"` // Unix seconds; 0 for never
+// Rank orders workers for a new lease: the lower, the better. Free workers are
+// equally good, as are those that come free within the same five minutes. Chance
+// picks among equals, so that processes which start together do not all want one row.
+func (w Worker) Rank(now time.Time) int64 {
+	if w.Free(now) {
+		return 0
+	}
+	return w.Until / LeaseMargin
 }
-
-// Foreign reports whether writes wait for a fence.
-func (s Server) Foreign() bool { return s.FenceEnabled && s.LastWritten != s.Answering }

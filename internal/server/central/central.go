@@ -24,17 +24,24 @@ func refusef(format string, args ...any) error {
 // A Service has one method for each call of the wire format.
 type Service struct {
 	db     store.Store
-	turns  turns
+	rows   rowLocks
 	grants grants
 }
 
 // New returns a service that answers from db.
 func New(db store.Store) *Service { return &Service{db: db} }
 
+// adjustPool passes on the outcome of a call on the store, having dropped the store's
+// connections if they lead to the wrong server.
+func (s *Service) adjustPool(err error) error {
+	store.AdjustPool(s.db, err)
+	return err
+}
+
 // Check answers [httpstore.Check].
 func (s *Service) Check(ctx context.Context, _ httpstore.Empty) (httpstore.CheckReply, error) {
 	status, err := s.db.Check(ctx)
-	return httpstore.CheckReply{Installation: status.Installation}, err
+	return httpstore.CheckReply{Installation: status.Installation}, s.adjustPool(err)
 }
 
 // Get answers [httpstore.Get].
@@ -42,13 +49,13 @@ func (s *Service) Get(ctx context.Context, request httpstore.GetRequest) (httpst
 	if err := sequence.ValidateName(request.BizTag); err != nil {
 		return httpstore.Row{}, err
 	}
-	done, err := s.turns.take(ctx, request.BizTag)
+	unlock, err := s.rows.lock(ctx, request.BizTag)
 	if err != nil {
 		return httpstore.Row{}, err
 	}
-	defer done()
+	defer unlock()
 	row, err := s.db.Get(ctx, request.BizTag)
-	return httpstore.RowOf(row), err
+	return httpstore.ReplyOf(row), s.adjustPool(err)
 }
 
 // GetMany answers [httpstore.GetMany].
@@ -59,30 +66,30 @@ func (s *Service) GetMany(ctx context.Context, request httpstore.Names) (httpsto
 	rows, err := s.db.GetMany(ctx, request.BizTags)
 	reply := httpstore.Rows{Rows: make([]httpstore.Row, len(rows))}
 	for i, row := range rows {
-		reply.Rows[i] = httpstore.RowOf(row)
+		reply.Rows[i] = httpstore.ReplyOf(row)
 	}
-	return reply, err
+	return reply, s.adjustPool(err)
 }
 
 // Names answers [httpstore.ListNames].
 func (s *Service) Names(ctx context.Context, request httpstore.NamesRequest) (httpstore.Names, error) {
 	names, err := s.db.Names(ctx, request.Prefix)
-	return httpstore.Names{BizTags: append([]string{}, names...)}, err
+	return httpstore.Names{BizTags: append([]string{}, names...)}, s.adjustPool(err)
 }
 
 // Advance answers [httpstore.Advance].
 func (s *Service) Advance(ctx context.Context, request httpstore.AdvanceRequest) (reply httpstore.AdvanceReply, _ error) {
-	advance, err := fitted(sequence.Advance{Row: request.Row.Stored(), Count: request.Count, Lowest: request.Lowest, Highest: request.Highest})
+	advance, err := checkAdvance(sequence.Advance{Row: request.Row.Stored(), Count: request.Count, Lowest: request.Lowest, Highest: request.Highest})
 	if err != nil {
 		return reply, err
 	}
-	done, err := s.turns.take(ctx, advance.Row.Name)
+	unlock, err := s.rows.lock(ctx, advance.Row.Name)
 	if err != nil {
 		return reply, err
 	}
-	defer done()
+	defer unlock()
 	reply.MaxID, reply.Matched, err = s.db.Advance(ctx, advance)
-	return reply, err
+	return reply, s.adjustPool(err)
 }
 
 // Swap answers [httpstore.Swap].
@@ -92,13 +99,13 @@ func (s *Service) Swap(ctx context.Context, request httpstore.SwapRequest) (repl
 	if err := checkSwap(old, next); err != nil {
 		return reply, err
 	}
-	done, err := s.turns.take(ctx, old.Name)
+	unlock, err := s.rows.lock(ctx, old.Name)
 	if err != nil {
 		return reply, err
 	}
-	defer done()
+	defer unlock()
 	reply.Matched, err = s.db.Swap(ctx, old, next)
-	return reply, err
+	return reply, s.adjustPool(err)
 }
 
 // Worker answers [httpstore.GetWorker].
@@ -106,16 +113,16 @@ func (s *Service) Worker(ctx context.Context, request httpstore.WorkerRequest) (
 	if err := checkWorkerID(request.Worker); err != nil {
 		return httpstore.WorkerReply{}, err
 	}
-	return workerReply(s.db.Worker(ctx, request.Worker))
+	return s.workerReply(s.db.Worker(ctx, request.Worker))
 }
 
 // OldestWorker answers [httpstore.OldestWorker].
 func (s *Service) OldestWorker(ctx context.Context, _ httpstore.Empty) (httpstore.WorkerReply, error) {
-	return workerReply(s.db.OldestWorker(ctx))
+	return s.workerReply(s.db.OldestWorker(ctx))
 }
 
-func workerReply(worker store.Worker, now time.Time, err error) (httpstore.WorkerReply, error) {
-	return httpstore.WorkerReply{Row: httpstore.WorkerOf(worker), UnixMs: now.UnixMilli()}, err
+func (s *Service) workerReply(worker store.Worker, now time.Time, err error) (httpstore.WorkerReply, error) {
+	return httpstore.WorkerReply{Row: httpstore.WorkerOf(worker), UnixMs: now.UnixMilli()}, s.adjustPool(err)
 }
 
 // SwapWorker answers [httpstore.SwapWorker].
@@ -136,9 +143,9 @@ func (s *Service) SwapWorker(ctx context.Context, request httpstore.SwapWorkerRe
 	var err error
 	reply.Matched, err = s.db.SwapWorker(ctx, old, next)
 	if err == nil && reply.Matched {
-		reply.ReleaseKey = s.grants.note(old, next, request.ReleaseKey)
+		reply.ReleaseKey = s.grants.record(old, next, request.ReleaseKey)
 	}
-	return reply, err
+	return reply, s.adjustPool(err)
 }
 
 // Fence answers [httpstore.Fence]. The store applies it only if its cause holds.
@@ -153,8 +160,11 @@ func (s *Service) Fence(ctx context.Context, request httpstore.FenceRequest) (re
 			return reply, err
 		}
 	}
+	// A client that gives up must not roll the fence back for the next to start again.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), store.FenceTimeout)
+	defer cancel()
 	reply.Applied, err = s.db.Fence(ctx, fence)
-	return reply, err
+	return reply, s.adjustPool(err)
 }
 
 // checkReach refuses an until that no lease has, and that would put workers out

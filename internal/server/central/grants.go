@@ -9,8 +9,10 @@ import (
 )
 
 // grants are the leases taken through this server. A release lowers a worker's
-// until, and any client can read a worker's token, so the token proves nothing
-// here. The taker gets a key instead, with which it can give back its own time.
+// until, so that its time can be leased again. If any client could release any
+// lease, two processes could stamp the same time on one worker. The token does
+// not prevent that, since every client can read it. So the taker gets a secret key,
+// with which it can give back its own time and no more.
 //
 // Losing a grant is harmless: the lease runs out by itself.
 type grants struct {
@@ -21,8 +23,8 @@ type grants struct {
 type grant struct {
 	key          string
 	token, until int64
-	// floor is the until that the take found. The time before it is others'.
-	floor int64
+	// foundUntil is the until that the take found. The time before it is others'.
+	foundUntil int64
 }
 
 func (g grant) covers(row store.Worker, key string) bool {
@@ -32,22 +34,22 @@ func (g grant) covers(row store.Worker, key string) bool {
 func (g *grants) mayRelease(old, next store.Worker, key string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	held := g.byWorker[old.ID]
-	return held.covers(old, key) && next.Token == 0 && next.Until >= held.floor
+	lease := g.byWorker[old.ID]
+	return lease.covers(old, key) && next.Token == 0 && next.Until >= lease.foundUntil
 }
 
-// note records a swap that matched, and returns the key for the lease, if any.
-func (g *grants) note(old, next store.Worker, key string) string {
+// record takes note of a swap that matched, and returns the key for the lease, if any.
+func (g *grants) record(old, next store.Worker, key string) string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	held := &g.byWorker[old.ID]
+	lease := &g.byWorker[old.ID]
 	switch {
 	case next.Token != 0 && next.Token != old.Token:
-		*held = grant{key: rand.Text(), token: next.Token, until: next.Until, floor: old.Until}
-	case next.Token != 0 && held.covers(old, key):
-		held.until = next.Until
+		*lease = grant{key: rand.Text(), token: next.Token, until: next.Until, foundUntil: old.Until}
+	case next.Token != 0 && lease.covers(old, key):
+		lease.until = next.Until
 	default:
-		*held = grant{}
+		*lease = grant{}
 	}
-	return held.key
+	return lease.key
 }

@@ -1,7 +1,6 @@
 package central
 
 import (
-	"math"
 	"strings"
 	"time"
 	"unicode"
@@ -20,22 +19,16 @@ const (
 	maxHolder = 255
 )
 
-// fitted narrows an advance to the counters at which all its numbers are within
-// the sequence's bounds.
-func fitted(advance sequence.Advance) (sequence.Advance, error) {
-	row, rules := advance.Row, advance.Row.Rules()
-	if err := row.Validate(); err != nil {
+// checkAdvance narrows an advance to the counters at which all its numbers are
+// within the sequence's bounds, whatever limits the client has sent.
+func checkAdvance(advance sequence.Advance) (sequence.Advance, error) {
+	if err := advance.Row.Validate(); err != nil {
 		return advance, refusef("the row is not one that can be reserved from: %s", err)
 	}
-	if row.IncrementBy < 1 || rules.Max < 1 || row.HadFallback != row.SharesIDSpace() {
-		return advance, refusef("advance is for positive, ascending sequences whose had_fallback is up to date: use swap")
+	advance, err := advance.Narrowed()
+	if err != nil {
+		return advance, refusef("%s", err)
 	}
-	if most := min(row.LargestSegment(), math.MaxInt64/row.IncrementBy); advance.Count < 1 || advance.Count > most {
-		return advance, refusef("count is %d: give 1 to %d", advance.Count, most)
-	}
-	span := advance.Count * row.IncrementBy
-	advance.Lowest = max(advance.Lowest, 1, rules.Min)
-	advance.Highest = min(advance.Highest, rules.Max-(span-row.IncrementBy), math.MaxInt64-span)
 	return advance, nil
 }
 

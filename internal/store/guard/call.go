@@ -1,124 +1,230 @@
 package guard
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/health"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
-// Definite reports whether err is the database's answer rather than a failure
-// to get one.
-func Definite(err error) bool {
-	return errors.Is(err, store.ErrNotFound) || errors.Is(err, sequence.ErrInvalid)
-}
+// maxFencesPerCall ends a call at an address that leads to one server after another.
+const maxFencesPerCall = 3
 
-// call runs op, a second time if it fails, within one timeout. Any store call
-// may be repeated, since a write of unknown outcome is only ever a gap.
-//
-// A call that fails may have met one locked row or a dead server. A witness
-// tells which: a check that is sent when the call fails or has been out for a
-// quarter of its time. Unless that passes in time, the database is down.
-func (l *Link) call(ctx context.Context, op func(context.Context) error) error {
-	up := l.uptime.Load()
-	if err := l.acquire(ctx, up); err != nil {
-		return err
-	}
-	defer func() { <-l.slots }()
+// errPaused means that the process, not the database, let the timeout pass.
+var errPaused = errors.New("this process was paused for longer than the timeout")
 
-	opCtx, cancel := context.WithTimeoutCause(ctx, l.timeout, l.silence())
-	defer cancel()
-	defer context.AfterFunc(up, cancel)()
-	slow := time.AfterFunc(l.timeout/4, func() { l.callWitness(up) })
-	defer slow.Stop()
-	checks := l.checks.Load()
-	var err error
-	for attempt := 0; attempt < 2 && opCtx.Err() == nil; attempt++ {
-		outcome := l.fenced(opCtx, op)
-		if outcome == nil || Definite(outcome) {
-			l.progress.Add(1)
-			return outcome
+// Do runs op on the guarded store until it gets an answer or the timeout has passed.
+// op must be safe to repeat. Any call of [store.Store] is, since a write of unknown
+// outcome is only ever a gap.
+func (c Client) Do(ctx context.Context, op func(context.Context, store.Store) error) (err error) {
+	for fences, paused := 0, false; fences < maxFencesPerCall; {
+		uptime, unavailable := c.awaitFence(ctx)
+		if unavailable != nil {
+			return unavailable
 		}
-		if opCtx.Err() == nil {
-			err = outcome
+		call := call{Client: c, uptime: uptime, op: func(ctx context.Context) error { return op(ctx, c.guard.inner) }}
+		switch err = call.run(ctx); {
+		case errors.Is(err, store.ErrOtherServer):
+			fences++
+		case uptime.Err() != nil && ctx.Err() == nil && store.Classify(err) != store.Answer:
+			// An outage has ended it. If that is over already, it is no cause to fall back.
+		case errors.Is(err, errPaused) && !paused:
+			paused = true
+		default:
+			return err
 		}
-	}
-	if opCtx.Err() != nil {
-		// A first failure, such as a lock wait, says more than the timeout of its repeat.
-		err = cmp.Or(err, context.Cause(opCtx))
-	} else {
-		select {
-		case <-l.callWitness(up):
-		case <-opCtx.Done():
-		}
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if l.checks.Load() == checks {
-		l.end(up, err)
-	}
-	if up.Err() != nil {
-		return context.Cause(up)
 	}
 	return err
 }
 
-func (l *Link) fenced(ctx context.Context, op func(context.Context) error) error {
-	err := op(ctx)
-	if !errors.Is(err, store.ErrOtherServer) {
-		return err
+// awaitFence returns once calls may be sent, or with the reason why they may not.
+func (c Client) awaitFence(ctx context.Context) (uptime context.Context, _ error) {
+	for {
+		snapshot := c.guard.config.Health.Snapshot()
+		switch snapshot.State {
+		case health.Up, health.Recovering:
+			return snapshot.Uptime, nil
+		case health.Down:
+			return nil, snapshot.Failure.Unwrap()
+		case health.Closed:
+			<-snapshot.Uptime.Done()
+			return nil, context.Cause(snapshot.Uptime)
+		}
+		var tick <-chan time.Time
+		if c.WhileFencing != nil {
+			c.WhileFencing()
+			tick = time.After(c.guard.config.Timeout / 20)
+		}
+		select {
+		case <-snapshot.Changed:
+		case <-tick:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
-	if _, err := l.fence(ctx, store.Fence{}); err != nil {
-		return err
-	}
-	return op(ctx)
 }
 
-// acquire waits for a slot as long as those who hold one get answers.
-func (l *Link) acquire(ctx context.Context, up *uptime) error {
-	for up.Err() == nil {
-		progress := l.progress.Load()
+// A call is the attempts at one operation, within one timeout.
+//
+// One that fails may have met a locked row or a dead server. A check tells which.
+// It is sent when the call has failed twice, or has been out for a quarter of its
+// time. Unless it passes in time, the database is down.
+type call struct {
+	Client
+	op     func(context.Context) error
+	uptime context.Context
+
+	deadline time.Time
+	// The guard's counts, as the call began.
+	checksPassed, fencesBegun int64
+	// checkedInTime stays false if this process was not running when the check was due.
+	checkedInTime atomic.Bool
+}
+
+func (c *call) run(caller context.Context) error {
+	ctx, cancel := context.WithCancel(caller)
+	defer cancel()
+	defer context.AfterFunc(c.uptime, cancel)()
+	err := c.repeat(ctx)
+	switch {
+	case store.Classify(err) == store.Answer:
+		c.guard.answers.Add(1)
+	case caller.Err() != nil:
+		return caller.Err()
+	case c.uptime.Err() != nil:
+		return context.Cause(c.uptime)
+	}
+	return err
+}
+
+func (c *call) repeat(ctx context.Context) (err error) {
+	g, timeout := c.guard, c.guard.config.Timeout
+	for attempt := 0; ; attempt++ {
+		queued := time.Now()
 		select {
-		case l.slots <- struct{}{}:
-			if up.Err() == nil {
-				return nil
-			}
-			<-l.slots
-		case <-time.After(l.timeout):
-			if l.progress.Load() == progress {
-				return l.silence()
-			}
-		case <-up.Done():
+		case g.slots <- struct{}{}:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
+		if attempt == 0 {
+			defer c.begin().Stop()
+		} else {
+			c.deadline = c.deadline.Add(time.Since(queued))
+		}
+		answers := g.answers.Load()
+		outcome := g.attempt(ctx, c.deadline, c.op)
+		<-g.slots
+		// An earlier failure, such as a lock wait, says more than the timeout of its repeat.
+		if _, silent := outcome.(silenceError); !silent || err == nil { //nolint:errorlint // attempt returns it as it is
+			err = outcome
+		}
+
+		class := store.Classify(outcome)
+		switch {
+		case class == store.Answer || ctx.Err() != nil:
+			return outcome
+		case errors.Is(outcome, store.ErrOtherServer):
+			g.startFence(store.Fence{})
+			return outcome
+		case errors.Is(outcome, store.ErrNoConnection):
+			// Waiting for a connection that serves others is time in line, too.
+			if g.answers.Load() != answers {
+				c.deadline = time.Now().Add(timeout)
+			}
+		case class == store.Busy && c.RowIsFailing:
+			return outcome
+		case !passing(outcome) && attempt > 0:
+			if !c.awaitCheck(ctx) || class == store.NeedsPerson || c.RowIsFailing {
+				return c.judge(ctx, err, false)
+			}
+		}
+		if !backOff(ctx, c.deadline, attempt, outcome) {
+			return c.judge(ctx, err, true)
+		}
 	}
-	return context.Cause(up)
 }
 
-// callWitness starts a check unless one is in flight. The channel is closed
-// when it has ended.
-func (l *Link) callWitness(up *uptime) <-chan struct{} {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if up.Err() != nil {
-		return up.Done()
+// begin starts the call's time, and returns the timer that sends its check.
+func (c *call) begin() *time.Timer {
+	g, timeout, began := c.guard, c.guard.config.Timeout, time.Now()
+	c.deadline, c.checksPassed, c.fencesBegun = began.Add(timeout), g.checksPassed.Load(), g.fencesBegun.Load()
+	return time.AfterFunc(timeout/4, func() {
+		c.checkedInTime.Store(time.Since(began) < timeout/2)
+		g.startCheck(c.uptime)
+	})
+}
+
+// awaitCheck reports whether a check that ends from now on passes before the deadline.
+func (c *call) awaitCheck(ctx context.Context) bool {
+	c.checksPassed = c.guard.checksPassed.Load()
+	select {
+	case <-c.guard.startCheck(c.uptime).done:
+	case <-time.After(time.Until(c.deadline)):
+	case <-ctx.Done():
 	}
-	if l.witness == nil {
-		done := make(chan struct{})
-		l.witness = done
-		l.witnesses.Go(func() {
-			// What counts is whether it passes, which check records.
-			_ = l.check(up)
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			l.witness = nil
-			close(done)
-		})
+	return c.guard.checksPassed.Load() != c.checksPassed
+}
+
+// judge ends a call that has failed with err, and decides whether that is an outage.
+func (c *call) judge(ctx context.Context, err error, timedOut bool) error {
+	g := c.guard
+	switch {
+	case ctx.Err() != nil:
+	case g.fencesBegun.Load() != c.fencesBegun || g.config.Health.Snapshot().State == health.Fencing:
+		return store.ErrOtherServer // it has met the fence's locks
+	case timedOut && !c.checkedInTime.Load() && !time.Now().Before(c.deadline):
+		return errPaused
+	case g.checksPassed.Load() == c.checksPassed:
+		g.lose(c.uptime, err)
 	}
-	return l.witness
+	return err
+}
+
+// attempt runs op once. Even the last attempt gets a quarter of the timeout, since
+// cutting one short costs a connection.
+func (g *Guard) attempt(ctx context.Context, deadline time.Time, op func(context.Context) error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	bounded, cancel := context.WithTimeout(ctx, max(time.Until(deadline), g.config.Timeout/4))
+	defer cancel()
+	err := op(bounded)
+	if store.Classify(err) == store.Answer || ctx.Err() != nil {
+		return err
+	}
+	if bounded.Err() != nil {
+		err = silenceError{g}
+	}
+	store.AdjustPool(g.inner, err)
+	return err
+}
+
+// passing reports whether err is likely to pass by itself, and soon.
+func passing(err error) bool {
+	class := store.Classify(err)
+	return class == store.Busy || class == store.WrongNode
+}
+
+// backOff waits before the next attempt, and reports whether there is time for one.
+func backOff(ctx context.Context, deadline time.Time, attempt int, err error) bool {
+	longest := 200 * time.Millisecond // each attempt dials
+	switch {
+	case errors.Is(err, store.ErrConflict):
+		longest = 5 * time.Millisecond // the winner needs one commit
+	case errors.Is(err, store.ErrLocked):
+		longest = 50 * time.Millisecond
+	case attempt == 0 && !passing(err):
+		return time.Now().Before(deadline) // most likely a connection that broke while it was idle
+	}
+	delay := min(longest, time.Millisecond<<min(attempt, 10))
+	select {
+	case <-time.After(min(delay/2+rand.N(delay/2), time.Until(deadline))):
+		return time.Now().Before(deadline)
+	case <-ctx.Done():
+		return false
+	}
 }

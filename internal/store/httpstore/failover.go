@@ -1,6 +1,7 @@
 package httpstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -68,26 +68,22 @@ func firstAnswer[Reply any](ctx context.Context, s *Store, try func(context.Cont
 
 // isAnswer reports whether any other server would say the same.
 func isAnswer(err error) bool {
-	return err == nil || errors.Is(err, store.ErrNotFound) || errors.Is(err, sequence.ErrInvalid) || errors.Is(err, store.ErrOtherServer)
+	return store.Classify(err) == store.Answer || errors.Is(err, store.ErrOtherServer)
 }
 
 func (s *Store) move(from, to int) {
 	if from != to && s.current.CompareAndSwap(int64(from), int64(to)) {
-		s.log.Warn("moved to another ID server", "from", s.servers[from].url, "to", s.servers[to].url)
+		s.log.Logger().Warn("moved to another ID server", "from", s.servers[from].url, "to", s.servers[to].url)
 	}
 }
 
-// allFailed is a [store.SetupError] only if waiting can mend no server.
+// allFailed joins the servers' errors into one, of the most hopeful class among them.
 func allFailed(failures []error) error {
-	texts, hopeless := make([]string, len(failures)), true
+	texts := make([]string, len(failures))
 	for i, failure := range failures {
-		_, setup := errors.AsType[*store.SetupError](failure)
-		texts[i], hopeless = failure.Error(), hopeless && setup
+		texts[i] = failure.Error()
 	}
 	slices.Sort(texts)
-	err := errors.New(strings.Join(texts, "; "))
-	if hopeless {
-		return &store.SetupError{Err: err}
-	}
-	return err
+	mostHopeful := slices.MinFunc(failures, func(a, b error) int { return cmp.Compare(store.Classify(a), store.Classify(b)) })
+	return store.Mark(errors.New(strings.Join(texts, "; ")), mostHopeful)
 }

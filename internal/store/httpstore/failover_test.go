@@ -160,10 +160,10 @@ func TestUnknownOutcomesAreGaps(t *testing.T) {
 			for id := range clients {
 				client := connect(t, 40*time.Millisecond, a.URL, b.URL)
 				all.Go(func() {
-					acct, allowed := reserve.Account{Row: row}, 40*time.Millisecond
+					acct, allowed := reserve.State{Row: row}, 40*time.Millisecond
 					for got := 0; got < segmentsEach; {
 						ctx, cancel := context.WithTimeout(t.Context(), allowed)
-						taken, err := acct.Reserve(ctx, client, func(sequence.Definition) int64 { return size })
+						taken, err := acct.Reserve(ctx, client, func(sequence.Row) int64 { return size })
 						cancel()
 						if err != nil {
 							allowed += 10 * time.Millisecond

@@ -16,6 +16,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/idalloc/idalloc/internal/asynclog"
 )
 
 // idleTimeout outlasts the minute between lease renewals, and ends before the
@@ -38,7 +40,7 @@ type Store struct {
 	servers []*server
 	client  *http.Client
 	token   string
-	log     *slog.Logger
+	log     *asynclog.Queue
 	// patience is how long a server may be silent before the next is asked too.
 	patience time.Duration
 	// current is the index of the server that answered last.
@@ -56,7 +58,7 @@ type server struct {
 
 // Open returns a store. It does not connect yet.
 func Open(config Config) (*Store, error) {
-	s := &Store{token: strings.TrimSpace(config.Token), log: cmp.Or(config.Logger, slog.Default()), releaseKeys: map[int64]string{}}
+	s := &Store{token: strings.TrimSpace(config.Token), log: asynclog.New(cmp.Or(config.Logger, slog.Default())), releaseKeys: map[int64]string{}}
 	if err := ValidateToken(s.token); err != nil {
 		return nil, err
 	}
@@ -82,7 +84,7 @@ func Open(config Config) (*Store, error) {
 			Proxy: http.ProxyFromEnvironment, Protocols: protocols, TLSClientConfig: config.TLS.Clone(),
 			// A dial outlives the call that began it.
 			DialContext:         (&net.Dialer{Timeout: config.Timeout}).DialContext,
-			TLSHandshakeTimeout: config.Timeout, MaxIdleConnsPerHost: 4, IdleConnTimeout: idleTimeout,
+			TLSHandshakeTimeout: config.Timeout, MaxIdleConnsPerHost: 6, IdleConnTimeout: idleTimeout,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
@@ -126,5 +128,6 @@ func (s *Store) Address() string {
 // Close implements [store.Store].
 func (s *Store) Close() error {
 	s.client.CloseIdleConnections()
+	s.log.Flush(s.patience)
 	return nil
 }

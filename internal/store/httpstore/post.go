@@ -68,14 +68,8 @@ func notAServer(server *server, answer string) error {
 	return &store.SetupError{Err: fmt.Errorf("%s answered %s: check that this is the URL of `idalloc serve`, with the right scheme", server.url, answer)}
 }
 
-// An answerError is one of the store's sentinels, in the server's words.
-type answerError struct {
-	message string
-	kind    error
-}
-
-func (e answerError) Error() string { return e.message }
-func (e answerError) Unwrap() error { return e.kind }
+// errRefused marks a call that breaks the server's rules.
+var errRefused = errors.New("refused")
 
 var answers = map[string]error{CodeNotFound: store.ErrNotFound, CodeInvalid: sequence.ErrInvalid, CodeOtherServer: store.ErrOtherServer}
 
@@ -90,13 +84,18 @@ func failed(server *server, response *http.Response, body []byte) error {
 		return notAServer(server, response.Status)
 	}
 	if kind := answers[failure.Code]; kind != nil {
-		return answerError{failure.Message, kind}
+		return store.Mark(errors.New(failure.Message), kind)
 	}
 	if failure.Code == CodeUnauthorized {
 		return &store.SetupError{Err: fmt.Errorf("%s %w", server.url, errWrongToken)}
 	}
 	err := fmt.Errorf("%s: %s", server.url, failure.Message)
-	if passing && failure.Code != CodeSetup {
+	switch {
+	case failure.Code == CodeBusy:
+		return store.Mark(err, store.ErrLocked)
+	case failure.Code == CodeRefused:
+		err = store.Mark(err, errRefused)
+	case passing && failure.Code != CodeSetup:
 		return err
 	}
 	return &store.SetupError{Err: err}

@@ -3,6 +3,7 @@ package httpstore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -19,7 +20,7 @@ func (s *Store) Check(ctx context.Context) (store.Status, error) {
 // Get implements [store.Store].
 func (s *Store) Get(ctx context.Context, name string) (sequence.Row, error) {
 	row, err := ask(ctx, s, Get, GetRequest{name})
-	return row.Stored(), err
+	return row.Replied(), err
 }
 
 // GetMany implements [store.Store].
@@ -29,7 +30,7 @@ func (s *Store) GetMany(ctx context.Context, names []string) (rows []sequence.Ro
 	}
 	reply, err := ask(ctx, s, GetMany, Names{names})
 	for _, row := range reply.Rows {
-		rows = append(rows, row.Stored())
+		rows = append(rows, row.Replied())
 	}
 	return rows, err
 }
@@ -50,6 +51,10 @@ func (s *Store) Advance(ctx context.Context, advance sequence.Advance) (int64, b
 	reply, err := ask(ctx, s, Advance, AdvanceRequest{
 		Row: RowOf(advance.Row), Count: advance.Count, Lowest: advance.Lowest, Highest: advance.Highest,
 	})
+	if errors.Is(err, errRefused) && advance.Count > advance.Row.LargestSegment() {
+		// The first release's server takes that many only in a swap.
+		return 0, false, fmt.Errorf("%w: %s", errors.ErrUnsupported, err.Error())
+	}
 	return reply.MaxID, reply.Matched, err
 }
 
@@ -99,7 +104,11 @@ func (s *Store) Fence(ctx context.Context, fence store.Fence) (bool, error) {
 		if err := s.vet(ctx, to); err != nil && !errors.Is(err, store.ErrOtherServer) {
 			return FenceReply{}, err
 		}
-		return post(ctx, s, to, Fence, request)
+		reply, err := post(ctx, s, to, Fence, request)
+		if store.Classify(err) == store.Busy {
+			err = store.Mark(err, store.ErrFencing)
+		}
+		return reply, err
 	})
 	return reply.Applied, err
 }

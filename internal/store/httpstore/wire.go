@@ -1,6 +1,7 @@
 package httpstore
 
 import (
+	"cmp"
 	"database/sql"
 
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -139,9 +140,29 @@ type Row struct {
 	Fallback    string `json:"fallback"`
 	FailoverGap *int64 `json:"failover_gap,string"`
 	Counter
+	// Only replies have these. The first release's server refuses a request with them.
+	Kind      string `json:"kind,omitempty"`
+	ColumnMin *int64 `json:"column_min,string,omitempty"`
+	ColumnMax *int64 `json:"column_max,string,omitempty"`
 }
 
-// RowOf returns a row's wire form.
+// ReplyOf returns a row as a server sends it.
+func ReplyOf(row sequence.Row) Row {
+	reply := RowOf(row)
+	if reply.ColumnMin, reply.ColumnMax = pointer(row.ColumnMin), pointer(row.ColumnMax); row.ByTime() {
+		reply.Kind = string(row.Kind)
+	}
+	return reply
+}
+
+// Replied is the inverse of [ReplyOf].
+func (r Row) Replied() sequence.Row {
+	row := r.Stored()
+	row.Kind, row.ColumnMin, row.ColumnMax = cmp.Or(sequence.Kind(r.Kind), sequence.KindSegments), nullable(r.ColumnMin), nullable(r.ColumnMax)
+	return row
+}
+
+// RowOf returns a row as a client sends it.
 func RowOf(row sequence.Row) Row {
 	return Row{
 		BizTag: row.Name, Step: row.Step, MaxStep: row.MaxStep, IncrementBy: row.IncrementBy,
@@ -150,9 +171,9 @@ func RowOf(row sequence.Row) Row {
 	}
 }
 
-// Stored is the inverse of [RowOf].
+// Stored is the inverse of [RowOf]. It has no kind, so a write does not test that.
 func (r Row) Stored() sequence.Row {
-	return r.Onto(sequence.Row{Name: r.BizTag, Kind: sequence.KindSegments, Definition: sequence.Definition{
+	return r.Onto(sequence.Row{Name: r.BizTag, Definition: sequence.Definition{
 		Step: r.Step, MaxStep: r.MaxStep, IncrementBy: r.IncrementBy,
 		MinValue: nullable(r.MinValue), MaxValue: nullable(r.MaxValue), Cycle: r.Cycle,
 		Fallback: sequence.Fallback(r.Fallback), FailoverGap: nullable(r.FailoverGap),

@@ -36,6 +36,12 @@ func (s State) Clone() State {
 // Now returns the store's time.
 func (s State) Now() time.Time { return time.Now().Add(s.ClockSkew).Round(0) }
 
+func (s *State) recordBoot() {
+	if server := &s.Server; server.LastWritten == server.Answering {
+		server.Boot, server.BootFences = server.AnsweringBoot, server.Fences
+	}
+}
+
 // A Store implements [store.Store].
 type Store struct {
 	mu     sync.Mutex
@@ -94,6 +100,7 @@ func (s *Store) write(work func() (matched bool)) (bool, error) {
 func (s *Store) Check(context.Context) (status store.Status, err error) {
 	err = s.read(func() error {
 		status.Installation = s.state.Server.Installation
+		s.state.recordBoot()
 		return nil
 	})
 	return status, err
@@ -126,16 +133,18 @@ func (s *Store) GetMany(_ context.Context, names []string) (rows []sequence.Row,
 
 // Names implements [store.Store].
 func (s *Store) Names(_ context.Context, prefix string) (names []string, err error) {
-	err = s.read(func() error {
-		for folded, row := range s.state.Rows {
-			if strings.HasPrefix(folded, sequence.FoldName(prefix)) {
-				names = append(names, row.Name)
-			}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.state.Failure != nil {
+		return nil, s.state.Failure
+	}
+	for folded, row := range s.state.Rows {
+		if strings.HasPrefix(folded, sequence.FoldName(prefix)) {
+			names = append(names, row.Name)
 		}
-		return nil
-	})
+	}
 	slices.Sort(names)
-	return names, err
+	return names, nil
 }
 
 // Create implements [store.Store].
@@ -155,7 +164,8 @@ func (s *Store) changeRow(known sequence.Row, change func(*sequence.Row) bool) (
 	return s.write(func() bool {
 		key := sequence.FoldName(known.Name)
 		row, ok := s.state.Rows[key]
-		if !ok || row.Definition != known.Definition || row.Generation != known.Generation || !change(&row) {
+		switched := known.Kind == sequence.KindSegments && row.ByTime()
+		if !ok || switched || row.Definition != known.Definition || row.Generation != known.Generation || !change(&row) {
 			return false
 		}
 		s.state.Rows[key] = row
@@ -166,7 +176,7 @@ func (s *Store) changeRow(known sequence.Row, change func(*sequence.Row) bool) (
 // Advance implements [store.Store].
 func (s *Store) Advance(_ context.Context, advance sequence.Advance) (maxID int64, matched bool, err error) {
 	matched, err = s.changeRow(advance.Row, func(row *sequence.Row) bool {
-		if row.MaxID < advance.Lowest || row.MaxID > advance.Highest {
+		if !advance.Covers(row.MaxID) {
 			return false
 		}
 		maxID = row.MaxID + advance.Count*row.IncrementBy
@@ -206,7 +216,7 @@ func (s *Store) OldestWorker(context.Context) (oldest store.Worker, now time.Tim
 		start := s.chance.IntN(len(workers))
 		oldest, now = workers[start], s.state.Now()
 		for i := range workers {
-			if worker := workers[(start+i)%len(workers)]; worker.Until < oldest.Until {
+			if worker := workers[(start+i)%len(workers)]; worker.Rank(now) < oldest.Rank(now) {
 				oldest = worker
 			}
 		}
@@ -235,19 +245,25 @@ func (s *Store) Fence(_ context.Context, fence store.Fence) (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	state := &s.state
-	if state.Failure != nil || !fence.Applies(state.Server, state.Workers) {
+	if state.Failure != nil {
 		return false, state.Failure
 	}
-	for _, key := range slices.Sorted(maps.Keys(state.Rows)) {
-		state.Rows[key] = fence.MoveRow(state.Rows[key], s.chance.Float64())
+	applies := fence.Applies(state.Server, state.Workers)
+	if applies {
+		chance, now := s.chance.Float64(), state.Now().Unix()
+		for key, row := range state.Rows {
+			state.Rows[key] = fence.On(state.Server).MoveRow(row, chance)
+		}
+		for i, worker := range state.Workers {
+			state.Workers[i] = fence.MoveWorker(worker, now)
+		}
+		state.Server.Fences, state.Server.FencedAt = state.Server.Fences+1, now
 	}
-	now := state.Now().Unix()
-	for i, worker := range state.Workers {
-		state.Workers[i] = fence.MoveWorker(worker, now)
+	if applies || state.Server.Foreign() {
+		state.Server.LastWritten = state.Server.Answering
+		state.recordBoot()
 	}
-	state.Server.LastWritten, state.Server.FencedAt = state.Server.Answering, now
-	state.Server.Fences++
-	return true, nil
+	return applies, nil
 }
 
 // Address implements [store.Store].

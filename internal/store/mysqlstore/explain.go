@@ -1,7 +1,6 @@
 package mysqlstore
 
 import (
-	"context"
 	"crypto/tls"
 	"database/sql/driver"
 	"errors"
@@ -15,20 +14,35 @@ import (
 
 // The server's error numbers.
 const (
+	errRowChanged          = 1020
+	errTooManyConnections  = 1040
 	errDatabaseDenied      = 1044
 	errLoginDenied         = 1045
+	errNodeNotReady        = 1047
 	errUnknownDatabase     = 1049
 	errUnknownColumn       = 1054
 	errDuplicateKey        = 1062
+	errHostBlocked         = 1129
+	errHostDenied          = 1130
 	errTableDenied         = 1142
 	errColumnDenied        = 1143
 	errUnknownTable        = 1146
+	errUnknownVariable     = 1193
+	errUserConnections     = 1203
 	errLockWait            = 1205
+	errDeadlock            = 1213
+	errUserLimit           = 1226
 	errOptionPrevents      = 1290
 	errLoginDeniedNoPass   = 1698
 	errReadOnlyTransaction = 1792
+	errMustChangePassword  = 1820
 	errReadOnlyMode        = 1836
+	errPasswordExpired     = 1862
+	errGroupConflict       = 3101
+	errAccountLocked       = 3118
 	errInsecureTransport   = 3159
+	errAccountBlocked      = 3955
+	errAccountLockedMaria  = 4151
 )
 
 func errorNumber(err error) uint16 {
@@ -38,39 +52,55 @@ func errorNumber(err error) uint16 {
 	return 0
 }
 
-func isReadOnly(err error) bool {
-	number := errorNumber(err)
-	return number == errOptionPrevents || number == errReadOnlyTransaction || number == errReadOnlyMode
-}
-
-func isBroken(err error) bool {
-	return errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn)
-}
-
-// spoilsPool reports whether idle connections are likely to fail the same way,
-// while a new one might reach another server.
-func spoilsPool(err error) bool {
-	return isReadOnly(err) || isBroken(err) || errors.Is(err, context.DeadlineExceeded)
-}
-
+// explain adds the remedy to a driver's error, and marks it for [store.Classify].
 func explain(err error, config *mysql.Config) error {
+	if outside := explainSite(err); outside != nil {
+		return outside
+	}
+	if remedy := loginRemedy(err, config); remedy != "" {
+		// Connections that are open already go on working.
+		return &store.SetupError{Err: store.Mark(fmt.Errorf("%w: %s", err, remedy), store.ErrConnectionDenied)}
+	}
 	if remedy := setupRemedy(err); remedy != "" {
 		return &store.SetupError{Err: fmt.Errorf("%w: %s", err, remedy)}
 	}
-	_, unreachable := errors.AsType[*net.OpError](err)
-	switch {
-	case errorNumber(err) == errDuplicateKey:
+	switch errorNumber(err) {
+	case errDuplicateKey:
 		return store.ErrExists
-	case errorNumber(err) == errLockWait:
-		return fmt.Errorf("%w: another session holds a lock on idalloc's tables; commit or end it", err)
-	case isReadOnly(err):
-		return fmt.Errorf("%w: %s takes no writes; point the DSN at the primary", err, config.Addr)
-	case unreachable:
+	case errLockWait:
+		return fmt.Errorf("%w: %w", err, store.ErrLocked)
+	case errDeadlock, errRowChanged, errGroupConflict:
+		return store.Mark(err, store.ErrConflict)
+	case errTooManyConnections, errUserConnections, errUserLimit:
+		return store.Mark(fmt.Errorf("%w: raise that limit, or end some connections", err), store.ErrConnectionDenied)
+	case errOptionPrevents, errReadOnlyTransaction, errReadOnlyMode:
+		return store.Mark(fmt.Errorf("%w: %s takes no writes; point the DSN at the primary", err, config.Addr), store.ErrWrongNode)
+	case errNodeNotReady:
+		return store.Mark(fmt.Errorf("%w: %s leads to a node that is not in its cluster; point the DSN at one that is", err, config.Addr), store.ErrWrongNode)
+	}
+	if _, unreachable := errors.AsType[*net.OpError](err); unreachable {
 		return fmt.Errorf("cannot reach MySQL: %w: check the address, and that the server runs", err)
-	case isBroken(err):
+	}
+	if errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn) {
 		return fmt.Errorf("the connection to %s broke (%w): check that MySQL runs there", config.Addr, err)
 	}
 	return err
+}
+
+func loginRemedy(err error, config *mysql.Config) string {
+	switch errorNumber(err) {
+	case errLoginDenied, errLoginDeniedNoPass:
+		return "check the user and password in the DSN" + encodingHint(config)
+	case errAccountLocked, errAccountLockedMaria, errAccountBlocked:
+		return "run ALTER USER with ACCOUNT UNLOCK"
+	case errPasswordExpired, errMustChangePassword:
+		return "set a new password with ALTER USER, and put it in the DSN or the password file"
+	case errHostBlocked:
+		return "clear the server's host cache, as with `mysqladmin flush-hosts`"
+	case errHostDenied:
+		return "create the user for this host"
+	}
+	return ""
 }
 
 func setupRemedy(err error) string {
@@ -81,8 +111,6 @@ func setupRemedy(err error) string {
 		return "switch TLS on in the server, or off in the DSN"
 	}
 	switch errorNumber(err) {
-	case errLoginDenied, errLoginDeniedNoPass:
-		return "check the user and password in the DSN"
 	case errUnknownDatabase:
 		return "check its name in the DSN, or run CREATE DATABASE"
 	case errDatabaseDenied, errTableDenied, errColumnDenied:

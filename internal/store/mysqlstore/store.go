@@ -4,8 +4,7 @@ package mysqlstore
 import (
 	"context"
 	"database/sql"
-	"fmt"
-	"strconv"
+	"errors"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -14,26 +13,26 @@ import (
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-// identity names the server, and its boot too where a crash can lose commits.
-// UUID_SHORT holds the second of start-up above a 24-bit counter. The first
-// migration has the same expression.
-const identity = "CONCAT(/*!80000 @@global.server_uuid, */ /*M! @@global.server_id, */ " +
+const serverName = "/*!80000 @@global.server_uuid, */ /*M! @@global.server_id, */"
+
+// identity is what [store.Server] describes. UUID_SHORT holds the second of
+// start-up above a 24-bit counter. The first migration and the first release have
+// the same expression, and it must stay so: programs that named one server
+// differently would fence each other without end.
+const identity = "CONCAT(" + serverName + " " +
 	"IF(@@global.innodb_flush_log_at_trx_commit IN (1, 3) AND (@@global.log_bin = 0 OR @@global.sync_binlog = 1), " +
 	"'', CONCAT('/', UUID_SHORT() >> 24)))"
 
 const (
-	// poolSize leaves room for a probe beside the allocator's calls in flight.
 	poolSize    = 6
 	maxIdleTime = 3 * time.Minute
-	// adminDialTimeout and adminLockWait apply where no Timeout is given.
-	adminDialTimeout = 10 * time.Second
-	adminLockWait    = 10
 )
 
 // Options adjust a store. The zero value suits administration.
 type Options struct {
-	// Timeout bounds each read and write on the network, and makes lock waits
-	// short. Without it a statement may take as long as it needs.
+	// Timeout bounds each read and write on the network, makes lock waits short,
+	// and keeps them from taking up all connections. Without it a statement may
+	// take as long as it needs.
 	Timeout time.Duration
 	// TablePrefix selects scratch tables, which [CreateScratch] makes.
 	TablePrefix string
@@ -48,9 +47,9 @@ func Open(config *mysql.Config, options Options) (*sqlstore.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	connector, err := mysql.NewConnector(config)
+	connector, err := newConnector(config)
 	if err != nil {
-		return nil, fmt.Errorf("the MySQL settings are invalid: %w", err)
+		return nil, err
 	}
 	db := sqlx.NewDb(sql.OpenDB(connector), "mysql")
 	db.SetMaxOpenConns(poolSize)
@@ -69,48 +68,25 @@ func Open(config *mysql.Config, options Options) (*sqlstore.Store, error) {
 		RunAdvance:    runAdvance,
 		Check:         checkServer,
 		// The server then frees the locks of a client that goes silent.
-		BeforeFence: "SET SESSION wait_timeout = 5",
-		Explain: func(err error) error {
-			if spoilsPool(err) {
-				db.SetMaxIdleConns(0)
-				db.SetMaxIdleConns(poolSize)
-			}
-			return explain(err, config)
-		},
+		BeforeFence:    "SET SESSION wait_timeout = 5",
+		Explain:        func(err error) error { return explain(err, config) },
+		Boot:           readBoot,
+		PoolSize:       poolSize,
+		LimitLockWaits: options.Timeout > 0,
 	}
 	return sqlstore.New(db, dialect, config.Addr+"/"+config.DBName, options.TablePrefix), nil
 }
 
-// harden keeps from config how to connect, and sets how the session behaves.
-// With autocommit off, for one, a reservation would be acknowledged and then
-// rolled back.
-func harden(config *mysql.Config, timeout time.Duration) (*mysql.Config, error) {
-	config = config.Clone()
-	lockWait := strconv.Itoa(adminLockWait)
-	config.Timeout, config.ReadTimeout, config.WriteTimeout = adminDialTimeout, 0, 0
-	if timeout > 0 {
-		lockWait = strconv.Itoa(max(1, int(timeout/2/time.Second)))
-		// Contexts end a call first. These are for COMMIT, which has none.
-		config.Timeout, config.ReadTimeout, config.WriteTimeout = timeout+time.Second, timeout+time.Second, timeout+time.Second
+// readBoot works out when the server started. Uptime is counted up to the start
+// of the statement, as UNIX_TIMESTAMP() is, so their difference never varies.
+func readBoot(ctx context.Context, from sqlx.QueryerContext) (string, error) {
+	var boot string
+	err := sqlx.GetContext(ctx, from, &boot, "SELECT CONCAT("+serverName+" '/', UNIX_TIMESTAMP() - CAST(variable_value AS SIGNED)) "+
+		"FROM /*!80000 performance_schema.global_status */ /*M! information_schema.global_status */ WHERE variable_name = 'Uptime'")
+	if errorNumber(err) != 0 || errors.Is(err, sql.ErrNoRows) {
+		return "", nil // a server or proxy that keeps it to itself gets the fences of the first release
 	}
-	config.Params = map[string]string{
-		"autocommit":               "1",
-		"sql_mode":                 "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'",
-		"sql_select_limit":         "18446744073709551615", // a server-wide limit would hide rows from the fence
-		"time_zone":                "'+00:00'",
-		"innodb_lock_wait_timeout": lockWait,
-		"lock_wait_timeout":        lockWait,
-	}
-	config.InterpolateParams, config.ClientFoundRows, config.CheckConnLiveness = true, true, true
-	config.MultiStatements, config.ColumnsWithAlias, config.AllowAllFiles = false, false, false
-	// The driver's way to leave a read-only server loses the cause and dials
-	// thrice a call. spoilsPool does the same job.
-	config.RejectReadOnly = false
-	config.Logger = &mysql.NopLogger{}
-	if config.MaxAllowedPacket == 0 {
-		config.MaxAllowedPacket = mysql.NewConfig().MaxAllowedPacket
-	}
-	return config, config.Apply(mysql.Charset("utf8mb4", ""), mysql.TinyInt1IsBool(false))
+	return boot, err
 }
 
 // advanceSQL has the new max_id come back in the statement's own OK packet, so

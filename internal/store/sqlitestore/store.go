@@ -120,6 +120,8 @@ func explain(err error, path string) error {
 	switch code := failure.Code(); {
 	case code == codes.SQLITE_CONSTRAINT_PRIMARYKEY:
 		return store.ErrExists
+	case code&primaryCode == codes.SQLITE_BUSY:
+		return fmt.Errorf("%s: %w: %w", path, err, store.ErrLocked)
 	case strings.Contains(failure.Error(), "no such table"), strings.Contains(failure.Error(), "no such column"):
 		return &store.SetupError{Err: fmt.Errorf("%s lacks idalloc's tables: %s", path, migrateRemedy)}
 	case code == codes.SQLITE_NOTADB, code&primaryCode == codes.SQLITE_CANTOPEN, code&primaryCode == codes.SQLITE_READONLY:

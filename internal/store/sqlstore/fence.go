@@ -2,7 +2,7 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql/driver"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -13,50 +13,111 @@ import (
 	"github.com/idalloc/idalloc/internal/store"
 )
 
-// fenceBatch keeps each statement of a fence well inside the read timeout.
-const fenceBatch = 250
+// These keep each statement of a fence well inside the read timeout.
+const (
+	// fenceBatch is the most rows in a statement that lists each one's new values.
+	fenceBatch = 250
+	// Neighbours that move equally far, as tenants' sequences do, are moved by
+	// one range of names, which takes a third of the time.
+	shortestRange = 20
+	longestRange  = 5000
+)
 
 // Fence implements [store.Store]. The lock on id_server makes it happen once.
 func (s *Store) Fence(ctx context.Context, fence store.Fence) (applied bool, err error) {
 	err = s.inTransaction(ctx, s.dialect.BeforeFence, func(tx *sqlx.Tx) error {
-		server, err := s.server(ctx, tx, s.dialect.ForUpdate)
-		if err != nil {
+		server, err := s.serverWithBoot(ctx, tx, s.dialect.ForUpdate)
+		if errors.Is(err, store.ErrLocked) {
+			return store.Mark(err, store.ErrFencing)
+		} else if err != nil {
 			return err
 		}
-		workers, now, err := s.workers(ctx, tx, s.dialect.ForUpdate)
-		if err != nil || !fence.Applies(server, workers) {
+		applied, err = s.moveAll(ctx, tx, fence, server)
+		if err != nil || !applied && !server.Foreign() {
 			return err
 		}
-		if err := s.fenceRows(ctx, tx, fence); err != nil {
+		if _, err := s.update(ctx, tx, "UPDATE id_server SET server = ? WHERE id = 1", server.Answering); err != nil || server.AnsweringBoot == "" {
 			return err
 		}
-		if err := s.fenceWorkers(ctx, tx, fence, workers, now.Unix()); err != nil {
-			return err
-		}
-		applied, err = s.update(ctx, tx,
-			"UPDATE id_server SET server = ?, fences = fences + 1, fenced_at = ? WHERE id = 1", server.Answering, now.Unix())
-		return err
+		return s.recordBoot(ctx, tx, server.AnsweringBoot)
 	})
 	return applied && err == nil, err
 }
 
+// moveAll moves the workers and the sequences, if the fence applies.
+func (s *Store) moveAll(ctx context.Context, tx *sqlx.Tx, fence store.Fence, server store.Server) (applied bool, err error) {
+	if fence.Rewound.ID == 0 && !fence.Applies(server, nil) {
+		return false, nil // those who queued behind another's fence need not lock the workers
+	}
+	workers, now, err := s.workers(ctx, tx, s.dialect.ForUpdate)
+	if err != nil || !fence.Applies(server, workers) {
+		return false, err
+	}
+	// The workers come first. In a deadlock with a reservation, InnoDB rolls back
+	// the transaction that has changed fewer rows, which is then not this one.
+	if err := s.fenceWorkers(ctx, tx, fence, workers, now.Unix()); err != nil {
+		return false, err
+	}
+	if err := s.fenceRows(ctx, tx, fence.On(server)); err != nil {
+		return false, err
+	}
+	return s.update(ctx, tx, "UPDATE id_server SET fences = fences + 1, fenced_at = ? WHERE id = 1", now.Unix())
+}
+
+// A move is one row's part of a fence.
+type move struct {
+	name string
+	// to holds the new max_id and high_water, and by their distances from the old max_id.
+	to, by [2]int64
+}
+
 func (s *Store) fenceRows(ctx context.Context, tx *sqlx.Tx, fence store.Fence) error {
-	var rows []sequence.Row
-	if err := tx.SelectContext(ctx, &rows, s.SQL("SELECT "+rowColumns+" FROM id_alloc"+s.dialect.ForUpdate)); err != nil {
-		return s.Explain(err)
-	}
-	moved := rows[:0]
-	for _, row := range rows {
-		if next := fence.MoveRow(row, rand.Float64()); next != row {
-			moved = append(moved, next)
+	var moves []move
+	chance := rand.Float64()
+	err := s.eachRecord(ctx, tx, func(r scannedRecord) {
+		m := move{name: r.Name}
+		if next := fence.MoveRow(r.Row, chance); next != r.Row {
+			m.to = [2]int64{next.MaxID, next.HighWater.Int64}
+			m.by = [2]int64{next.MaxID - r.MaxID, next.HighWater.Int64 - r.MaxID}
+			if !distanceFits(r.Row, next) {
+				m.by = [2]int64{}
+			}
 		}
+		moves = append(moves, m)
+	}, "SELECT "+rowColumns+" FROM id_alloc ORDER BY biz_tag"+s.dialect.ForUpdate)
+	if err != nil {
+		return err
 	}
-	for batch := range slices.Chunk(moved, fenceBatch) {
+
+	var single []move
+	for len(moves) > 0 {
+		n := 1
+		for n < min(len(moves), longestRange) && moves[n].by == moves[0].by {
+			n++
+		}
+		if first := moves[0]; n < shortestRange || first.by[0] == 0 {
+			single = append(single, moves[:n]...)
+		} else if _, err := s.update(ctx, tx, "UPDATE id_alloc SET high_water = max_id + ?, max_id = max_id + ? WHERE biz_tag BETWEEN ? AND ?",
+			first.by[1], first.by[0], first.name, moves[n-1].name); err != nil {
+			return err
+		}
+		moves = moves[n:]
+	}
+	return s.moveEach(ctx, tx, slices.DeleteFunc(single, func(m move) bool { return m.to == [2]int64{} }))
+}
+
+// distanceFits reports whether the distance from one row's counter to another's is an int64.
+func distanceFits(from, to sequence.Row) bool {
+	return (to.MaxID-from.MaxID < 0) == (to.MaxID < from.MaxID)
+}
+
+func (s *Store) moveEach(ctx context.Context, tx *sqlx.Tx, moves []move) error {
+	for batch := range slices.Chunk(moves, fenceBatch) {
 		var maxIDs, highWaters, names Args
-		for _, row := range batch {
-			maxIDs = append(maxIDs, row.Name, row.MaxID)
-			highWaters = append(highWaters, row.Name, row.HighWater)
-			names = append(names, row.Name)
+		for _, m := range batch {
+			maxIDs = append(maxIDs, m.name, m.to[0])
+			highWaters = append(highWaters, m.name, m.to[1])
+			names = append(names, m.name)
 		}
 		value := valueByKey("biz_tag", len(batch))
 		if _, err := s.update(ctx, tx, "UPDATE id_alloc SET max_id = "+value+", high_water = "+value+
@@ -83,29 +144,4 @@ func (s *Store) fenceWorkers(ctx context.Context, tx *sqlx.Tx, fence store.Fence
 
 func valueByKey(key string, rows int) string {
 	return "CASE " + key + strings.Repeat(" WHEN ? THEN ?", rows) + " END"
-}
-
-// inTransaction commits if work succeeds. The connection is closed afterwards:
-// under completion_type=CHAIN it would sit in a new transaction, where a later
-// reservation would never be committed.
-func (s *Store) inTransaction(ctx context.Context, prepare string, work func(*sqlx.Tx) error) error {
-	conn, err := s.db.Connx(ctx)
-	if err != nil {
-		return s.Explain(err)
-	}
-	defer func() { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }()
-	if prepare != "" {
-		if _, err := conn.ExecContext(ctx, prepare); err != nil {
-			return s.Explain(err)
-		}
-	}
-	tx, err := conn.BeginTxx(ctx, nil)
-	if err != nil {
-		return s.Explain(err)
-	}
-	defer func() { _ = tx.Rollback() }()
-	if err := work(tx); err != nil {
-		return err
-	}
-	return s.Explain(tx.Commit())
 }

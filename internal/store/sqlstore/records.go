@@ -90,6 +90,10 @@ func (t *Tx) Insert(ctx context.Context, record sequence.Record) error {
 }
 
 func (t *Tx) insert(ctx context.Context, records []sequence.Record) error {
+	records, err := t.placed(ctx, records)
+	if err != nil {
+		return err
+	}
 	columns, args, err := t.values(ctx, records)
 	if err != nil {
 		return err
@@ -143,13 +147,7 @@ func (t *Tx) values(ctx context.Context, records []sequence.Record) (columns []s
 
 // columnsOf tells a table's version to a user who may not read id_alloc_version.
 func (s *Store) columnsOf(ctx context.Context, from sqlx.QueryerContext, table string) ([]string, error) {
-	rows, err := from.QueryContext(ctx, s.SQL("SELECT * FROM "+table+" LIMIT 0"))
-	if err != nil {
-		return nil, s.Explain(err)
-	}
-	defer func() { _ = rows.Close() }()
-	columns, err := rows.Columns()
-	return columns, s.Explain(errors.Join(err, rows.Err()))
+	return s.scanByName(ctx, from, nil, nil, "SELECT * FROM "+table+" LIMIT 0")
 }
 
 // Delete removes a sequence, or returns [store.ErrNotFound].

@@ -1,33 +1,73 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
-const rowColumns = "biz_tag, max_id, step, max_step, increment_by, min_value, max_value, `cycle` <> 0 AS `cycle`, " +
-	"LOWER(fallback) AS fallback, failover_gap, high_water, generation, had_fallback <> 0 AS had_fallback"
+// rowColumns are those that the first release's table has too.
+const rowColumns = "biz_tag, max_id, step, max_step, increment_by, min_value, max_value, `cycle`, " +
+	"fallback, failover_gap, high_water, generation, had_fallback"
 
-func (s *Store) selectTrustedRows() string {
-	return "SELECT id_alloc.*, " + s.trusted + " AS idalloc_trusted FROM id_alloc WHERE "
-}
+var _ store.Peeker = (*Store)(nil)
 
-// Get implements [store.Store]. It locks, so that a proxy sends it to the primary.
-func (s *Store) Get(ctx context.Context, name string) (sequence.Row, error) {
-	found, err := s.scanRecords(ctx, s.db, s.selectTrustedRows()+"biz_tag = ?"+s.dialect.ForUpdate, name)
+// lockRows reads the named rows with a locking clause, which also makes a proxy
+// send the read to the primary.
+func (s *Store) lockRows(ctx context.Context, lock string, names ...string) (rows []sequence.Row, err error) {
+	args := make(Args, len(names))
+	for i, name := range names {
+		args[i] = name
+	}
+	trusted := true
+	err = s.eachRecord(ctx, s.db, func(r scannedRecord) { rows, trusted = append(rows, r.Row), r.trusted },
+		"SELECT id_alloc.*, idalloc_trusted FROM "+s.trustedOnce()+", id_alloc WHERE biz_tag IN ("+placeholders(len(names))+")"+lock, args...)
 	switch {
 	case err != nil:
-		return sequence.Row{}, err
-	case len(found) == 0:
-		return sequence.Row{}, store.NotFound(name)
-	case !found[0].trusted:
-		return sequence.Row{}, store.ErrOtherServer
+		return nil, err
+	case !trusted:
+		return nil, store.ErrOtherServer
+	case len(rows) == 0:
+		return nil, s.requireLastWritten(ctx)
 	}
-	return found[0].Row, nil
+	return rows, nil
+}
+
+func (s *Store) lockRow(ctx context.Context, lock, name string) (sequence.Row, error) {
+	rows, err := s.lockRows(ctx, lock, name)
+	if len(rows) == 0 {
+		return sequence.Row{}, cmp.Or(err, store.NotFound(name))
+	}
+	return rows[0], nil
+}
+
+// Get implements [store.Store].
+func (s *Store) Get(ctx context.Context, name string) (row sequence.Row, err error) {
+	err = s.onRow(ctx, name, func() error {
+		row, err = s.lockRow(ctx, s.dialect.ForUpdate, name)
+		return err
+	})
+	return row, err
+}
+
+// Peek implements [store.Peeker].
+func (s *Store) Peek(ctx context.Context, name string) (row sequence.Row, locked bool, err error) {
+	row, err = s.lockRow(ctx, s.dialect.ForUpdate+s.dialect.SkipLocked, name)
+	if !errors.Is(err, store.ErrNotFound) || s.dialect.SkipLocked == "" {
+		return row, false, err
+	}
+	record, err := s.Record(ctx, name)
+	if !errors.Is(err, store.ErrNotFound) {
+		return record.Row, err == nil, err
+	}
+	// A replica may have answered that, and lack a row which is locked on the primary.
+	row, err = s.lockRow(ctx, s.dialect.ForUpdate, name)
+	return row, false, err
 }
 
 // GetMany implements [store.Store].
@@ -35,23 +75,7 @@ func (s *Store) GetMany(ctx context.Context, names []string) ([]sequence.Row, er
 	if len(names) == 0 {
 		return nil, nil
 	}
-	args := make(Args, len(names))
-	for i, name := range names {
-		args[i] = name
-	}
-	query := s.selectTrustedRows() + "biz_tag IN (" + placeholders(len(names)) + ")" + s.dialect.ForUpdate + s.dialect.SkipLocked
-	found, err := s.scanRecords(ctx, s.db, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	rows := make([]sequence.Row, len(found))
-	for i, one := range found {
-		if !one.trusted {
-			return nil, store.ErrOtherServer
-		}
-		rows[i] = one.Row
-	}
-	return rows, nil
+	return s.lockRows(ctx, s.dialect.ForUpdate+s.dialect.SkipLocked, names...)
 }
 
 var likeEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
@@ -66,41 +90,55 @@ func (s *Store) Names(ctx context.Context, prefix string) ([]string, error) {
 
 // Create implements [store.Store].
 func (s *Store) Create(ctx context.Context, name string) error {
-	_, err := s.update(ctx, s.db, "INSERT INTO id_alloc (biz_tag, generation) VALUES (?, ?)", name, sequence.NewToken())
-	if errors.Is(err, store.ErrExists) {
+	inserted, err := s.update(ctx, s.db,
+		"INSERT INTO id_alloc (biz_tag, generation) SELECT ?, ? FROM "+s.trustedOnce()+" WHERE idalloc_trusted", name, sequence.NewToken())
+	switch {
+	case errors.Is(err, store.ErrExists):
 		return nil
+	case err == nil && !inserted:
+		return store.ErrOtherServer
 	}
 	return err
 }
 
 // Advance implements [store.Store].
-func (s *Store) Advance(ctx context.Context, advance sequence.Advance) (int64, bool, error) {
+func (s *Store) Advance(ctx context.Context, advance sequence.Advance) (maxID int64, matched bool, err error) {
 	condition, conditionArgs := s.unchanged(advance.Row)
 	span := advance.Count * advance.Row.IncrementBy
-	args := append(append(Args{span - advance.Row.IncrementBy, span}, conditionArgs...), advance.Lowest, advance.Highest)
-	query := s.dialect.AdvanceSQL("max_id + ?", condition+" AND max_id BETWEEN ? AND ?")
-	maxID, matched, err := s.dialect.RunAdvance(ctx, s.db, s.SQL(query), args)
-	return maxID, matched, s.Explain(err)
+	args := slices.Concat(Args{span - advance.Row.IncrementBy, span}, conditionArgs, Args{advance.Lowest, advance.Highest})
+	query := s.SQL(s.dialect.AdvanceSQL("max_id + ?", condition+" AND max_id BETWEEN ? AND ?"))
+	err = s.onRow(ctx, advance.Row.Name, func() error {
+		maxID, matched, err = s.dialect.RunAdvance(ctx, s.db, query, args)
+		return s.Explain(err)
+	})
+	return maxID, matched, err
 }
 
 // Swap implements [store.Store].
-func (s *Store) Swap(ctx context.Context, old, next sequence.Row) (bool, error) {
+func (s *Store) Swap(ctx context.Context, old, next sequence.Row) (matched bool, err error) {
 	condition, conditionArgs := s.unchanged(old)
-	args := append(append(Args{next.MaxID, next.HighWater, next.Generation, next.HadFallback}, conditionArgs...), old.MaxID, old.HighWater)
-	return s.update(ctx, s.db, "UPDATE id_alloc SET max_id = ?, high_water = ?, generation = ?, had_fallback = ? WHERE "+
-		condition+" AND max_id = ? AND high_water "+s.dialect.NullSafeEqual+" ?", args...)
+	args := slices.Concat(Args{next.MaxID, next.HighWater, next.Generation, next.HadFallback}, conditionArgs, Args{old.MaxID, old.HighWater})
+	err = s.onRow(ctx, old.Name, func() error {
+		matched, err = s.update(ctx, s.db, "UPDATE id_alloc SET max_id = ?, high_water = ?, generation = ?, had_fallback = ? WHERE "+
+			condition+" AND max_id = ? AND high_water "+s.dialect.NullSafeEqual+" ?", args...)
+		return err
+	})
+	return matched, err
 }
 
 // unchanged returns the condition that the row has the given definition and
 // generation, on the server last written to.
 func (s *Store) unchanged(row sequence.Row) (string, Args) {
 	is := " " + s.dialect.NullSafeEqual + " ?"
-	return "biz_tag = ? AND generation = ? AND step = ? AND max_step = ? AND increment_by = ? AND min_value" + is +
-			" AND max_value" + is + " AND failover_gap" + is + " AND `cycle` = ? AND fallback = ? AND had_fallback = ? AND " + s.trusted,
-		Args{
-			row.Name, row.Generation, row.Step, row.MaxStep, row.IncrementBy, row.MinValue,
-			row.MaxValue, row.FailoverGap, row.Cycle, string(row.Fallback), row.HadFallback,
-		}
+	condition := "biz_tag = ? AND generation = ? AND step = ? AND max_step = ? AND increment_by = ? AND min_value" + is +
+		" AND max_value" + is + " AND failover_gap" + is + " AND `cycle` = ? AND fallback = ? AND had_fallback = ? AND " + s.trusted
+	if row.Kind == sequence.KindSegments && s.hasKind.Load() {
+		condition += " AND kind = 'segments'"
+	}
+	return condition, Args{
+		row.Name, row.Generation, row.Step, row.MaxStep, row.IncrementBy, row.MinValue,
+		row.MaxValue, row.FailoverGap, row.Cycle, string(row.Fallback), row.HadFallback,
+	}
 }
 
 func placeholders(n int) string { return strings.Repeat("?, ", n-1) + "?" }

@@ -3,9 +3,10 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
-	"errors"
+	"database/sql/driver"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -32,10 +33,18 @@ type Dialect struct {
 
 	// Check tests what only this database needs. It may be nil.
 	Check func(ctx context.Context, db *sqlx.DB, server store.Server) error
+	// Boot returns the server's name and when it started, or "" if it will not
+	// tell. It is nil for a database that no restart makes forget.
+	Boot func(ctx context.Context, from sqlx.QueryerContext) (string, error)
 	// BeforeFence runs on the fence's connection. It may be empty.
 	BeforeFence string
 	// Explain turns a driver's error into one for people, or a store's sentinel.
 	Explain func(error) error
+
+	// PoolSize is the most connections, or 0 if there is no pool to adjust.
+	PoolSize int
+	// LimitLockWaits keeps statements that wait for locked rows off the last connections.
+	LimitLockWaits bool
 }
 
 // Args are the values of a statement's placeholders.
@@ -47,8 +56,14 @@ type Store struct {
 	dialect Dialect
 	address string
 	tables  *strings.Replacer
-	// trusted is the test that every write and locking read carries.
+	// trusted is the condition that this server is the one last written to. Every
+	// write carries it, so that none lands on a promoted replica before the fence.
 	trusted string
+
+	lockWaits *lockWaits // nil unless they are limited
+	shrunkAt  atomic.Pointer[time.Time]
+	// hasKind is set once id_alloc has been seen to have that column.
+	hasKind atomic.Bool
 }
 
 var _ store.Store = (*Store)(nil)
@@ -56,12 +71,16 @@ var _ store.Store = (*Store)(nil)
 // New returns a store that owns db. Its tables' names start with tablePrefix,
 // which is empty but for scratch tables.
 func New(db *sqlx.DB, dialect Dialect, address, tablePrefix string) *Store {
-	return &Store{
+	s := &Store{
 		db: db, dialect: dialect, address: address,
 		tables: strings.NewReplacer(
 			"id_alloc", tablePrefix+"id_alloc", "id_worker", tablePrefix+"id_worker", "id_server", tablePrefix+"id_server"),
 		trusted: "EXISTS (SELECT 1 FROM id_server WHERE id = 1 AND (fence_enabled = 0 OR server = " + dialect.Identity + "))",
 	}
+	if dialect.LimitLockWaits {
+		s.lockWaits = newLockWaits()
+	}
+	return s
 }
 
 // DB returns the store's pool, for SQL that only one database has.
@@ -84,39 +103,6 @@ func (s *Store) Address() string { return s.address }
 // Close implements [store.Store].
 func (s *Store) Close() error { return s.db.Close() }
 
-// Check implements [store.Store].
-func (s *Store) Check(ctx context.Context) (store.Status, error) {
-	// This fails as a reservation would on a server that is read-only or denies it.
-	if _, err := s.update(ctx, s.db, "UPDATE id_alloc SET had_fallback = had_fallback WHERE biz_tag IS NULL"); err != nil {
-		return store.Status{}, err
-	}
-	server, err := s.Server(ctx)
-	if err == nil && s.dialect.Check != nil {
-		err = s.Explain(s.dialect.Check(ctx, s.db, server))
-	}
-	if err == nil && server.Foreign() {
-		// A plain read may have come from a replica behind a proxy.
-		if server, err = s.server(ctx, s.db, s.dialect.ForUpdate); err == nil && server.Foreign() {
-			err = store.ErrOtherServer
-		}
-	}
-	return store.Status{Installation: server.Installation}, err
-}
-
-// Server returns the row of id_server.
-func (s *Store) Server(ctx context.Context) (store.Server, error) { return s.server(ctx, s.db, "") }
-
-func (s *Store) server(ctx context.Context, from sqlx.QueryerContext, lock string) (store.Server, error) {
-	var server store.Server
-	err := sqlx.GetContext(ctx, from, &server, s.SQL("SELECT installation, server, "+s.dialect.Identity+
-		" AS answering, fence_enabled <> 0 AS fence_enabled, fences, fenced_at FROM id_server WHERE id = 1"+lock))
-	if errors.Is(err, sql.ErrNoRows) {
-		return server, &store.SetupError{Err: errors.New(
-			"id_server has lost its row: run the INSERT for it that `idalloc migrate --print` shows, then `idalloc fence`")}
-	}
-	return server, s.Explain(err)
-}
-
 // update reports whether the statement matched a row.
 func (s *Store) update(ctx context.Context, on sqlx.ExecerContext, statement string, args ...any) (bool, error) {
 	result, err := on.ExecContext(ctx, s.SQL(statement), args...)
@@ -125,4 +111,29 @@ func (s *Store) update(ctx context.Context, on sqlx.ExecerContext, statement str
 	}
 	matched, err := result.RowsAffected()
 	return matched > 0, err
+}
+
+// inTransaction commits if work succeeds. The connection is closed afterwards:
+// under completion_type=CHAIN it would sit in a new transaction, where a later
+// reservation would never be committed.
+func (s *Store) inTransaction(ctx context.Context, prepare string, work func(*sqlx.Tx) error) error {
+	conn, err := s.db.Connx(ctx)
+	if err != nil {
+		return s.Explain(err)
+	}
+	defer func() { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }()
+	if prepare != "" {
+		if _, err := conn.ExecContext(ctx, prepare); err != nil {
+			return s.Explain(err)
+		}
+	}
+	tx, err := conn.BeginTxx(ctx, nil)
+	if err != nil {
+		return s.Explain(err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := work(tx); err != nil {
+		return err
+	}
+	return s.Explain(tx.Commit())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -15,23 +16,25 @@ const workerColumns = "worker, `until`, COALESCE(token, 0) AS token, holder"
 
 // Worker implements [store.Store].
 func (s *Store) Worker(ctx context.Context, id int64) (store.Worker, time.Time, error) {
-	return s.worker(ctx, "WHERE worker = ?", id)
+	return s.worker(ctx, "id_worker WHERE worker = ?", id)
 }
 
-// OldestWorker implements [store.Store]. Chance breaks ties, so that processes
-// which start together do not all go for one row.
+// OldestWorker implements [store.Store]. The choice is made in a subquery, which
+// FOR UPDATE does not reach: the read goes to the primary, but locks no worker.
 func (s *Store) OldestWorker(ctx context.Context) (store.Worker, time.Time, error) {
-	return s.worker(ctx, "WHERE worker BETWEEN 1 AND ? ORDER BY `until`, "+s.dialect.Random+" LIMIT 1", store.MaxWorker)
+	const rank = "CASE WHEN (`until` + %[1]d) * 1000 <= %[2]s THEN 0 ELSE `until` - `until` %% %[1]d END" // as store.Worker.Rank
+	return s.worker(ctx, "(SELECT * FROM id_worker WHERE worker BETWEEN 1 AND ? ORDER BY "+
+		fmt.Sprintf(rank, store.LeaseMargin, s.dialect.NowMillis)+", "+s.dialect.Random+" LIMIT 1) AS chosen", store.MaxWorker)
 }
 
-func (s *Store) worker(ctx context.Context, choice string, id int64) (store.Worker, time.Time, error) {
+func (s *Store) worker(ctx context.Context, from string, id int64) (store.Worker, time.Time, error) {
 	var found struct {
 		store.Worker
 		Now     int64 `db:"now_ms"`
 		Trusted bool  `db:"trusted"`
 	}
 	err := s.db.GetContext(ctx, &found, s.SQL("SELECT "+workerColumns+", "+s.dialect.NowMillis+" AS now_ms, "+
-		s.trusted+" AS trusted FROM id_worker "+choice+s.dialect.ForUpdate), id)
+		"idalloc_trusted AS trusted FROM "+s.trustedOnce()+", "+from+s.dialect.ForUpdate), id)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		err = errors.New("id_worker has lost rows: run the INSERT for it that `idalloc migrate --print` shows, then `idalloc fence`")

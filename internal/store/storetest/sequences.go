@@ -119,8 +119,8 @@ func testDefinitionGuard(t *testing.T, f Fixture) {
 	}
 }
 
-func fixedSize(n int64) func(sequence.Definition) int64 {
-	return func(sequence.Definition) int64 { return n }
+func fixedSize(n int64) func(sequence.Row) int64 {
+	return func(sequence.Row) int64 { return n }
 }
 
 func testEndsOfInt64(t *testing.T, f Fixture) {
@@ -130,7 +130,7 @@ func testEndsOfInt64(t *testing.T, f Fixture) {
 		"leaps":  {1, 1e18, 10, 9e18 + 1},
 		"widest": {math.MaxInt64, math.MinInt64, 2, -1},
 	} {
-		acct := reserve.Account{Row: f.put(t, name, func(r *sequence.Row) {
+		acct := reserve.State{Row: f.put(t, name, func(r *sequence.Row) {
 			r.MaxID, r.IncrementBy, r.Fallback = c.start, c.increment, sequence.FallbackNone
 		})}
 		var count, last int64
@@ -141,7 +141,7 @@ func testEndsOfInt64(t *testing.T, f Fixture) {
 		}
 		require.Equal(t, [2]int64{c.count, c.last}, [2]int64{count, last}, name)
 		_, err := acct.Reserve(t.Context(), f.Store, fixedSize(2))
-		require.ErrorIs(t, err, reserve.ErrExhausted, name)
+		require.ErrorIs(t, err, sequence.ErrExhausted, name)
 	}
 }
 
@@ -153,7 +153,7 @@ func testConcurrentReservations(t *testing.T, f Fixture) {
 		var wg sync.WaitGroup
 		for client := range clients {
 			wg.Go(func() {
-				acct := reserve.Account{Row: row}
+				acct := reserve.State{Row: row}
 				for round := range rounds {
 					taken, err := acct.Reserve(t.Context(), f.Store, fixedSize(size))
 					assert.NoError(t, err)

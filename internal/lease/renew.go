@@ -20,7 +20,7 @@ func (k *Keeper) Upkeep(ctx context.Context, installation int64) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if before := k.problem.Swap(&err); err != nil && (before == nil || *before == nil) {
+	if before := k.lastError.Swap(&err); err != nil && (before == nil || *before == nil) {
 		k.log.Warn("cannot take or renew a snowflake lease", "cause", err)
 	}
 	return err
@@ -30,8 +30,8 @@ func (k *Keeper) upkeep(ctx context.Context, installation int64) error {
 	if k.resumed != 0 && k.resumed != installation {
 		k.drop("it was saved for other tables")
 	}
-	if h := k.current.Load(); h != nil {
-		if settled, err := k.renew(ctx, h); err != nil || settled {
+	if active := k.current.Load(); active != nil {
+		if renewed, err := k.renew(ctx, active); err != nil || renewed {
 			return err
 		}
 	}
@@ -44,32 +44,35 @@ func (k *Keeper) upkeep(ctx context.Context, installation int64) error {
 	return k.take(ctx, installation)
 }
 
-// renew reports whether the lease is settled, so that no other is needed.
-func (k *Keeper) renew(ctx context.Context, h *held) (settled bool, err error) {
-	row, now, err := k.store.Worker(ctx, h.worker)
+// renew extends the lease if the worker is still ours. If not, it decides whether
+// the rest of the lease may still be used.
+func (k *Keeper) renew(ctx context.Context, active *activeLease) (renewed bool, err error) {
+	row, now, err := k.store.Worker(ctx, active.worker)
 	if err != nil {
 		return false, err
 	}
-	until, _ := h.bounds()
+	_, until, _ := active.bounds()
 	switch {
-	case row.Until < max(until, k.floor):
-		k.rewound = store.Worker{ID: h.worker, Until: max(until, k.floor)}
+	case row.Until < max(until, k.fencedUntil):
+		k.rewound = store.Worker{ID: active.worker, Until: max(until, k.fencedUntil)}
 		k.drop("the database has forgotten it")
 		return false, nil
 	case row.Token != k.token && k.resumed != 0:
 		k.drop("another process may have resumed it")
 		return false, nil
 	case row.Token != k.token:
+		// A fence or another process has taken the worker, from beyond our end.
 		// What was reserved stays ours, but cannot be extended.
-		h.extend(until, now)
-		// A worker that an admin has set aside for long may be given back by hand.
-		if row.Token == 0 && row.Until < now.Unix()+maxFloorLead {
-			k.floor = row.Until
+		active.extend(until, now)
+		// A worker that an admin has set aside may be given back by hand, which is no rewind.
+		if row.Token == 0 && row.Until < now.Unix()+maxFenceLead {
+			k.fencedUntil = row.Until
 		}
 		return false, nil
 	}
-	next := store.Worker{ID: row.ID, Token: k.token, Holder: k.holder, Until: max(row.Until, now.Unix()+store.LeaseSpan, h.used()+tail)}
+	next := store.Worker{ID: row.ID, Token: k.token, Holder: k.holder, Until: max(row.Until, now.Unix()+store.LeaseSpan, active.used()+tail)}
 	if k.resumed != 0 {
+		// Of two processes that have resumed copies of one lease, only one gets this through.
 		next.Token = sequence.NewToken()
 	}
 	matched, err := k.store.SwapWorker(ctx, row, next)
@@ -80,16 +83,16 @@ func (k *Keeper) renew(ctx context.Context, h *held) (settled bool, err error) {
 		return false, errors.New("the worker's row changed during renewal")
 	}
 	if k.resumed != 0 {
-		k.log.Info("snowflake lease resumed", "worker", h.worker)
+		k.log.Info("snowflake lease resumed", "worker", active.worker)
 	}
 	k.token, k.resumed = next.Token, 0
-	h.extend(next.Until, now)
-	return true, h.save(k.token)
+	active.extend(next.Until, now)
+	return true, active.save(k.token)
 }
 
 func (k *Keeper) drop(cause string) {
-	h := k.replace(nil)
-	k.log.Warn("snowflake lease dropped", "worker", h.worker, "cause", cause)
+	active := k.replace(nil)
+	k.log.Warn("snowflake lease dropped", "worker", active.worker, "cause", cause)
 	if k.disk != nil {
 		if err := k.disk.SaveLease(statedir.Lease{}); err != nil {
 			k.log.Warn("cannot erase the saved lease", "cause", err)
@@ -97,7 +100,7 @@ func (k *Keeper) drop(cause string) {
 	}
 }
 
-// take leases the worker that has been free longest, or will be free first. A
+// take leases a free worker, or else one of those that will be free first. A
 // process that can still use its own lease does not take a live holder's.
 func (k *Keeper) take(ctx context.Context, installation int64) error {
 	for range maxTakeAttempts {
@@ -106,14 +109,14 @@ func (k *Keeper) take(ctx context.Context, installation int64) error {
 			return err
 		}
 		from := max(now.Unix(), row.Until+store.LeaseMargin)
-		if h := k.current.Load(); h != nil && !row.Free(now) && !h.runningLow() {
+		if active := k.current.Load(); active != nil && !row.Free(now) && !active.runningLow() {
 			return nil
 		}
 		if from > now.Unix()+maxLead {
 			return fmt.Errorf("every worker is reserved until %s or later: check the database's clock, and see `idalloc workers`",
 				time.Unix(row.Until, 0).UTC().Format(time.DateOnly))
 		}
-		next := store.Worker{ID: row.ID, Token: sequence.NewToken(), Holder: k.holder, Until: max(now.Unix()+store.LeaseSpan, from+tail)}
+		next := store.Worker{ID: row.ID, Token: sequence.NewToken(), Holder: k.holder, Until: max(now.Unix()+store.LeaseSpan, max(from, k.mustFollow(now))+tail)}
 		matched, err := k.store.SwapWorker(ctx, row, next)
 		if err != nil {
 			return err
@@ -121,16 +124,25 @@ func (k *Keeper) take(ctx context.Context, installation int64) error {
 		if !matched {
 			continue
 		}
-		h := newHeld(statedir.Lease{Installation: installation, Worker: row.ID, Token: next.Token, Ceiling: from, Until: next.Until}, now, k.disk)
-		k.replace(h)
+		active := newActiveLease(statedir.Lease{Installation: installation, Worker: row.ID, Token: next.Token, Ceiling: from, Until: next.Until}, now, k.disk)
+		k.replace(active)
+		from, _, _ = active.bounds()
 		k.token = next.Token
 		k.log.Info("snowflake lease taken", "worker", row.ID, "from", time.Unix(from, 0).UTC(), "until", time.Unix(next.Until, 0).UTC())
-		return h.save(k.token)
+		return active.save(k.token)
 	}
 	return errors.New("other processes took each worker first")
 }
 
-func (h *held) runningLow() bool {
-	until, now := h.bounds()
-	return until-now.Unix() < lowOnTime || until-h.used() < tail/3
+// mustFollow returns the second before which a new lease is of no use to this
+// process. It gives up on order where that would set a worker aside for over a month.
+func (k *Keeper) mustFollow(now time.Time) int64 {
+	second := k.lastUsed
+	if active := k.current.Load(); active != nil {
+		second = max(second, active.stamped())
+	}
+	if !k.inOrder.Load() || second > now.Unix()+maxLead {
+		return 0
+	}
+	return second
 }

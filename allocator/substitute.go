@@ -1,0 +1,113 @@
+package allocator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/idalloc/idalloc/internal/fallback"
+	"github.com/idalloc/idalloc/internal/health"
+	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/snowflake"
+)
+
+var errForced = errors.New("the fallback is forced")
+
+// setLayouts sets which snowflake IDs the sequence serves. The zero row has none.
+func (s *source) setLayouts(row sequence.Row) {
+	a := s.allocator
+	if row.ByTime() {
+		a.lease.KeepInOrder()
+		if !a.leaseWanted.Swap(true) {
+			a.health.MakeDue(health.KeepLease)
+		}
+	}
+	s.byTime.Store(fallback.LayoutOf(sequence.Fallback(row.Kind)))
+	if inForce, _ := row.EffectiveFallback(); !a.settings.NoLease {
+		s.inOutage.Store(fallback.LayoutOf(inForce))
+	}
+}
+
+// Unavailable implements [segment.Source]. It takes no lock.
+func (s *source) Unavailable() error {
+	if s.byTime.Load() != nil {
+		return sequence.ErrByTime
+	}
+	if s.allocator.settings.ForcedFallback && s.inOutage.Load() != nil {
+		return errForced
+	}
+	if failure := s.allocator.health.Snapshot().Failure; failure != nil {
+		return failure
+	}
+	if failure := s.health.Failure(); failure != nil {
+		return failure
+	}
+	return nil
+}
+
+// Substitute implements [segment.Source].
+//
+//nolint:errorlint // these causes are never wrapped, and errors.As would double the time of a fallback ID
+func (s *source) Substitute(ctx context.Context, cause error) (int64, error) {
+	if _, failure := cause.(*health.Failure); !failure && cause != errForced {
+		if cause == sequence.ErrByTime {
+			return s.nextByTime(ctx)
+		}
+		return 0, cause
+	}
+	a, layout := s.allocator, s.inOutage.Load()
+	if layout == nil {
+		return 0, a.unavailable(ctx, fmt.Errorf("sequence %q has no fallback, and: %w", s.sequence.Name(), cause))
+	}
+	if s.fallbackIDs.Load() == nil {
+		s.fallbackIDs.CompareAndSwap(nil, fallback.NewStream(&a.fallbacks))
+	}
+	id, err := s.fallbackIDs.Load().Next(ctx, layout)
+	switch err {
+	case nil:
+		return id, nil
+	case fallback.ErrOutageOver:
+		return s.sequence.Next(ctx)
+	}
+	return 0, a.unavailable(ctx, fmt.Errorf("%w; and no fallback: %w", cause, err))
+}
+
+func (s *source) nextByTime(ctx context.Context) (int64, error) {
+	layout := s.byTime.Load()
+	if layout == nil { // its kind has just changed back
+		return s.sequence.Next(ctx)
+	}
+	id, err := s.allocator.nextOnLease(ctx, layout)
+	if err == nil {
+		err = fallback.CheckRange(id, layout)
+	}
+	if err != nil {
+		return 0, s.allocator.unavailable(ctx, fmt.Errorf("sequence %q serves IDs by time: %w", s.sequence.Name(), err))
+	}
+	s.idsByTime.Add(1)
+	return id, nil
+}
+
+// nextOnLease waits, for at most the timeout, while a lease is being taken or replaced.
+func (a *Allocator) nextOnLease(ctx context.Context, layout *snowflake.Layout) (int64, error) {
+	var timeout <-chan time.Time
+	for {
+		now := a.health.Snapshot()
+		id, err := a.lease.Next(ctx, layout)
+		if err == nil || !lacksLease(err) || now.State == health.Down || now.State == health.Up && now.LeaseErr != nil {
+			return id, err
+		}
+		if timeout == nil {
+			timeout = time.After(a.settings.Timeout)
+		}
+		select {
+		case <-now.Changed:
+			continue
+		case <-timeout:
+		case <-ctx.Done():
+		case <-a.lifetime.Done():
+		}
+		return 0, err
+	}
+}

@@ -1,0 +1,184 @@
+// Package fallback serves a sequence's snowflake IDs in an outage, and counts them.
+package fallback
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/idalloc/idalloc/internal/health"
+	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/snowflake"
+)
+
+const (
+	// blockLife is how far an ID's stamp may be behind the clock.
+	blockLife = time.Millisecond
+	maxBlock  = 1024
+	cacheLine = 64
+)
+
+// ErrOutageOver means that the caller should ask for a number again.
+var ErrOutageOver = errors.New("the outage is over")
+
+// LayoutOf returns the layout of a fallback's IDs, or nil for none.
+func LayoutOf(fallback sequence.Fallback) *snowflake.Layout {
+	switch fallback {
+	case sequence.FallbackSnowflake:
+		return snowflake.Snowflake
+	case sequence.FallbackSnowflake53:
+		return snowflake.Snowflake53
+	}
+	return nil
+}
+
+// CheckRange refuses a snowflake from the 25 days after its epoch. That is below
+// 2^53, where a sequence's other IDs lie.
+func CheckRange(id int64, layout *snowflake.Layout) error {
+	if layout == snowflake.Snowflake && id < 2*sequence.FallbackFloor {
+		return errors.New("the database's clock is too far back for snowflake IDs to stay clear of numbers")
+	}
+	return nil
+}
+
+// A Supply is what the streams of one process share.
+type Supply struct {
+	// NextBatch sets one or more elements at the front of ids, and returns how many.
+	NextBatch func(ctx context.Context, layout *snowflake.Layout, ids []int64) (int, error)
+	// Health counts the IDs in their outage. It is nil where the fallback is forced.
+	Health *health.Monitor
+	Report func([]health.Event)
+}
+
+// A Stream is one sequence's fallback IDs. It is safe for concurrent use.
+//
+// Making an ID and counting it for both the sequence and the outage would take
+// three contended writes. So under load IDs are made in blocks, which callers draw
+// from with one atomic add, and are counted when the block is closed. A caller who
+// asks less than once a millisecond gets blocks of one.
+type Stream struct {
+	supply  *Supply
+	started time.Time
+	block   atomic.Pointer[block]
+	// refilling is held while a block is made. It is a channel, so that waiting
+	// for it can be cancelled.
+	refilling chan struct{}
+
+	mu      sync.Mutex // held while a block is opened or closed
+	served  int64
+	size    int           // of the last block
+	expires time.Duration // of the last block, since started
+}
+
+type block struct {
+	taken atomic.Int64 // overshoots len(ids) once the block is used up or closed
+	_     [cacheLine - 8]byte
+
+	ids     []int64
+	layout  *snowflake.Layout
+	expires time.Duration
+	outage  *health.Outage
+}
+
+// NewStream returns a stream that has served nothing.
+func NewStream(supply *Supply) *Stream {
+	return &Stream{supply: supply, started: time.Now(), refilling: make(chan struct{}, 1)}
+}
+
+// Next returns an ID in the given layout, or [ErrOutageOver].
+func (s *Stream) Next(ctx context.Context, layout *snowflake.Layout) (int64, error) {
+	if id, ok := s.fromBlock(layout); ok {
+		return id, nil
+	}
+	// A context that has ended matters only to a caller who would have to wait.
+	select {
+	case s.refilling <- struct{}{}:
+	default:
+		select {
+		case s.refilling <- struct{}{}:
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+	}
+	defer func() { <-s.refilling }()
+	if id, ok := s.fromBlock(layout); ok {
+		return id, nil
+	}
+	id, events, err := s.openBlock(ctx, layout)
+	s.supply.Report(events)
+	return id, err
+}
+
+func (s *Stream) fromBlock(layout *snowflake.Layout) (int64, bool) {
+	if b := s.block.Load(); b != nil && b.layout == layout && time.Since(s.started) < b.expires {
+		if i := b.taken.Add(1) - 1; i < int64(len(b.ids)) {
+			return b.ids[i], true
+		}
+	}
+	return 0, false
+}
+
+// openBlock replaces the block, and returns the first ID of the new one.
+func (s *Stream) openBlock(ctx context.Context, layout *snowflake.Layout) (int64, []health.Event, error) {
+	ids := make([]int64, s.nextSize(layout))
+	n, err := s.supply.NextBatch(ctx, layout, ids)
+	if err == nil {
+		err = CheckRange(ids[0], layout)
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var outage *health.Outage
+	var events []health.Event
+	if s.supply.Health != nil {
+		if outage, events = s.supply.Health.FallbackServed(ids[0]); outage == nil {
+			return 0, nil, ErrOutageOver
+		}
+	}
+	s.served, s.size, s.expires = s.served+1, len(ids), time.Since(s.started)+blockLife
+	if n > 1 {
+		s.block.Store(&block{ids: ids[1:n], layout: layout, expires: s.expires, outage: outage})
+	}
+	return ids[0], events, nil
+}
+
+// nextSize closes the block, and doubles the size if that was used up in time.
+func (s *Stream) nextSize(layout *snowflake.Layout) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closeBlock()
+	// What a block leaves unused is lost, and snowflake53 has only 4,096 IDs a second.
+	if layout != snowflake.Snowflake || time.Since(s.started) >= s.expires {
+		return 1
+	}
+	return min(2*s.size, maxBlock)
+}
+
+func (s *Stream) closeBlock() {
+	b := s.block.Swap(nil)
+	if b == nil {
+		return
+	}
+	size := int64(len(b.ids))
+	used := min(b.taken.Add(size)-size, size)
+	if s.served += used; used > 0 && b.outage != nil {
+		s.supply.Health.MoreServed(b.outage, used, b.ids[0], b.ids[used-1])
+	}
+}
+
+// Count returns how many IDs the stream has served, and brings the count of
+// their outage up to date. It accepts nil.
+func (s *Stream) Count() int64 {
+	if s == nil {
+		return 0
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closeBlock()
+	return s.served
+}

@@ -1,0 +1,50 @@
+package store
+
+import "strings"
+
+// Server is the row of id_server, with what the server says of itself.
+//
+// A server's identity is its name, which is its server_uuid or MariaDB's server_id.
+// If it does not flush each commit, a slash and a mark of its boot follow, since a
+// restart can then lose reservations just as a failover can.
+type Server struct {
+	Installation int64
+	// LastWritten is the identity of the server that took the last writes, and
+	// Answering that of the one which answered this read.
+	LastWritten, Answering string
+	FenceEnabled           bool
+	Fences                 int64
+	FencedAt               int64 // Unix seconds; 0 for never
+
+	// Boot is the name and start time of the server last written to, as recorded
+	// when Fences was BootFences. AnsweringBoot is the same of the server that
+	// answered. Each is empty if it is not known, as on the first release's tables.
+	Boot, AnsweringBoot string
+	BootFences          int64
+
+	// Site is the database's place among several that issue IDs.
+	Site Site
+}
+
+// Foreign reports whether writes wait for a fence, because the identity has changed.
+func (s Server) Foreign() bool { return s.FenceEnabled && s.LastWritten != s.Answering }
+
+// SameBoot reports whether the server that answers has been running ever since it
+// took the last writes. Then it has lost none, even if its identity has changed.
+// That happens when durability is changed at run time, and after each 16 million
+// calls of UUID_SHORT(), from which the identity takes the boot.
+func (s Server) SameBoot() bool {
+	return s.BootRecorded() && serverName(s.LastWritten) == serverName(s.Answering)
+}
+
+// BootRecorded reports whether the record of the boot is that of the server which
+// answers. The first release fences without writing it, so it is void after a
+// fence that it does not count.
+func (s Server) BootRecorded() bool {
+	return s.Boot != "" && s.Boot == s.AnsweringBoot && s.BootFences == s.Fences
+}
+
+func serverName(identity string) string {
+	name, _, _ := strings.Cut(identity, "/")
+	return name
+}

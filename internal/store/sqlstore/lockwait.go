@@ -1,0 +1,135 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store"
+)
+
+const (
+	// spareConnections are never given to a statement that may meet a locked row.
+	spareConnections = 2
+	// stallTime is how long the other connections may all be silent before they
+	// are taken to be waiting for locks.
+	stallTime = 100 * time.Millisecond
+	// permitWeight divides evenly among one to four permits.
+	permitWeight = 12
+)
+
+// lockWaits keeps rows that an admin has locked from taking up all connections.
+//
+// An UPDATE cannot skip a locked row, and MySQL's shortest lock wait is a second.
+// So 64 locked rows would hold up every other sequence for ten seconds. Instead,
+// a statement on one row is sent only with a permit, of which there are fewer
+// than connections, or just after a read has shown that it will not wait long.
+// While permits keep coming free, there is no such read.
+type lockWaits struct {
+	permits *semaphore.Weighted
+
+	mu sync.Mutex
+	// lastActive is when a permit was last taken or given back.
+	lastActive time.Time
+	// locked has the rows that were locked when last tried, by folded name, each
+	// with the max_id that was read then, if any.
+	locked map[string]sql.NullInt64
+}
+
+func newLockWaits() *lockWaits {
+	return &lockWaits{permits: semaphore.NewWeighted(permitWeight), locked: map[string]sql.NullInt64{}}
+}
+
+// onRow runs a statement that locks the named row. If that would mean waiting on
+// a spare connection, it returns a [store.ErrLocked] instead.
+func (s *Store) onRow(ctx context.Context, name string, statement func() error) error {
+	w := s.lockWaits
+	if w == nil {
+		return statement()
+	}
+	key := sequence.FoldName(name)
+	weight := permitWeight / int64(max(1, s.db.Stats().MaxOpenConnections-spareConnections))
+	lastSeen, wasLocked := w.lockedAt(key)
+	permitted := !wasLocked && w.acquire(ctx, weight)
+	if !permitted {
+		if err := s.probeRow(ctx, name, key, lastSeen); err != nil {
+			return err
+		}
+		permitted = w.permits.TryAcquire(weight)
+	}
+	if permitted {
+		w.noteActivity()
+		defer w.permits.Release(weight)
+		defer w.noteActivity()
+	}
+	err := statement()
+	if errors.Is(err, store.ErrLocked) {
+		w.setLocked(key, sql.NullInt64{})
+	}
+	return err
+}
+
+// probeRow returns nil if a statement on the row is unlikely to wait for long.
+func (s *Store) probeRow(ctx context.Context, name, key string, lastSeen sql.NullInt64) error {
+	began := time.Now()
+	row, locked, err := s.Peek(ctx, name)
+	if store.Classify(err) != store.Answer {
+		return err
+	}
+	// A locked row whose counter moves is only in demand: each lock lasts for one
+	// commit. There a process has to queue, or it would never get its turn.
+	if locked && (!lastSeen.Valid || lastSeen.Int64 == row.MaxID) {
+		s.lockWaits.setLocked(key, sequence.Int(row.MaxID))
+		return fmt.Errorf("the row is locked: %w", store.ErrLocked)
+	}
+	s.lockWaits.forget(key)
+	if time.Since(began) > 2*stallTime {
+		// So the others are slow and not stuck. This call has spent its time on the read.
+		return store.ErrNoConnection
+	}
+	return nil
+}
+
+// acquire waits for a permit until none has changed hands for stallTime.
+func (w *lockWaits) acquire(ctx context.Context, weight int64) bool {
+	if w.permits.TryAcquire(weight) {
+		return true
+	}
+	w.mu.Lock()
+	deadline := w.lastActive.Add(stallTime)
+	w.mu.Unlock()
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	return w.permits.Acquire(ctx, weight) == nil
+}
+
+func (w *lockWaits) noteActivity() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.lastActive = time.Now()
+}
+
+func (w *lockWaits) lockedAt(key string) (maxID sql.NullInt64, locked bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	maxID, locked = w.locked[key]
+	return maxID, locked
+}
+
+func (w *lockWaits) setLocked(key string, maxID sql.NullInt64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.locked[key] = maxID
+}
+
+func (w *lockWaits) forget(key string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.locked, key)
+}

@@ -1,0 +1,103 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/idalloc/idalloc/internal/store"
+)
+
+// Check implements [store.Store]. It also keeps the record of the server's boot up to date.
+func (s *Store) Check(ctx context.Context) (store.Status, error) {
+	s.regrow()
+	// This fails as a reservation would on a server that is read-only or denies it.
+	if _, err := s.update(ctx, s.db, "UPDATE id_alloc SET had_fallback = had_fallback WHERE biz_tag IS NULL"); err != nil {
+		return store.Status{}, err
+	}
+	server, err := s.Server(ctx)
+	if err == nil && s.dialect.Check != nil {
+		err = s.Explain(s.dialect.Check(ctx, s.db, server))
+	}
+	status := store.Status{Installation: server.Installation}
+	switch {
+	case err != nil:
+		return status, err
+	case server.Foreign():
+		// A plain read may have come from a replica behind a proxy.
+		return status, s.requireLastWritten(ctx)
+	case server.FenceEnabled && server.AnsweringBoot != "" && !server.BootRecorded():
+		// Without the record there is at worst a needless fence, so a failure is none of the check's.
+		_ = s.recordBoot(ctx, s.db, server.AnsweringBoot)
+	}
+	return status, nil
+}
+
+// requireLastWritten returns [store.ErrOtherServer] where writes wait for a fence.
+// FOR UPDATE makes a proxy send it to the primary. It locks nothing, since the
+// clause does not reach into subqueries, so it does not wait for a fence under way.
+func (s *Store) requireLastWritten(ctx context.Context) error {
+	var trusted bool
+	if err := s.db.GetContext(ctx, &trusted, s.SQL("SELECT idalloc_trusted FROM "+s.trustedOnce()+s.dialect.ForUpdate)); err != nil {
+		return s.Explain(err)
+	}
+	if !trusted {
+		return store.ErrOtherServer
+	}
+	return nil
+}
+
+// trustedOnce is a table of one row, whose column idalloc_trusted is [Store.trusted].
+// In a condition or a select list, MySQL would evaluate that for each row. Each
+// time uses up a value of UUID_SHORT(), and 16 million change the server's identity.
+func (s *Store) trustedOnce() string {
+	return "(SELECT " + s.trusted + " AS idalloc_trusted LIMIT 1) AS idalloc_server"
+}
+
+// recordBoot writes only on the server last written to. Anywhere else, the record
+// would make a restart that has lost commits look like the same boot.
+func (s *Store) recordBoot(ctx context.Context, on sqlx.ExecerContext, boot string) error {
+	_, err := s.update(ctx, on, "UPDATE id_server SET boot = ?, boot_fences = fences WHERE id = 1 AND server = "+s.dialect.Identity, boot)
+	return err
+}
+
+// Server returns the row of id_server. It takes no lock.
+func (s *Store) Server(ctx context.Context) (store.Server, error) {
+	return s.serverWithBoot(ctx, s.db, "")
+}
+
+// serverWithBoot sets AnsweringBoot if the table can record it and the server tells it.
+func (s *Store) serverWithBoot(ctx context.Context, from sqlx.QueryerContext, lock string) (store.Server, error) {
+	server, columns, err := s.readServer(ctx, from, lock)
+	if err != nil || s.dialect.Boot == nil || !slices.Contains(columns, "boot") {
+		return server, err
+	}
+	server.AnsweringBoot, err = s.dialect.Boot(ctx, from)
+	return server, s.Explain(err)
+}
+
+func (s *Store) server(ctx context.Context, from sqlx.QueryerContext, lock string) (store.Server, error) {
+	server, _, err := s.readServer(ctx, from, lock)
+	return server, err
+}
+
+func (s *Store) readServer(ctx context.Context, from sqlx.QueryerContext, lock string) (server store.Server, columns []string, err error) {
+	var found bool
+	var enabled int64
+	var boot sql.NullString
+	var bootFences, site sql.NullInt64
+	columns, err = s.scanByName(ctx, from, map[string]any{
+		"installation": &server.Installation, "server": &server.LastWritten, "answering": &server.Answering, "fence_enabled": &enabled,
+		"fences": &server.Fences, "fenced_at": &server.FencedAt, "boot": &boot, "boot_fences": &bootFences, "site": &site,
+	}, func() { found = true }, "SELECT id_server.*, "+s.dialect.Identity+" AS answering FROM id_server WHERE id = 1"+lock)
+	if err == nil && !found {
+		err = &store.SetupError{Err: errors.New(
+			"id_server has lost its row: run the INSERT for it that `idalloc migrate --print` shows, then `idalloc fence`")}
+	}
+	server.FenceEnabled, server.Boot, server.BootFences = enabled != 0, boot.String, bootFences.Int64
+	server.Site = store.Site{Shared: site.Valid, Number: site.Int64}
+	return server, columns, err
+}
