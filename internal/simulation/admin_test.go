@@ -50,6 +50,9 @@ var alterations = []func(row *sequence.Row, amount int64){
 	func(row *sequence.Row, amount int64) {
 		row.Fallback = []sequence.Fallback{sequence.FallbackSnowflake, sequence.FallbackSnowflake53, sequence.FallbackNone}[amount%3]
 	},
+	func(row *sequence.Row, amount int64) {
+		row.Kind = []sequence.Kind{sequence.KindSegments, sequence.KindSegments, sequence.KindSnowflake, sequence.KindSnowflake53}[amount%4]
+	},
 }
 
 func direction(row *sequence.Row) int64 { return max(-1, min(row.IncrementBy, 1)) }

@@ -76,30 +76,30 @@ func (p *process) draw(name string, how method, n int, patience time.Duration) (
 	w.locked(func() {
 		e := p.entitlement(name)
 		if p.calls == 0 && time.Since(p.lastCall) > settlingTime {
-			e.inForce = len(e.definitions) - 1
+			e.inForce = len(e.rows) - 1
 		}
 		inForce = e.inForce
 	})
-	ids := make([]int64, n)
+	ids, askedAt := make([]int64, n), time.Now()
 	n, err = how(ctx, p, seq, ids)
 	w.locked(func() {
 		e := p.entitlement(name)
 		for _, id := range ids[:n] {
 			w.violate(w.numbers[name].handOut(id, p.name))
-			w.violate(p.checkEntitled(name, id, e, e.definitions[inForce:]))
+			w.violate(p.checkEntitled(name, id, e, e.rows[inForce:], askedAt))
 		}
 	})
 	return ids[:n], p.enterError(err)
 }
 
 // checkEntitled holds id against the process's reservations, and against the
-// definitions that it may have been acting on.
-func (p *process) checkEntitled(name string, id int64, e *entitlement, definitions []sequence.Definition) error {
+// rows that it may have been acting on.
+func (p *process) checkEntitled(name string, id int64, e *entitlement, rows []sequence.Row, askedAt time.Time) error {
 	w := p.world
 	if r, ok := e.find(id); ok {
 		w.tally["numbers"]++
-		if !slices.ContainsFunc(definitions, func(d sequence.Definition) bool { return allows(d, r, id) }) {
-			return fmt.Errorf("%w: %s handed out %s %d of %+v, having read %+v", errDefinition, p.name, name, id, r, definitions)
+		if !slices.ContainsFunc(rows, func(row sequence.Row) bool { return allows(row.Definition, r, id) && !row.ByTime() }) {
+			return fmt.Errorf("%w: %s handed out %s %d of %+v, having read %+v", errDefinition, p.name, name, id, r, rows)
 		}
 		return nil
 	}
@@ -110,10 +110,15 @@ func (p *process) checkEntitled(name string, id int64, e *entitlement, definitio
 	if id < firstSnowflake53 {
 		return fmt.Errorf("%w: %s handed out %s %d", errUnreserved, p.name, name, id)
 	}
-	w.tally[string(fallback)+" fallback IDs"]++
-	if !slices.ContainsFunc(definitions, func(d sequence.Definition) bool { return fallbackOf(d) == fallback }) {
-		return fmt.Errorf("%w: %s handed out %s %d as %s, having read %+v", errDefinition, p.name, name, id, fallback, definitions)
+	if slices.ContainsFunc(rows, func(row sequence.Row) bool { return row.Kind == sequence.Kind(fallback) }) {
+		w.tally["IDs by time"]++
+		return w.leases.handOut(layout, id, p)
 	}
+	w.tally[string(fallback)+" fallback IDs"]++
+	if !slices.ContainsFunc(rows, func(row sequence.Row) bool { return fallbackOf(row.Definition) == fallback }) {
+		return fmt.Errorf("%w: %s handed out %s %d as %s, having read %+v", errDefinition, p.name, name, id, fallback, rows)
+	}
+	w.violate(p.checkCause(name, id, askedAt))
 	return w.leases.handOut(layout, id, p)
 }
 

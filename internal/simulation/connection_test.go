@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -36,14 +37,25 @@ func (c *connection) Check(ctx context.Context) (store.Status, error) {
 }
 
 func (c *connection) Get(ctx context.Context, name string) (sequence.Row, error) {
-	return ask(ctx, c, read, func(db *memstore.Store) (sequence.Row, error) { return db.Get(ctx, name) }, func(row sequence.Row) {
+	if err := c.awaitRow(ctx, name); err != nil {
+		return sequence.Row{}, err
+	}
+	row, _, err := c.Peek(ctx, name)
+	return row, err
+}
+
+func (c *connection) Peek(ctx context.Context, name string) (row sequence.Row, locked bool, err error) {
+	row, err = ask(ctx, c, read, func(db *memstore.Store) (sequence.Row, error) { return db.Get(ctx, name) }, func(row sequence.Row) {
 		e := c.entitlement(name)
-		e.definitions = append(e.definitions, row.Definition)
+		e.rows, locked = append(e.rows, row), c.world.locks[name].active()
 	})
+	return row, locked, err
 }
 
 func (c *connection) GetMany(ctx context.Context, names []string) ([]sequence.Row, error) {
-	return ask(ctx, c, read, func(db *memstore.Store) ([]sequence.Row, error) { return db.GetMany(ctx, names) }, nil)
+	return ask(ctx, c, read, func(db *memstore.Store) ([]sequence.Row, error) {
+		return db.GetMany(ctx, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return c.world.locks[name].active() }))
+	}, nil)
 }
 
 func (c *connection) Names(context.Context, string) ([]string, error) {
@@ -53,6 +65,9 @@ func (c *connection) Names(context.Context, string) ([]string, error) {
 func (c *connection) Create(context.Context, string) error { return errors.ErrUnsupported }
 
 func (c *connection) Advance(ctx context.Context, advance sequence.Advance) (maxID int64, matched bool, err error) {
+	if err := c.awaitRow(ctx, advance.Row.Name); err != nil {
+		return 0, false, err
+	}
 	err = c.call(ctx, write, func(db *memstore.Store) (func(), error) {
 		before := c.world.row(advance.Row.Name)
 		answer, applied, err := db.Advance(ctx, advance)
@@ -77,6 +92,9 @@ func wrongAnswer(d dice, advance sequence.Advance) int64 {
 }
 
 func (c *connection) Swap(ctx context.Context, old, next sequence.Row) (matched bool, err error) {
+	if err := c.awaitRow(ctx, old.Name); err != nil {
+		return false, err
+	}
 	err = c.call(ctx, write, func(db *memstore.Store) (func(), error) {
 		before := c.world.row(old.Name)
 		applied, err := db.Swap(ctx, old, next)
@@ -103,7 +121,8 @@ func (c *connection) enterReservation(before sequence.Row) (acknowledge func()) 
 	// At an end of int64, high_water is that end and not a number of the sequence.
 	steps := (after.HighWater.Int64 - r.first) / r.increment
 	r.last = r.first + steps*r.increment
-	if steps >= max(before.Step, before.MaxStep) {
+	// A process skips only over its own numbers, and none of a skip may be handed out.
+	if c.entitlement(before.Name).overlaps(r) && !before.Cycle && steps >= max(before.Step, before.MaxStep) {
 		w.record("%s skips %s to %d", c.name, before.Name, after.MaxID)
 		return func() {}
 	}

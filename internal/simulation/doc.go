@@ -15,6 +15,10 @@
 //     to its process, and below the ceiling on its disk.
 //   - Each ID keeps to the bounds, increment and fallback that its process last
 //     read. Until its calls have been quiet for 3 s, the ones before count too.
+//   - No fallback ID is handed out unless a call of that process has really failed
+//     in the last 6 s, or that row has been locked for most of the timeout.
+//   - No process fences unless the server may have lost writes, for all that
+//     id_server shows.
 //   - Two minutes after the network is mended, every process serves numbers of the
 //     row as it now is.
 //
@@ -26,15 +30,20 @@
 //     minutes, repeated, acted on long after their deadline, or answered by a stale
 //     replica. Writes alone are refused. A trigger makes the answer of a
 //     reservation 0, or another that its condition rules out.
+//   - For up to a second, the database is busy or the wrong node. An admin locks
+//     a row for up to 20 s.
 //   - Hosts are cut off for up to 40 days.
 //   - Processes close or crash. Disks fill up, or fail a write that they keep.
 //   - The database's clock and the hosts' step by a millisecond to a year either
 //     way, or by a leap second.
-//   - An admin changes step, increment, bounds, fallback and failover gap, raises
+//   - An admin changes step, increment, bounds, fallback, kind and failover gap, raises
 //     max_id, and discards buffers.
 //   - A replica that lacks the last writes is promoted, or a dump is restored and
 //     fenced by hand. Of the states that the replica passed through, the schedule
-//     takes the earliest inside the envelope.
+//     takes the earliest inside the envelope. A restart or a failback may lose
+//     writes in the same way.
+//   - The server's identity changes within one boot. It hands over to another, or
+//     aborts that. The first release fences, and leaves the record of the boot alone.
 //
 // # The envelope
 //

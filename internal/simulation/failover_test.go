@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -31,29 +30,51 @@ func (w *world) replicate() {
 	}
 }
 
-// failOver promotes a replica whose clock is off by clockError, at the earliest
-// point of its lag that lies inside the envelope.
+// failOver promotes a replica whose clock is off by clockError.
 func (w *world) failOver(clockError time.Duration) {
+	w.locked(func() { w.loseWrites(w.newBoot(""), clockError, func(memstore.State) bool { return true }) })
+}
+
+// restartLosingWrites is the crash of a server that does not flush each commit.
+func (w *world) restartLosingWrites() {
 	w.locked(func() {
-		current := w.state()
-		for i, state := range w.replica {
-			if state.ClockSkew = current.ClockSkew + clockError; w.insideEnvelope(state, 0) {
-				if i+1 < len(w.replica) {
-					w.tally["failovers that lose writes"]++
-				}
-				w.promote(state)
-				return
-			}
-		}
-		w.promote(current)
+		w.loseWrites(w.newBoot(bootOf(w.state()).server()), 0, func(memstore.State) bool { return true })
 	})
+}
+
+// failBack promotes the server that was demoted last. It has been a replica since,
+// so it has at least the write that names another server.
+func (w *world) failBack() {
+	w.locked(func() {
+		knowsItWasDemoted := func(s memstore.State) bool {
+			return boot{identity: s.Server.LastWritten}.server() != w.demoted.server()
+		}
+		if w.demoted != (boot{}) && knowsItWasDemoted(w.state()) {
+			w.loseWrites(w.demoted, 0, knowsItWasDemoted)
+		}
+	})
+}
+
+// loseWrites has next take over at the earliest possible point of the replica's lag
+// that lies inside the envelope. It needs mu.
+func (w *world) loseWrites(next boot, clockError time.Duration, possible func(memstore.State) bool) {
+	chosen := w.state()
+	for i, state := range w.replica {
+		if state.ClockSkew = chosen.ClockSkew + clockError; possible(state) && w.insideEnvelope(state, 0) {
+			if chosen = state; i+1 < len(w.replica) {
+				w.tally["failovers that lose writes"]++
+			}
+			break
+		}
+	}
+	w.fenceIsDue = true
+	w.answerAs(next, chosen)
 }
 
 // promote makes state that of a new server. It needs mu.
 func (w *world) promote(state memstore.State) {
-	w.servers++
-	state.Server.Answering = fmt.Sprint("server", w.servers)
-	w.install(state)
+	w.fenceIsDue = true
+	w.answerAs(w.newBoot(""), state)
 }
 
 // install needs mu.
@@ -69,7 +90,8 @@ func (w *world) restore(skip int64) {
 	w.locked(func() {
 		current := w.state()
 		for _, state := range w.replica {
-			if state.ClockSkew, state.Server.Answering = current.ClockSkew, current.Server.Answering; w.insideEnvelope(state, skip) {
+			state.Server.Answering, state.Server.AnsweringBoot = current.Server.Answering, current.Server.AnsweringBoot
+			if state.ClockSkew = current.ClockSkew; w.insideEnvelope(state, skip) {
 				w.tally["restores"]++
 				w.install(state)
 				w.fence(store.Fence{Manual: true, Skip: skip})

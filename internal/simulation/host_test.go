@@ -21,6 +21,7 @@ type host struct {
 
 	// Under the world's lock.
 	weather weather
+	busy    spell
 	turn    chan struct{}
 }
 
@@ -30,6 +31,7 @@ type process struct {
 	host    *host
 	name    string
 	holder  *holder
+	forced  bool                 // its fallback
 	ids     *allocator.Allocator // set before opened is closed; nil if opening failed
 	opened  chan struct{}
 	leaving chan struct{}
@@ -41,11 +43,13 @@ type process struct {
 	failedProbes int
 	calls        int // in flight, probes aside
 	lastCall     time.Time
+	faultyCalls  int                  // in flight
+	faults       map[string]time.Time // the last real one, by row
 	entitlements map[string]*entitlement
 	idleCursors  map[string]*allocator.Cursor
 }
 
-func withoutLease(s *settings.Settings) { s.NoLease = true }
+var withoutLease = allocator.WithoutFallback()
 
 func (w *world) addHost(withDisk bool, options ...allocator.Option) *host {
 	h := &host{world: w, name: fmt.Sprint("host", len(w.hosts)), options: options, weather: fair, turn: make(chan struct{})}
@@ -71,9 +75,14 @@ func (h *host) start() *process {
 	p := &process{
 		world: w, host: h, name: fmt.Sprint(h.name, ".", h.starts), holder: &holder{}, dice: newDice(w.dice.Uint64()),
 		opened: make(chan struct{}), leaving: make(chan struct{}), gone: make(chan struct{}),
-		entitlements: map[string]*entitlement{}, idleCursors: map[string]*allocator.Cursor{},
+		entitlements: map[string]*entitlement{}, idleCursors: map[string]*allocator.Cursor{}, faults: map[string]time.Time{},
 	}
 	options := append([]allocator.Option{allocator.WithLogger(slog.New(slog.DiscardHandler)), allocator.WithDeferredConnect()}, h.options...)
+	var chosen settings.Settings
+	for _, option := range options {
+		option(&chosen)
+	}
+	p.forced = chosen.ForcedFallback
 	if h.disk != nil {
 		p.holder = &h.disk.holder
 		options = append(options, func(s *settings.Settings) { s.LeaseDisk = mount{p} })
@@ -138,8 +147,8 @@ func (p *process) left() bool {
 	}
 }
 
-// busy counts a call as in flight until done is called.
-func (p *process) busy() (done func()) {
+// inFlight counts a call as in flight until done is called.
+func (p *process) inFlight() (done func()) {
 	p.world.locked(func() { p.calls++ })
 	return func() { p.world.locked(func() { p.calls, p.lastCall = p.calls-1, time.Now() }) }
 }

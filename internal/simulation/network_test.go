@@ -103,9 +103,16 @@ func (p *process) plan(kind callKind) journey {
 func (p *process) call(ctx context.Context, kind callKind, run request) error {
 	w := p.world
 	var j journey
-	w.locked(func() { j = p.plan(kind) })
+	var busy error
+	w.locked(func() { j, busy = p.plan(kind), p.turnAway() })
+	if j.fate == answered && busy != nil {
+		return busy
+	}
 	if kind != probe {
-		defer p.busy()()
+		defer p.inFlight()()
+	}
+	if j.fate != answered && j.fate != repeated && j.fate != doubled {
+		defer p.faulty()()
 	}
 	var deliver func()
 	var err error

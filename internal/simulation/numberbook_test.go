@@ -35,6 +35,10 @@ type reservation struct {
 func (r reservation) low() int64  { return min(r.first, r.last) }
 func (r reservation) high() int64 { return max(r.first, r.last) }
 
+func (r reservation) overlaps(other reservation) bool {
+	return r.low() <= other.high() && other.low() <= r.high()
+}
+
 func (r reservation) holds(id int64) bool {
 	return r.low() <= id && id <= r.high() && (id-r.first)%r.increment == 0
 }
@@ -61,7 +65,7 @@ func (b *numberBook) reserve(r reservation, under sequence.Definition) error {
 		return nil
 	}
 	for _, other := range b.reservations {
-		if r.low() <= other.high() && other.low() <= r.high() {
+		if r.overlaps(other) {
 			return fmt.Errorf("%w: %s has %+v and %+v", errOverlap, b.name, other, r)
 		}
 	}
@@ -93,8 +97,8 @@ func fallbackOf(d sequence.Definition) sequence.Fallback {
 // An entitlement is what one process has been told of one sequence.
 type entitlement struct {
 	reservations []reservation
-	definitions  []sequence.Definition // in the order read
-	// inForce is the first definition that the process may still be acting on.
+	rows         []sequence.Row // in the order read
+	// inForce is the first of them that the process may still be acting on.
 	inForce int
 }
 
@@ -105,4 +109,8 @@ func (e *entitlement) find(id int64) (reservation, bool) {
 		}
 	}
 	return reservation{}, false
+}
+
+func (e *entitlement) overlaps(r reservation) bool {
+	return slices.ContainsFunc(e.reservations, r.overlaps)
 }

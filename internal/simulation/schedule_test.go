@@ -26,7 +26,10 @@ var moves = []struct {
 	{6, administer},
 	{5, func(w *world, _ *host) { time.Sleep(w.dice.span(time.Second, 3*time.Minute)) }},
 	{4, func(w *world, _ *host) { w.lag() }},
-	{4, loseTail},
+	{5, loseTail},
+	{4, switchServers},
+	{4, beBusy},
+	{3, lockRow},
 	{3, func(w *world, _ *host) { w.stepClock(clockStep(w.dice)) }},
 	{2, stepHostClock},
 	{2, changeDisk},
@@ -107,11 +110,15 @@ func administer(w *world, _ *host) {
 }
 
 func loseTail(w *world, _ *host) {
-	switch d := w.dice; d.IntN(6) {
+	switch d := w.dice; d.IntN(8) {
 	case 0:
 		w.restore(pick[int64](d, 0, 100, 1_000_000_000_000))
 	case 1:
 		w.failOver(clockStep(d))
+	case 2:
+		w.restartLosingWrites()
+	case 3:
+		w.failBack()
 	default:
 		w.failOver(0)
 	}
@@ -203,6 +210,12 @@ func (w *world) checkRecovery() {
 }
 
 func (p *process) checkCurrent(row sequence.Row, ids []int64, err error) error {
+	// Its disk or the database's clock may still keep a process from stamping.
+	if row.ByTime() && (errors.Is(err, allocator.ErrUnavailable) || err == nil && ids[0] >= firstSnowflake53) {
+		return nil
+	} else if row.ByTime() {
+		return fmt.Errorf("%w: %s got %v, %w long after the row became %+v", errDefinition, p.name, ids, err, row)
+	}
 	if errors.Is(err, allocator.ErrExhausted) && row.Left() == 0 && !row.Cycle {
 		return nil
 	} else if err != nil {

@@ -38,14 +38,20 @@ type world struct {
 	db        *memstore.Store
 	staleCopy *memstore.Store // answers stale reads; may be nil
 	// replica holds the states that a lagging replica may be at, oldest first.
-	replica   []memstore.State
-	servers   int
-	trigger   bool // an UPDATE trigger hides the answer of an advance
-	numbers   map[string]*numberBook
-	leases    leaseBook
-	tally     tally
-	events    []event
-	violation error
+	replica []memstore.State
+	boots   int
+	demoted boot // the server before this one, which still runs
+	// fenceIsDue says that writes may have been lost since the last fence, for all that a process can know.
+	fenceIsDue bool
+	changedAt  [2]time.Time // the last two changes of identity
+	flappedAt  time.Time
+	locks      map[string]spell
+	trigger    bool // an UPDATE trigger hides the answer of an advance
+	numbers    map[string]*numberBook
+	leases     leaseBook
+	tally      tally
+	events     []event
+	violation  error
 }
 
 type event struct {
@@ -63,9 +69,10 @@ func simulate(t *testing.T, seed uint64, workers int, script func(*world)) (coun
 	faketime.Test(t, func(*testing.T) {
 		w := &world{
 			dice: newDice(seed), began: time.Now(), db: memstore.New(seed),
-			numbers: map[string]*numberBook{}, leases: newLeaseBook(), tally: tally{},
+			numbers: map[string]*numberBook{}, leases: newLeaseBook(), tally: tally{}, locks: map[string]spell{},
 		}
 		w.db.Edit(func(s *memstore.State) { s.Workers, s.ClockSkew = s.Workers[:workers], time.Until(openingTime) })
+		w.db.Edit(func(s *memstore.State) { s.Server.AnsweringBoot = "the first boot" })
 		defer func() {
 			for _, h := range w.hosts {
 				h.crash()
@@ -135,10 +142,14 @@ func (w *world) fence(fence store.Fence) bool {
 	applied, err := w.db.Fence(context.Background(), fence)
 	w.violate(err)
 	if applied {
+		if !w.fenceIsDue && !fence.Manual && fence.Rewound.ID == 0 {
+			w.violate(errNeedlessFence)
+		}
+		w.fenceIsDue = false
 		w.tally["fences"]++
 		w.record("fence %+v", fence)
-		w.replicate()
 	}
+	w.replicate()
 	return applied
 }
 
