@@ -11,11 +11,13 @@ import (
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/settings"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 type nextFlags struct {
 	count    count
 	create   bool
+	asRange  bool
 	every    time.Duration
 	stateDir string
 }
@@ -26,8 +28,9 @@ func newNextCommand() *cobra.Command {
 		Use:   "next NAME",
 		Short: "Print a sequence's next IDs",
 		Long: "Print a sequence's next IDs, one a line. It reserves exactly as many as it prints. If fewer are left,\n" +
-			"it prints those and fails. With --every it buffers and falls back as a service does.",
-		Example: "  idalloc next orders --create -n 5\n  idalloc next orders -n 1000 --every 10ms --dsn 'app:secret@tcp(db:3306)/shop'",
+			"it prints those and fails. With --every it buffers and falls back as a service does.\n" +
+			"With --range it prints the first and the last of that many consecutive numbers, or fails and takes none.",
+		Example: "  idalloc next orders --create -n 5\n  idalloc next orders --range -n 100000\n  idalloc next orders -n 1000 --every 10ms --dsn 'app:secret@tcp(db:3306)/shop'",
 		Args:    oneName,
 		RunE:    func(cmd *cobra.Command, args []string) error { return flags.run(cmd, args[0]) },
 	}
@@ -35,6 +38,7 @@ func newNextCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&flags.create, "create", false, "create the tables and the sequence if they are missing")
 	cmd.Flags().DurationVar(&flags.every, "every", 0, "print one ID at this interval, such as 200ms")
 	cmd.Flags().StringVar(&flags.stateDir, "state-dir", "", "keep the lease in this `directory`, to be able to start during an outage")
+	cmd.Flags().BoolVar(&flags.asRange, "range", false, "reserve consecutive numbers and print the first and the last; never falls back")
 	return cmd
 }
 
@@ -45,12 +49,18 @@ func (f *nextFlags) run(cmd *cobra.Command, name string) (err error) {
 	if cmd.Flag("every").Changed && f.every <= 0 {
 		return usagef("--every is %s: give a positive interval, such as 200ms", f.every)
 	}
+	if f.asRange && (f.every > 0 || f.stateDir != "") {
+		return usagef("--range is one reservation, with no fallback: leave out --every and --state-dir")
+	}
 	target, err := targetOf(cmd)
 	if err == nil && f.create {
 		err = migrateIfNeeded(cmd, target)
 	}
 	if err != nil {
 		return err
+	}
+	if f.asRange {
+		return onTarget(target, func(db *sqlstore.Store) error { return f.printRange(cmd, db, name) })
 	}
 	ctx := cmd.Context()
 	ids, err := target.Allocator(ctx, f.options(cmd)...)

@@ -16,6 +16,22 @@ func TestNextReservesExactlyWhatItPrints(t *testing.T) {
 	require.Equal(t, "20008\n20009\n", idalloc(t, "", "next", "orders", "-n", "02", "--every", "1ms").stdout)
 }
 
+func TestNextPrintsARangeAsFirstAndLast(t *testing.T) {
+	useSQLite(t)
+	require.Equal(t, outcome{stdout: "1 500\n"}, idalloc(t, "", "next", "orders", "--create", "--range", "-n", "500"))
+	require.Equal(t, outcome{stdout: "501 501\n"}, idalloc(t, "", "next", "ORDERS", "--range"))
+	require.JSONEq(t, `{"first": "502", "last": "10000000501", "increment_by": "1", "count": 10000000000}`,
+		idalloc(t, "", "next", "orders", "--range", "-n", "10,000,000,000", "--json").stdout)
+
+	idalloc(t, "", "create", "odd", "--increment-by", "2", "--max-value", "9")
+	tooMany := idalloc(t, "", "next", "odd", "--range", "-n", "6")
+	require.Equal(t, exitFailure, tooMany.code)
+	require.Contains(t, tooMany.stderr, "has 5 numbers left, not 6")
+	all := idalloc(t, "", "next", "odd", "--range", "-n", "5")
+	require.Equal(t, "1 9\n", all.stdout)
+	require.Contains(t, all.stderr, "steps of 2")
+}
+
 func TestMistakesGetOneLineAndChangeNothing(t *testing.T) {
 	path := useSQLite(t)
 	for _, c := range []struct {
@@ -29,6 +45,7 @@ func TestMistakesGetOneLineAndChangeNothing(t *testing.T) {
 		{exitUsage, "from 1 to 10000000000", []string{"next", "s", "--create", "-n", "1,5"}},
 		{exitUsage, "from 1 to 10000000000", []string{"next", "s", "--create", "-n", "10000000001"}},
 		{exitUsage, "positive interval", []string{"next", "s", "--create", "--every", "0s"}},
+		{exitUsage, "leave out --every", []string{"next", "s", "--create", "--range", "--every", "1s"}},
 		{exitUsage, "the DSN is empty", []string{"next", "s", "--create", "--dsn", ""}},
 		{exitUsage, "write sqlite:PATH", []string{"next", "s", "--create", "--dsn", "sqlite:"}},
 		{exitUsage, "are for MySQL", []string{"next", "s", "--create", "--tls-ca", "ca.pem"}},
