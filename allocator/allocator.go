@@ -13,6 +13,7 @@ import (
 	"github.com/idalloc/idalloc/internal/fallback"
 	"github.com/idalloc/idalloc/internal/health"
 	"github.com/idalloc/idalloc/internal/lease"
+	"github.com/idalloc/idalloc/internal/series"
 	"github.com/idalloc/idalloc/internal/settings"
 	"github.com/idalloc/idalloc/internal/statedir"
 	"github.com/idalloc/idalloc/internal/store"
@@ -32,6 +33,7 @@ type Allocator struct {
 	fallbacks fallback.Supply
 	saved     *statedir.Sequences // nil without a state directory
 	sequences *registry
+	series    series.Set[*Sequence]
 	counters  counters
 	// leaseWanted is false WithoutFallback, until a sequence's kind asks for snowflake IDs.
 	leaseWanted atomic.Bool

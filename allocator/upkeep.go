@@ -56,6 +56,9 @@ func (a *Allocator) step(ctx context.Context) (task health.Task, err error) {
 		// The check lets the store note a restart that no call has run into.
 		_, err = a.db.Check(ctx)
 		err = errors.Join(err, a.rereadInUse(ctx))
+		if err := a.series.Maintain(ctx); err != nil && a.downCause() == nil {
+			a.log.Warn("cannot reserve for a series' next period", "cause", err)
+		}
 		a.saved.Flush()
 	case health.Retry:
 		if seq := a.sequences.find(task.Row.Name); seq != nil && &seq.source.health == task.Row {

@@ -25,7 +25,7 @@ func newSeriesCommand() *cobra.Command {
 			"and have gaps. For invoice numbers without a gap, use the Go package gapless.",
 		Example: "  idalloc series create so --format 'SO-{yyyy}{mm}{dd}-{n:6}' --tz Asia/Shanghai\n  idalloc series next so",
 	}
-	cmd.AddCommand(newSeriesCreateCommand(), newSeriesListCommand(), newSeriesShowCommand())
+	cmd.AddCommand(newSeriesCreateCommand(), newSeriesNextCommand(), newSeriesListCommand(), newSeriesShowCommand())
 	return cmd
 }
 

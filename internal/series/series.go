@@ -27,11 +27,12 @@ type Sequence interface {
 type Allocator[S Sequence] interface {
 	// Sequence opens a row, or returns [store.ErrNotFound].
 	Sequence(ctx context.Context, name string) (S, error)
-	// InsertPeriod is that of [Store].
-	InsertPeriod(ctx context.Context, row NewRow) error
+	// Do runs op on the store, and repeats it after a fence or a passing failure.
+	Do(ctx context.Context, op func(context.Context, Store) error) error
 	// ReserveAhead fills an empty buffer, with a segment of the size that suits
-	// like. That is the zero S if there is nothing to go by.
-	ReserveAhead(ctx context.Context, seq, like S) error
+	// like. That is the zero S if there is nothing to go by. It returns an error
+	// if the row is gone or invalid; after any other failure it tries again by itself.
+	ReserveAhead(seq, like S) error
 	// Forget takes a sequence out of memory. Whoever holds it can still draw.
 	Forget(seq S)
 }
@@ -60,14 +61,15 @@ type day[S Sequence] struct {
 
 type openPeriod[S Sequence] struct {
 	seq S
-	// idle is set by each [Series.Maintain], and cleared by a use.
+	// idle is set by each [Set.Maintain], and cleared by a use.
 	idle bool
 }
 
-// New returns a series that tells the time by now. It does not use the database.
-func New[S Sequence](calendar *Calendar, allocator Allocator[S], now func() time.Time) *Series[S] {
-	return &Series[S]{calendar: calendar, allocator: allocator, now: now, periods: map[numberformat.Period]*openPeriod[S]{}}
-}
+// Name returns the name as the database spells it.
+func (s *Series[S]) Name() string { return s.calendar.definition.Name }
+
+// Zone returns the time zone in which the series' days begin.
+func (s *Series[S]) Zone() *time.Location { return s.calendar.zone }
 
 // Next returns a number that is dated now.
 func (s *Series[S]) Next(ctx context.Context) (string, error) { return s.NextAt(ctx, s.now()) }
@@ -102,7 +104,7 @@ func (s *Series[S]) openDay(ctx context.Context, t time.Time) (*day[S], error) {
 	d := &day[S]{template: template, period: s.calendar.Period(t)}
 	// The fence's protection of lost rows rests on this limit: see [NewRow].
 	if last := s.calendar.Period(now).Add(1); d.period.After(last) {
-		return nil, invalid(s.calendar.definition.Name,
+		return nil, invalid(s.Name(),
 			fmt.Errorf("the period %s is too far ahead; numbers can be dated up to the next period, %s", d.period, last))
 	}
 	if d.seq, err = s.open(ctx, d.period); err != nil {
@@ -159,7 +161,7 @@ func (s *Series[S]) restore(ctx context.Context, period numberformat.Period, cau
 func (s *Series[S]) insert(ctx context.Context, row NewRow) (seq S, err error) {
 	shared := s.inserts.DoChan(row.row.Name, func() (any, error) {
 		// The first caller's giving up is no answer for the others.
-		return nil, s.allocator.InsertPeriod(context.WithoutCancel(ctx), row)
+		return nil, s.allocator.Do(context.WithoutCancel(ctx), func(ctx context.Context, db Store) error { return db.InsertPeriod(ctx, row) })
 	})
 	select {
 	case <-ctx.Done():
@@ -172,13 +174,11 @@ func (s *Series[S]) insert(ctx context.Context, row NewRow) (seq S, err error) {
 	return s.allocator.Sequence(ctx, row.row.Name)
 }
 
-// Maintain is to be called about once a minute. It forgets the past periods
-// that were not used since the call before. In a period's last hour it reserves
-// a segment of the next, so that an outage over midnight finds a buffer.
-func (s *Series[S]) Maintain(ctx context.Context) error {
+// reserveAhead reserves a segment of the next period in the last hour of this
+// one, so that an outage over midnight finds a buffer.
+func (s *Series[S]) reserveAhead(ctx context.Context) error {
 	now := s.now()
 	current, coming := s.calendar.Period(now), s.calendar.Period(now.Add(reserveAheadSpan))
-	s.forgetIdle(current)
 	if !coming.After(current) {
 		return nil
 	}
@@ -187,15 +187,16 @@ func (s *Series[S]) Maintain(ctx context.Context) error {
 		return err
 	}
 	like, _ := s.use(current)
-	if err = s.allocator.ReserveAhead(ctx, seq, like); err != nil {
+	if err = s.allocator.ReserveAhead(seq, like); err != nil {
 		if err = s.restore(ctx, coming, err); err == nil {
-			err = s.allocator.ReserveAhead(ctx, seq, like)
+			err = s.allocator.ReserveAhead(seq, like)
 		}
 	}
 	return err
 }
 
-func (s *Series[S]) forgetIdle(current numberformat.Period) {
+func (s *Series[S]) forgetIdle() {
+	current := s.calendar.Period(s.now())
 	if d := s.today.Load(); d != nil && current.After(d.period) {
 		s.today.CompareAndSwap(d, nil)
 	}

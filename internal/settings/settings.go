@@ -31,6 +31,8 @@ type Settings struct {
 	LeaseDisk lease.Disk
 	// Relabel, if set, picks the layout in which Snowflake serves the one asked for.
 	Relabel func(*snowflake.Layout) *snowflake.Layout
+	// SeriesClock, if set, tells series the time.
+	SeriesClock func() time.Time
 	// Expose is handed the allocator's controls while it opens.
 	Expose func(Controls)
 }

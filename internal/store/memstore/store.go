@@ -13,13 +13,15 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/series"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
 // State is all that the store holds.
 type State struct {
-	Rows    map[string]sequence.Row // by folded name
-	Workers []store.Worker          // worker n is at n-1
+	Rows    map[string]sequence.Row      // by folded name
+	Series  map[string]series.Definition // likewise
+	Workers []store.Worker               // worker n is at n-1
 	Server  store.Server
 	// ClockSkew is how far the store's clock is ahead of the process's.
 	ClockSkew time.Duration
@@ -29,7 +31,7 @@ type State struct {
 
 // Clone returns a copy that shares nothing, as a replica or a dump would.
 func (s State) Clone() State {
-	s.Rows, s.Workers = maps.Clone(s.Rows), slices.Clone(s.Workers)
+	s.Rows, s.Series, s.Workers = maps.Clone(s.Rows), maps.Clone(s.Series), slices.Clone(s.Workers)
 	return s
 }
 
@@ -55,6 +57,7 @@ var _ store.Store = (*Store)(nil)
 func New(seed uint64) *Store {
 	state := State{
 		Rows:    map[string]sequence.Row{},
+		Series:  map[string]series.Definition{},
 		Workers: make([]store.Worker, store.MaxWorker),
 		Server:  store.Server{Installation: sequence.NewToken(), LastWritten: "memory", Answering: "memory", FenceEnabled: true},
 	}
