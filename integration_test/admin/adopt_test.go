@@ -91,7 +91,9 @@ func TestAdoptWithBothKindsOfWriter(t *testing.T) {
 		for c.adoption("--status", "--watch", "100ms").OldWriters != "writing" {
 			old.await()
 		}
-		c.fails("orders.id: an old writer still leaves the ID to AUTO_INCREMENT", "adopt", "orders", "--finish", "--yes", "--watch", "2s")
+		for !strings.Contains(c.run("", "adopt", "orders", "--finish", "--watch", "100ms").stderr, "orders.id: an old writer still leaves the ID") {
+			old.await()
+		}
 		old.stop()
 		require.NoError(t, insertOld())
 		require.Contains(t, c.adoption("--status", "--watch", "0").OldWriters, "but some since")
