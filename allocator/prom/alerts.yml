@@ -35,7 +35,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} holds only {{ $value | humanizeDuration }} of numbers"
-          description: An outage would reach the fallback before anyone could act. Raise the sequence's max_step to ten minutes' worth of IDs.
+          description: An outage would reach the fallback before anyone could act. Raise the sequence's max_step to ten minutes' worth of IDs, and its failover_gap to 100 times that if it is less.
 
       - alert: IdallocDatabaseFlapping
         expr: increase(idalloc_outages_total[30m]) > 3.5
@@ -68,7 +68,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The snowflake lease of {{ $labels.instance }} has {{ $value | humanizeDuration }} left"
-          description: Its last 15 minutes are used up by IDs alone. Bring the database back, or see the log for why renewals fail.
+          description: Its last 15 minutes are used up by IDs alone. Bring the database back, or see the log for why renewals fail. After a fence this is expected for an hour, until the process takes a new lease.
 
       - alert: IdallocSequenceFillingUp
         expr: idalloc_used_ratio > 0.8
@@ -76,7 +76,29 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "A sequence of {{ $labels.instance }} has used {{ $value | humanizePercentage }} of its range"
-          description: At its bound it returns errors, and no fallback stands in. Find it with `idalloc list` and move the bound.
+          description: At its bound it returns errors, and no fallback stands in. Find it with `idalloc list`, and move the bound or widen the column.
+
+      # The first half adds up what the processes of a job hand out: 1 / idalloc_range_seconds is the part of what is left
+      # that each uses in a second. The second half also sees other writers, but only in the fullest sequence. It takes
+      # the median of its growth in an hour, which the jump of a fence does not move. Each half looks back a day, so that
+      # a busy hour does not fire it, and also wants a tenth of that rate at present, so that it ends soon after the remedy.
+      - alert: IdallocSequenceEndingSoon
+        expr: |
+          (
+            avg_over_time(sum by (job) (1 / idalloc_range_seconds)[1d:5m]) * 30 * 86400 > 1
+            and avg_over_time(sum by (job) (1 / idalloc_range_seconds)[30m:5m]) * 300 * 86400 > 1
+          ) or (
+            quantile_over_time(0.5, (max by (job) (idalloc_used_ratio) - max by (job) (idalloc_used_ratio offset 1h))[1d:1h]) * 30 * 24
+              > 1 - max by (job) (idalloc_used_ratio)
+            and count_over_time((max by (job) (idalloc_used_ratio offset 1h))[1d:1h]) >= 5
+            and (max by (job) (idalloc_used_ratio) - max by (job) (idalloc_used_ratio offset 1h)) * 300 * 24
+              > 1 - max by (job) (idalloc_used_ratio)
+          )
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "At its recent rate, a sequence of {{ $labels.job }} ends within 30 days"
+          description: Find it with `idalloc list`, and move its bound or widen its narrowest column.
 
   - name: idalloc-afterwards
     rules:

@@ -68,8 +68,8 @@ var sampleStats = allocator.Stats{
 	Lease:   allocator.LeaseStats{Ready: true, Remaining: time.Hour},
 	Outages: 6,
 	Sequences: []allocator.SequenceStats{
-		{Name: "Orders", Numbers: 100, FallbackIDs: 7, Buffered: 900, Rate: 10, BufferedFor: 90 * time.Second, Used: 0.25},
-		{Name: "tenant/1", Numbers: 20, FallbackIDs: 10, Buffered: 500, Rate: 1, BufferedFor: 500 * time.Second, Used: 0.5, Cause: "locked"},
+		{Name: "Orders", Numbers: 100, FallbackIDs: 7, Buffered: 900, Rate: 10, BufferedFor: 90 * time.Second, Used: 0.25, Left: 3000},
+		{Name: "tenant/1", Numbers: 20, FallbackIDs: 10, Buffered: 500, Rate: 1, BufferedFor: 500 * time.Second, Used: 0.5, Left: 700, Cause: "locked"},
 	},
 }
 
@@ -90,6 +90,7 @@ func TestSequencesAreSummedByDefault(t *testing.T) {
 		`idalloc_ids_total{source="fallback"}`:                    17,
 		`idalloc_buffered_numbers`:                                1400,
 		`idalloc_buffered_seconds`:                                90,
+		`idalloc_range_seconds`:                                   300,
 		`idalloc_used_ratio`:                                      0.5,
 		`idalloc_failing_sequences`:                               1,
 	}, scrapeStats(t, sampleStats))
@@ -102,6 +103,7 @@ func TestSequenceMetricsAddToTheSums(t *testing.T) {
 		`idalloc_sequence_ids_total{biz_tag="Orders",source="fallback"}`: 7,
 		`idalloc_sequence_buffered_numbers{biz_tag="Orders"}`:            900,
 		`idalloc_sequence_buffered_seconds{biz_tag="Orders"}`:            90,
+		`idalloc_sequence_range_seconds{biz_tag="Orders"}`:               300,
 		`idalloc_sequence_used_ratio{biz_tag="Orders"}`:                  0.25,
 		`idalloc_sequence_failing{biz_tag="Orders"}`:                     0,
 	})

@@ -57,20 +57,11 @@ func statusOf(r sequence.Record) sequenceStatus {
 		status.Warnings = []string{err.Error()}
 		return status
 	}
-	status.NumbersLeft, status.Used = leftInColumns(r.Row), r.Fullness()
+	status.NumbersLeft, status.Used = r.LeftInColumns(), r.Fullness()
 	if r.Left() == 0 && !r.Cycle {
 		status.Warnings = []string{"it is exhausted: move its bound with `idalloc alter`"}
 	}
 	return status
-}
-
-func leftInColumns(r sequence.Row) int64 {
-	if r.IncrementBy > 0 && r.ColumnMax.Valid {
-		r.MaxValue = sequence.Int(min(r.Rules().Max, r.ColumnMax.Int64))
-	} else if r.IncrementBy < 0 && r.ColumnMin.Valid {
-		r.MinValue = sequence.Int(max(r.Rules().Min, r.ColumnMin.Int64))
-	}
-	return r.Left()
 }
 
 func orNil(value sql.NullInt64) *int64 {

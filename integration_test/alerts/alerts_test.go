@@ -85,7 +85,28 @@ var scenarios = append([]scenario{
 	{"the sequence reaches its bound", func(s *service) {
 		s.db.alter(func(row *sequence.Row) { row.MaxValue = sequence.Int(2 * 3600 * idsPerSecond) })
 		s.runUntil(&s.failed)
-	}, 20 * time.Minute, []string{"IdallocSequenceFillingUp"}},
+	}, 15 * time.Minute, []string{"IdallocSequenceFillingUp", "IdallocSequenceEndingSoon", "IdallocBufferTooShort"}},
+	{"its column is full in 25 days", func(s *service) {
+		s.db.alter(func(row *sequence.Row) { row.ColumnMax = sequence.Int(25 * idsPerDay) })
+		s.run(2 * time.Hour)
+	}, 0, []string{"IdallocSequenceEndingSoon"}},
+	{"other writers fill its column in 25 days", func(s *service) {
+		s.db.alter(func(row *sequence.Row) { row.ColumnMax = sequence.Int(250 * idsPerDay) })
+		for range 7 * 6 {
+			s.db.alter(func(row *sequence.Row) { _, *row = row.Take(9 * 600 * idsPerSecond) })
+			s.run(10 * time.Minute)
+		}
+	}, 0, []string{"IdallocSequenceEndingSoon"}},
+	{"a fence takes days of a range that lasts 50", func(s *service) {
+		s.db.alter(func(row *sequence.Row) {
+			row.MaxValue, row.FailoverGap = sequence.Int(50*idsPerDay), sequence.Int(4*idsPerDay)
+		})
+		s.run(30 * time.Minute)
+		s.db.failOver()
+		s.run(5 * time.Hour)
+		s.db.alter(func(row *sequence.Row) { _, *row = row.Take(4 * idsPerDay) }) // as another job's process would
+		s.run(2 * time.Hour)
+	}, 0, []string{"IdallocFenced", "IdallocLeaseRunningDown"}},
 	{"the fallback serves", func(s *service) {
 		s.run(warmUp)
 		s.db.fail(errFault)

@@ -26,6 +26,7 @@ import (
 const (
 	scrapeInterval = 30 * time.Second
 	idsPerSecond   = 100
+	idsPerDay      = 86400 * idsPerSecond
 )
 
 var errFault = errors.New("injected fault")
