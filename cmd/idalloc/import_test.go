@@ -2,6 +2,8 @@ package main
 
 import (
 	"encoding/json"
+	"os"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -42,4 +44,16 @@ func TestImportOfABadFileCreatesNothing(t *testing.T) {
 	}
 	require.Zero(t, idalloc(t, twoSchemas, "import", "-", "--keep-schema").code)
 	require.Equal(t, "1\n", succeed(t, "next sales.ids").stdout)
+}
+
+func TestTheSessionsInTheMovingInPage(t *testing.T) {
+	useSQLite(t)
+	page, err := os.ReadFile("../../docs/moving-in.md")
+	require.NoError(t, err)
+	steps := regexp.MustCompile("(?m)^\\$ echo .(.*). \\| idalloc import -\n((?:[^$`].*\n)*)").FindAllStringSubmatch(string(page), -1)
+	require.Len(t, steps, 2)
+	for _, step := range steps {
+		got := idalloc(t, step[1], "import", "-")
+		require.Equal(t, step[2], got.stdout+got.stderr)
+	}
 }

@@ -3,6 +3,7 @@ package admin_test
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -123,4 +124,27 @@ func TestAFailingImportLeavesNoTables(t *testing.T) {
 	require.Empty(t, column[string](t, db, "SHOW TABLES"))
 	require.Contains(t, c.run(dump, "import", "-", "--keep-going").stderr, `"s" at line 2: may start too low`)
 	require.Equal(t, []int64{1}, c.next("s", 1))
+}
+
+func TestCounterTablesAsTheManualTakesThemOver(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile("../../docs/moving-in.md")
+	require.NoError(t, err)
+	query := regexp.MustCompile(`mysql -N shop -e "(.*)" \|`).FindStringSubmatch(string(page))[1]
+	rows := regexp.MustCompile("(?m)^\\| .* \\| `(.*)` \\| `(.*)` \\| `(\\w+)` \\|$").FindAllStringSubmatch(string(page), -1)
+	db, _ := newDatabase(t, rig.Shared(t), `
+		CREATE TABLE cosid SELECT 'shop.order' AS name, 300 AS last_max_id;
+		CREATE TABLE hibernate_sequences SELECT 'default' AS sequence_name, 150 AS next_val;
+		CREATE TABLE orders_seq SELECT 101 AS next_val, 2001 AS next_id;
+		CREATE TABLE BATCH_JOB_SEQ SELECT 0 AS ID;
+		CREATE TABLE MYCAT_SEQUENCE SELECT 'GLOBAL' AS name, 1000 AS current_value, 100 AS increment`)
+	var got []string
+	for _, row := range rows {
+		adapted := strings.NewReplacer(`\"`, `"`, "name", row[1], "last_max_id", row[2], "cosid", row[3]).Replace(query)
+		imported := onSQLite(t).run(strings.Join(column[string](t, db, adapted), "\n"), "import", "-", "--dry-run", "--json")
+		for _, s := range decode[[]status](t, imported.stdout) {
+			got = append(got, fmt.Sprint(s.Name, "=", s.MaxID))
+		}
+	}
+	require.Equal(t, []string{"shop.order=301", "default=151", "orders=101", "orders=5051", "batch_job=1", "GLOBAL=1101", "orders=2001"}, got)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -77,9 +78,13 @@ func TestWhateverMovesACounterIsAppliedOrReported(t *testing.T) {
 		t.Run(c.title, func(t *testing.T) {
 			c.check(t, c.script)
 			c.check(t, "\ufeff"+strings.ReplaceAll(c.script, "\n", "\r\n"))
+			c.check(t, betweenKeywords.ReplaceAllString(c.script, "$1\u00a0$2"))
 		})
 	}
 }
+
+// betweenKeywords finds spaces that a web page may have made unbreakable.
+var betweenKeywords = regexp.MustCompile(`\b(ALTER|CREATE|NEXT|VALUE|FOR|FROM|ON|INSERT|IF) ([A-Z]|[a-z]+\b)`)
 
 func (c dumpCase) check(t *testing.T, script string) {
 	t.Helper()

@@ -50,7 +50,8 @@ type routine struct {
 	calls    map[string]int // where in effects each routine that it calls is
 	executes bool           // it runs strings as SQL, perhaps those that it is given
 
-	lastRun, visits int
+	running         bool
+	lastRun, visits int // how often the statement with that number has reached it
 }
 
 // An effect is a statement and how often it runs. Besides those that Dump yields, it may be a *call or a *write.
@@ -91,6 +92,8 @@ func (d *dump) repeat(statement Statement, times int64, at Pos) {
 	}
 	switch {
 	case d.fault() != nil, times == 0:
+	case d.into != nil && len(d.into.effects) > MaxStatements:
+		d.size = MaxStatements + 1
 	case d.into != nil:
 		if _, isCall := statement.(*call); d.defining && !isCall {
 			d.size++
@@ -138,8 +141,11 @@ func (c *catalog) run(statement Statement, times int64, how run) {
 	c.stopped = c.stopped || !c.yield(statement, nil)
 }
 
-// runRoutine counts a routine's draws the first time that a statement reaches it. Reaching it again
-// may be recursion, so they are then given up as uncounted, and a third visit has nothing to add.
+// maxVisits is how often one statement's draws through one routine are counted. Routines
+// that each call the next from two places would otherwise take exponential time.
+const maxVisits = 100
+
+// runRoutine gives a routine's draws up as uncounted if it is recursive or visited too often. No further visit can add to that.
 func (c *catalog) runRoutine(r *routine, times int64, how run) {
 	if r == nil || times == 0 {
 		return
@@ -147,11 +153,14 @@ func (c *catalog) runRoutine(r *routine, times int64, how run) {
 	if r.lastRun != c.runs {
 		r.lastRun, r.visits = c.runs, 0
 	}
-	if r.visits++; r.visits > 2 {
+	if r.visits > maxVisits {
 		return
-	} else if r.visits == 2 {
-		times = uncounted
 	}
+	if r.visits++; r.running || r.visits > maxVisits {
+		times, r.visits = uncounted, maxVisits+1
+	}
+	r.running = true
+	defer func() { r.running = false }()
 	if how.maybe, how.depth = true, how.depth+1; how.depth > maxCallDepth {
 		c.run(&Unreadable{Name{Pos: how.at, Scope: c.scope}, "routines call each other too deeply to follow"}, 1, how)
 		return

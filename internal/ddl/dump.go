@@ -33,7 +33,8 @@ type dump struct {
 	*catalog
 	context
 
-	depth int // how many strings this text is inside of
+	depth  int // how many strings this text is inside of
+	nested int // and how many statements the token is inside of
 	// held is what the strings seen lately would do if they were run. Code often builds a statement first.
 	held      routine
 	executing bool // the statement at hand runs a string that it does not spell out
@@ -157,6 +158,18 @@ func (d *dump) afterAlter() {
 	}
 }
 
+// maxNesting is deeper than real code and queries nest.
+const maxNesting = 1000
+
+// nest bounds the recursion of whatever can hold another of its kind. The caller defers the result.
+func (d *dump) nest() (leave func()) {
+	if d.nested++; d.nested > maxNesting {
+		d.failAt(d.start, "statements are nested more than %d deep here: check that each routine before this has its END", maxNesting)
+		d.mistake = nil
+	}
+	return func() { d.nested-- }
+}
+
 // locate gives a name what the file has said of where its names belong.
 func (d *dump) locate(name Name) Name {
 	if name.Scope = d.scope; name.Schema == "" {
@@ -170,7 +183,8 @@ func (d *dump) locate(name Name) Name {
 func (d *dump) atBoundary() bool {
 	switch {
 	case d.kind != word:
-		return d.kind == end || d.kind == terminator || d.isSymbol('\\') && d.at(0) == 'g' // psql's \g, \gset and \gexec
+		// psql's \g, \gset and \gexec end a statement. A terminal's colour code may hide the start of one.
+		return d.kind == end || d.kind == terminator || d.isSymbol('\\') && d.at(0) == 'g' || d.isSymbol('\x1b') && d.lineStart
 	case d.is("CREATE"):
 		return d.lineStart || d.followedBy("SEQUENCE")
 	case d.is("ALTER"), d.is("DROP"):

@@ -8,7 +8,7 @@ import (
 var routineKinds = []string{"FUNCTION", "PROCEDURE", "PROC", "TRIGGER", "PACKAGE", "EVENT", "RULE"}
 
 // condition follows the IF or WHILE of SQL Server, and not that of a sentence.
-var condition = regexp.MustCompile(`(?i)^\s*(\(|@|NOT\s+EXISTS|EXISTS\s*\(|\w+\s*\(|$)`)
+var condition = regexp.MustCompile(`(?i)^[\s\pZ]*(\(|@|NOT[\s\pZ]+EXISTS|\w+[\s\pZ]*\(|$)`)
 
 // opensBlock reports whether procedural code starts here.
 func (d *dump) opensBlock() bool {
@@ -36,9 +36,6 @@ type nesting struct {
 
 func (n *nesting) declaring() bool { return len(n.open) > 0 && n.open[len(n.open)-1] }
 
-// maxNesting is deeper than real code nests.
-const maxNesting = 1 << 10
-
 func (n *nesting) push(declaring bool) {
 	if n.header = false; len(n.open) < maxNesting {
 		n.open = append(n.open, declaring)
@@ -47,6 +44,7 @@ func (n *nesting) push(declaring bool) {
 
 // block reads procedural code, and reports whether it had a proper end.
 func (d *dump) block(n *nesting) bool {
+	defer d.nest()()
 	defer func(was bool) { d.inPLSQL = was }(d.inPLSQL)
 	for !d.endsBatch() && !d.stopped && d.size <= MaxStatements {
 		d.inPLSQL = d.depth == 0 && len(n.open) > 0
@@ -80,7 +78,7 @@ func (d *dump) block(n *nesting) bool {
 	return d.kind != end || len(n.open) == 0 || n.toBatchEnd
 }
 
-var loopVariable = regexp.MustCompile(`(?i)^\s+\w+\s+(IN|AS)\b`)
+var loopVariable = regexp.MustCompile(`(?i)^[\s\pZ]+\w+[\s\pZ]+(IN|AS)\b`)
 
 var transactionWords = []string{"TRANSACTION", "TRAN", "WORK", "ISOLATION", "READ", "DISTRIBUTED", "DEFERRED", "IMMEDIATE", "EXCLUSIVE"}
 

@@ -125,7 +125,7 @@ var (
 	remarks = []string{"PROMPT", "PRO", "REM", "REMARK", "ECHO"}
 	// buried is what must not get lost behind a table's border, a label or colour codes.
 	buried = regexp.MustCompile(`(CREATE|ALTER) SEQUENCE +\S|(?i:(create|alter)\s+sequence\s.*(;|\b(start|restart|increment)\b)|` +
-		`\b(set|next)val\s*\(|\.nextval\b|\bnext value for\s+\S+\s*[,;)])`)
+		`\b(set|next)val\s*\(|\.nextval\b|\bnext\s+value\s+for\s+\S+\s*[,;)]|^\x1b\S*insert\s)`)
 	// shortStatement is the rest of one such as COMMIT WORK, after which its line may go on with another.
 	shortStatement = regexp.MustCompile(`^[\w ]*;`)
 )

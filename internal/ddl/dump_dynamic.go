@@ -11,7 +11,7 @@ const maxDepth = 8
 
 var (
 	// statementText is how a string starts if it is worth reading as SQL.
-	statementText = regexp.MustCompile(`(?i)^\s*(CREATE|ALTER|DROP|SELECT|INSERT|UPDATE|MERGE|WITH|BEGIN|DECLARE|CALL|DO|IF|EXEC)\s`)
+	statementText = regexp.MustCompile(`(?i)^[\s\pZ]*(CREATE|ALTER|DROP|SELECT|INSERT|UPDATE|MERGE|WITH|BEGIN|DECLARE|CALL|DO|IF|EXEC)[\s\pZ]`)
 	// formatVerb is where PostgreSQL's format puts a value.
 	formatVerb    = regexp.MustCompile(`%(\d+\$)?[sIL]`)
 	aboutCounters = regexp.MustCompile(`(?i)sequence|setval|nextval|next\s+value|restart`)
@@ -182,6 +182,7 @@ func (d *dump) arguments() {
 
 // prepare reads MySQL's PREPARE name FROM string, or PostgreSQL's PREPARE name AS statement, as a routine of that name.
 func (d *dump) prepare() {
+	defer d.nest()()
 	outer := d.context
 	d.context = context{into: d.routineNamed(d.lowered()), defining: true, inBlock: d.inBlock}
 	for d.step() && !d.is("AS") && !d.is("FROM") {

@@ -63,6 +63,7 @@ func (d *dump) endsQuery(q *queryShape) bool {
 }
 
 func (d *dump) queryUntil(parenthesis bool) {
+	defer d.nest()()
 	start, outer, found := d.start, d.context, routine{}
 	d.into, d.guessed = &found, false
 	q := queryShape{merge: d.is("MERGE")}

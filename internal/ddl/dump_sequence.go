@@ -108,6 +108,9 @@ func (d *dump) alterSequence() {
 	if d.endSequence(); count == 0 {
 		d.fail(optionsHint)
 	}
+	if o := &alter.Options; d.ora2pg && o.Start != nil && o.Restart == nil { // its export of SEQUENCE_VALUES means the position
+		o.Restart = &Clause[*int64]{Pos: o.Start.Pos}
+	}
 	d.own(alter.Name, alter.Options.owner)
 	d.emitAlter(start, alter)
 }

@@ -1,7 +1,9 @@
 package ddl
 
 import (
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"runtime"
 	"strings"
@@ -130,6 +132,7 @@ func TestDumpRefusesWhatWouldStartASequenceTooLow(t *testing.T) {
 func TestDumpDoesNotPassOverAStatementBehindOtherText(t *testing.T) {
 	for _, text := range []string{
 		"\x1b[31mCREATE SEQUENCE s START WITH 9;\x1b[0m",
+		"\x1b[31mINSERT INTO t (note) VALUES ('a');\x1b[0m",
 		"| s | CREATE SEQUENCE `s` start with 9 |",
 		`"CREATE SEQUENCE ""HR"".""S"" START WITH 9"`,
 		"12: SELECT pg_catalog.setval('s', 9, true);",
@@ -186,6 +189,45 @@ func BenchmarkDump(b *testing.B) {
 				require.NoError(b, err)
 			}
 		})
+	}
+}
+
+func TestEndlessNestingIsRefused(t *testing.T) {
+	for _, text := range []string{"CREATE PROCEDURE p() BEGIN ", "SELECT 1 INTO t VALUES (", "PREPARE p AS "} {
+		_, err := readDump(&repeater{text: text, left: 1 << 40})
+		require.ErrorContains(t, err, "nested more than 1000 deep", text)
+	}
+}
+
+func TestRoutinesThatFanOutAreNotFollowedForEver(t *testing.T) {
+	text := "CREATE FUNCTION a0() AS 'SELECT nextval(''s'')'; CREATE FUNCTION b0() AS 'SELECT 1';"
+	for i := range 60 {
+		for _, name := range []string{"a", "b"} {
+			text += fmt.Sprintf("CREATE FUNCTION %s%d() AS 'SELECT a%d(), b%[3]d()';", name, i+1, i)
+		}
+	}
+	_, err := readDump(strings.NewReader(text + "SELECT a60();"))
+	require.ErrorContains(t, err, "does not tell how many")
+}
+
+// words are those that the reader of dumps acts on, which a fuzzer that changes bytes seldom hits.
+var words = strings.Fields(`CREATE ALTER DROP SEQUENCE TABLE FUNCTION PROCEDURE PACKAGE BODY TRIGGER RULE COMPOUND BEGIN END DECLARE IF CASE
+	THEN LOOP AS IS DO INSERT INTO VALUES ALL SELECT FROM DUAL UPDATE SET MERGE DELETE COPY stdin EXECUTE EXEC CALL PREPARE TRUNCATE RENAME TO
+	ADD COLUMN MODIFY DEFAULT NULL ON FOR LIKE INHERITS IDENTITY serial RESTART START WITH NEXT VALUE nextval setval GRANT USE GO DELIMITER
+	OUTPUT OVERRIDING next_not_cached_value pg_get_serial_sequence sp_rename DEFINER PRINT RAISE DBCC s t t f 5 's' "" [s] $$ ${x} ( ( ) ) , , . ; ; ; / | = : @ \ \copy
+	'SELECT_nextval(s)' /* */ /*!50003`)
+
+func TestAnyRunOfKeywordsIsReadToItsEnd(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5_000 {
+		var text strings.Builder
+		for range random.IntN(14) {
+			text.WriteString(strings.ReplaceAll(words[random.IntN(len(words))], "T_n", "T n") + []string{" ", " ", " ", "\n"}[random.IntN(4)])
+		}
+		prefix := []string{"", "BEGIN ", "CREATE TABLE t (", "ALTER TABLE t ", "INSERT INTO t ", "CREATE TRIGGER f ", "GO\n"}[random.IntN(7)]
+		if _, err := readDump(strings.NewReader(prefix + text.String())); err != nil {
+			requirePlaceIn(t, prefix+text.String(), err)
+		}
 	}
 }
 

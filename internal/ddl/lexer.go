@@ -113,16 +113,38 @@ func (l *lexer) endsBatch() bool {
 	return l.kind == end || l.kind == terminator && string(l.text) != ";"
 }
 
-// following returns the first byte after the token and any blanks, or -1.
-func (l *lexer) following() int { return l.at(l.blanks(0)) }
+// following returns the first byte after the token and any space, or -1.
+func (l *lexer) following() int { return l.at(l.spaceAhead()) }
 
 // followedBy reports whether the next token is the given word.
 func (l *lexer) followedBy(keyword string) bool {
-	i := 0
-	for i < maxToken && l.at(i) >= 0 && l.at(i) <= ' ' {
-		i++
+	i := l.spaceAhead()
+	ahead := l.peek(i + len(keyword) + utf8.UTFMax)[i:]
+	if len(ahead) < len(keyword) || !bytes.EqualFold(ahead[:len(keyword)], []byte(keyword)) {
+		return false
 	}
-	return !inWord(rune(l.at(i+len(keyword)))) && bytes.EqualFold(l.peek(i + len(keyword))[i:], []byte(keyword))
+	after, _ := utf8.DecodeRune(ahead[len(keyword):])
+	return !inWord(after)
+}
+
+// spaceAhead counts the bytes of white space that come next.
+func (l *lexer) spaceAhead() (n int) {
+	for n < maxToken {
+		r, size := rune(l.at(n)), 1
+		if r >= utf8.RuneSelf {
+			r, size = utf8.DecodeRune(l.peek(n + utf8.UTFMax)[n:])
+		}
+		if !isSpace(r) {
+			break
+		}
+		n += size
+	}
+	return n
+}
+
+// isSpace takes in what cannot be seen: the end-of-file mark of DOS, and characters of no width.
+func isSpace(r rune) bool {
+	return unicode.IsSpace(r) || r == '\x1a' || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r)
 }
 
 func (l *lexer) isSymbol(b byte) bool { return l.kind == symbol && l.text[0] == b }
@@ -235,7 +257,7 @@ func (l *lexer) skipSpace() {
 		switch r, size := l.char(); {
 		case size == 0:
 			return
-		case unicode.IsSpace(r), r == '\x1a', r > unicode.MaxASCII && unicode.Is(unicode.Cf, r):
+		case isSpace(r):
 			l.skip(size)
 		case r == '-' && l.at(1) == '-', r == '#' && (l.mysql || l.pos.Line > l.lastLine):
 			l.skipLineComment()
