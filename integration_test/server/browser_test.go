@@ -74,7 +74,7 @@ func (b tab) await(t *testing.T, what string, holds func(page) bool) (shown page
 			return shown
 		}
 	}
-	shown.Rows = shown.Rows[:min(len(shown.Rows), 5)]
+	shown.Text, shown.Rows = "", shown.Rows[:min(len(shown.Rows), 5)]
 	require.FailNow(t, "the page never showed that "+what, "%+v", shown)
 	return shown
 }

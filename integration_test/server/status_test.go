@@ -1,13 +1,18 @@
 package server_test
 
 import (
+	"context"
 	"fmt"
+	"math"
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/integration_test/rig"
@@ -21,13 +26,30 @@ func tenants(n int) string {
 		"FROM id_worker a, id_worker b WHERE a.worker <= 50 AND b.worker <= 1000 AND a.worker * 1000 + b.worker - 1001 < %d", n)
 }
 
+// drawSteadily keeps to its rate by the clock, catching up after any delay.
+func drawSteadily(t *testing.T, p *process, name string, perSecond float64) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
+		for began, drawn := time.Now(), 0; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+			if due := int(time.Since(began).Seconds()*perSecond) - drawn; due > 0 {
+				_, err := p.get(ctx, fmt.Sprintf("/v1/sequences/%s/batch?count=%d", name, due))
+				assert.True(t, err == nil || ctx.Err() != nil, err)
+				drawn += due
+			}
+		}
+	})
+	t.Cleanup(drawing.Wait)
+	return cancel
+}
+
 // The steps share a browser, a server and a page that is never reloaded, and build on each other.
 func TestStatusPage(t *testing.T) {
 	const markup = `<img src=x onerror="document.body.remove()">`
 	b, mysql := tab{browser.New(t)}, rig.Shared(t)
 	db := migrated(t, mysql, tenants(3000),
 		"INSERT INTO id_alloc (biz_tag) VALUES ('orders'), ('a-unused'), ('"+markup+"'), (REPEAT('a', 128))",
-		"INSERT INTO id_alloc (biz_tag, step, max_step) VALUES ('locked', 10, 10)",
+		"INSERT INTO id_alloc (biz_tag, step, max_step) VALUES ('locked', 10, 10), ('steady', 500, 500)",
 		"INSERT INTO id_alloc (biz_tag, max_value) VALUES ('tickets', 50)")
 	proxy := rig.NewProxy(t, mysql.Addr)
 	p := serve(t, proxy.DSN(db))
@@ -63,6 +85,8 @@ func TestStatusPage(t *testing.T) {
 		require.Equal(t, p.awaitLog(t, `lease taken" worker=(\d+)`)[1], shown.Worker)
 	})
 
+	// These two wait for the page together.
+	stopDrawing := drawSteadily(t, p, "steady", 20)
 	step("what another process draws shows, and the fullest come first", func(t *testing.T) {
 		for name, count := range map[string]string{"tenant-02998": "95000", "tenant-02999": "99000"} {
 			err := exec.CommandContext(t.Context(), rig.Binary(t), "next", name, "-n", count, "--dsn", db.DSN).Run()
@@ -72,6 +96,17 @@ func TestStatusPage(t *testing.T) {
 		require.Equal(t, [4]string{"tenant-02999", "99.0%", "tenant-02998", "95.0%"},
 			[4]string{shown.Rows[0].Name, shown.Rows[0].Cells["Range used"], shown.Rows[1].Name, shown.Rows[1].Cells["Range used"]})
 		require.False(t, shown.Green)
+	})
+
+	step("the rate and how long the buffer lasts are right", func(t *testing.T) {
+		defer stopDrawing()
+		b.await(t, "both are within a quarter", func(shown page) bool {
+			var rate, lasts, buffered float64
+			cells := shown.row("steady").Cells
+			_, err := fmt.Sscanf(cells["Per second"]+" "+cells["Buffered"]+" "+cells["Lasts"], "%f %f %f s", &rate, &buffered, &lasts)
+			return err == nil && math.Abs(rate/20-1) <= 0.25 && math.Abs(lasts/(buffered/20)-1) <= 0.25
+		})
+		b.await(t, "one batch gives no rate", func(shown page) bool { return shown.row("orders").Cells["Per second"] == "not known yet" })
 	})
 
 	step("a locked row and an exhausted sequence say what to do", func(t *testing.T) {

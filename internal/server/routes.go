@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/allocator/prom"
+	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 )
 
@@ -35,7 +36,7 @@ var get, getOrPost = []string{http.MethodGet}, []string{http.MethodGet, http.Met
 
 func (s *Server) routes(metrics []prom.Option) []route {
 	fence := storeRoute(httpstore.Fence, s.central.Fence)
-	fence.timeout = fenceTimeout
+	fence.timeout = store.FenceTimeout
 	return []route{
 		{path: "/v1/sequences/{name}/next", methods: getOrPost, handle: s.next, query: []string{}},
 		{path: "/v1/sequences/{name}/batch", methods: getOrPost, handle: s.batch, query: []string{"count"}},

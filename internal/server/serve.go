@@ -17,7 +17,6 @@ const (
 	readTimeout = 10 * time.Second
 	// workTimeout lets a full batch of snowflake53 IDs through, at their pace.
 	workTimeout  = 20 * time.Second
-	fenceTimeout = 2 * time.Minute
 	writeTimeout = 30 * time.Second
 	idleTimeout  = 2 * time.Minute
 	// drainTimeout ends before Kubernetes' default grace of 30 s.

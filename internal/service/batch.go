@@ -58,8 +58,8 @@ func (s *Service) Batch(ctx context.Context, name string, count int64, deliver f
 			defer s.batches.overflow.Release(size)
 		}
 		part := make([]int64, size)
-		if err := seq.ids.Fill(ctx, part); err != nil {
-			return seq.noteMiss(err)
+		if err := seq.Fill(ctx, part); err != nil {
+			return err
 		}
 		parts, have = append(parts, part), have+size
 	}

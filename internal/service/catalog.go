@@ -24,6 +24,15 @@ type catalog struct {
 	byName map[string]*Sequence // by the database's spelling, folded
 }
 
+// A Sequence is one that the service has open.
+type Sequence struct {
+	*allocator.Sequence
+	// reserving is held while a range of the sequence is reserved. Ranges would
+	// queue on the row's lock anyway, and this way a row that stays locked ties
+	// up one connection, not the pool.
+	reserving *semaphore.Weighted
+}
+
 func newCatalog(ids *allocator.Allocator) *catalog {
 	return &catalog{ids: ids, lookups: semaphore.NewWeighted(lookupsAtOnce), byName: map[string]*Sequence{}}
 }
@@ -57,7 +66,7 @@ func (c *catalog) add(ctx context.Context, name string) (*Sequence, error) {
 	defer c.mu.Unlock()
 	key := sequence.FoldName(seq.Name())
 	if c.byName[key] == nil {
-		c.byName[key] = &Sequence{ids: seq, reserving: semaphore.NewWeighted(1)}
+		c.byName[key] = &Sequence{seq, semaphore.NewWeighted(1)}
 	}
 	return c.byName[key], nil
 }

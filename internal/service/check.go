@@ -74,7 +74,7 @@ func (s *Service) check(ctx context.Context) *snapshot {
 		return fresh
 	}
 	var fullest []sequence.Row
-	if fullest, fresh.err = s.reader.Fullest(ctx, Listed); fresh.err != nil {
+	if fullest, fresh.err = s.reader.Fullest(ctx, Listed); s.adjustPool(fresh.err) != nil {
 		return fresh
 	}
 	// No row that is not among the fullest can be fuller than cutoff.
@@ -86,19 +86,24 @@ func (s *Service) check(ctx context.Context) *snapshot {
 		}
 	}
 
-	var failing, outdated []string
-	for _, stats := range s.recentStats().Sequences {
-		row := fresh.rows[sequence.FoldName(stats.Name)]
-		if stats.Cause != "" || s.missedLately(stats.Name) {
-			failing = append(failing, stats.Name)
+	all := s.recentStats().Sequences
+	var doubtful []string
+	for _, stats := range all {
+		if stats.Cause != "" || stats.Used > cutoff+tolerance {
+			doubtful = append(doubtful, stats.Name)
 		}
-		if row != nil && math.Abs(stats.Used-usedOf(*row)) > tolerance || row == nil && stats.Used > cutoff+tolerance {
+	}
+	s.read(ctx, fresh, doubtful)
+
+	// A failing sequence is reread in case an admin has mended it. One whose row
+	// is gone is not, or it would be seen to fail though nobody asks for it.
+	var outdated []string
+	for _, stats := range all {
+		row := fresh.rows[sequence.FoldName(stats.Name)]
+		if row != nil && (stats.Cause != "" || math.Abs(stats.Used-usedOf(*row)) > tolerance) {
 			outdated = append(outdated, stats.Name)
 		}
 	}
-	s.read(ctx, fresh, failing)
-	// An admin may have mended what failed, which only a reread shows.
-	outdated = append(outdated, slices.DeleteFunc(failing, func(name string) bool { return fresh.rows[sequence.FoldName(name)] == nil })...)
 	if len(outdated) > 0 {
 		_ = s.controls.Refresh(ctx, outdated[:min(len(outdated), store.MaxBatch)]...) // an outage shows in the stats
 	}
@@ -118,7 +123,7 @@ func (s *Service) read(ctx context.Context, into *snapshot, names []string) {
 			return
 		}
 		var rows []sequence.Row
-		if rows, into.err = s.reader.Rows(ctx, batch); into.err != nil {
+		if rows, into.err = s.reader.Rows(ctx, batch); s.adjustPool(into.err) != nil {
 			return
 		}
 		for _, name := range batch {
@@ -132,7 +137,7 @@ func (s *Service) read(ctx context.Context, into *snapshot, names []string) {
 
 // usedOf is what [allocator.SequenceStats] reports as Used.
 func usedOf(row sequence.Row) float64 {
-	if row.Cycle {
+	if row.Cycle || row.ByTime() {
 		return 0
 	}
 	return row.Fullness()

@@ -125,12 +125,11 @@ func (s *Service) rank(all []*SequenceStatus, from *snapshot) error {
 
 func (s *Service) conditionOf(stats allocator.SequenceStats, row *sequence.Row, wasRead bool) (Condition, string) {
 	switch {
+	case wasRead && row == nil && stats.Cause != "":
+		return Failing, "it was dropped while in use: stop its clients, or create it again past its highest ID"
 	case wasRead && row == nil:
-		if s.missedLately(stats.Name) {
-			return Failing, "it was dropped, and clients still ask for it: stop them, or create it again past its highest ID"
-		}
 		return Dropped, "it was dropped"
-	case row != nil && !row.Cycle && row.Left() == 0:
+	case stats.Used >= 1 && row != nil && row.Left() == 0:
 		return Failing, row.Exhausted().Error()
 	case stats.Cause != "" && stats.FallbackIDs > 0 && stats.Buffered == 0 && stats.Fallback != string(sequence.FallbackNone):
 		return Failing, "it serves fallback IDs: " + stats.Cause

@@ -98,18 +98,16 @@ func TestDroppedSequenceFailsOnlyWhileClientsAskForIt(t *testing.T) {
 
 		_, err := w.Next(t.Context(), "orders")
 		require.ErrorIs(t, err, allocator.ErrNotFound)
-		w.look("")
 		require.Equal(t, []string{"orders"}, namesOf(w.look("").Attention))
 
-		time.Sleep(time.Minute)
-		require.Empty(t, w.look("").Attention)
+		require.Less(t, w.watch(func(o service.Overview) bool { return len(o.Attention) == 0 }), 3*time.Minute)
 	})
 }
 
 // watch reads the overview as the status page does, until holds.
 func (w world) watch(holds func(service.Overview) bool) time.Duration {
 	began := time.Now()
-	for !holds(w.Overview(w.t.Context(), "")) && time.Since(began) < time.Minute {
+	for !holds(w.Overview(w.t.Context(), "")) && time.Since(began) < 5*time.Minute {
 		time.Sleep(2 * time.Second)
 	}
 	return time.Since(began)

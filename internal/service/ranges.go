@@ -45,5 +45,5 @@ func (s *Service) reserve(ctx context.Context, name string, write func() (segmen
 		return segment.Segment{}, errRangeInOutage
 	}
 	taken, err := write()
-	return taken, seq.noteMiss(err)
+	return taken, s.adjustPool(err)
 }

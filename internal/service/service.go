@@ -87,3 +87,13 @@ func (s *Service) open(ctx context.Context, name string) (*Sequence, error) {
 	}
 	return s.catalog.open(ctx, name)
 }
+
+// adjustPool passes on the outcome of a call on the second pool, having dropped
+// its connections if they lead to the wrong server.
+func (s *Service) adjustPool(err error) error {
+	// A client's mistake is no error of the store's, which would take it for an outage.
+	if err != nil && FailureOf(err).Code != CodeBadRequest {
+		store.AdjustPool(s.db, err)
+	}
+	return err
+}

@@ -10,17 +10,20 @@ import (
 )
 
 // Fullest returns the n rows that have used most of their range, and leaves out
-// those of series. It scans the table once, takes no lock, and may lag.
+// those of series. One that cycles or serves IDs by time counts as unused.
+// It scans the table once, takes no lock, and may lag.
 func (s *Store) Fullest(ctx context.Context, n int) ([]sequence.Row, error) {
-	columnMin, columnMax := "NULL", "NULL"
-	if remembered, err := s.hasColumnBounds(ctx); err != nil {
+	migrated, err := s.hasLaterColumns(ctx)
+	if err != nil {
 		return nil, err
-	} else if remembered {
-		columnMin, columnMax = "column_min", "column_max"
+	}
+	fullness := fullnessSQL("NULL", "NULL")
+	if migrated {
+		fullness = "CASE WHEN LOWER(kind) = 'segments' THEN " + fullnessSQL("column_min", "column_max") + " ELSE 0 END"
 	}
 	// Sorting names alone keeps the wide rows out of the sort buffer.
 	return s.plainRows(ctx, "SELECT id_alloc.* FROM (SELECT biz_tag AS picked FROM id_alloc WHERE biz_tag NOT LIKE ? ESCAPE '!' ORDER BY "+
-		fullnessSQL(columnMin, columnMax)+" DESC LIMIT ?) AS fullest JOIN id_alloc ON biz_tag = picked", likeEscaper.Replace(sequence.ReservedPrefix)+"%", n)
+		fullness+" DESC LIMIT ?) AS fullest JOIN id_alloc ON biz_tag = picked", likeEscaper.Replace(sequence.ReservedPrefix)+"%", n)
 }
 
 // Rows returns the rows of those names that exist. It takes no lock, and may lag.
@@ -44,8 +47,8 @@ func (s *Store) plainRows(ctx context.Context, query string, args ...any) ([]seq
 	return rows, err
 }
 
-// hasColumnBounds is asked each time, since the tables may be migrated at any moment.
-func (s *Store) hasColumnBounds(ctx context.Context) (bool, error) {
+// hasLaterColumns is asked each time, since the tables may be migrated at any moment.
+func (s *Store) hasLaterColumns(ctx context.Context) (bool, error) {
 	rows, err := s.db.QueryContext(ctx, s.SQL("SELECT * FROM id_alloc LIMIT 0"))
 	if err != nil {
 		return false, s.Explain(err)
