@@ -75,6 +75,44 @@ paths:
         default: *failure
     post: *range
 
+  /v1/series/{name}/next:
+    parameters:
+      - &series { name: name, in: path, required: true, description: The series., example: so, schema: { type: string } }
+      - &at
+        name: at
+        in: query
+        description: The number's date or time, from 10 years back to the next period. Without a zone it is in the series'.
+        example: now
+        schema: { type: string, default: now }
+    get: &seriesNext
+      tags: [rest]
+      summary: Draw one number of a series
+      responses:
+        "200":
+          description: Such as SO-20260301-000001.
+          content:
+            application/json:
+              schema: { type: object, required: [number], properties: { number: { type: string } } }
+        default: *failure
+    post: *seriesNext
+
+  /v1/series/{name}/batch:
+    parameters:
+      - *series
+      - *at
+      - { name: count, in: query, required: true, example: 3, schema: { type: integer, minimum: 1, maximum: 1000 } }
+    get: &seriesBatch
+      tags: [rest]
+      summary: Draw several numbers of a series, all of one date
+      responses:
+        "200":
+          description: Exactly count numbers, which need not be consecutive.
+          content:
+            application/json:
+              schema: { type: object, required: [numbers], properties: { numbers: { type: array, items: { type: string } } } }
+        default: *failure
+    post: *seriesBatch
+
   /v1/decode:
     get:
       tags: [rest]
@@ -602,7 +640,7 @@ components:
           schema: { type: object, required: [id], properties: { id: *int64 } }
     Failure:
       description: |
-        By status: 400 bad_request; 401 unauthorized; 403 forbidden; 404 not_found (a sequence) or no_route;
+        By status: 400 bad_request; 401 unauthorized; 403 forbidden; 404 not_found (a sequence or series) or no_route;
         405 method_not_allowed; 409 exhausted, invalid_sequence or other_server; 413 too_large;
         415 unsupported_media_type; 422 refused; 503 unavailable, busy or setup.
         Leaf's routes for IDs answer 500 for any failure to draw one.

@@ -49,7 +49,7 @@ func TestOpenAPIListsExactlyTheRoutes(t *testing.T) {
 
 // Each operation's example is sent with the token, and then without.
 func TestAnswersAreAsOpenAPISays(t *testing.T) {
-	w := newWorld(t, server.Config{Token: "sesame"})
+	w := newWorld(t, server.Config{Token: "sesame"}).withSeries()
 	document := newWorld(t, server.Config{}).openAPI()
 	for path, item := range document.Paths.Map() {
 		for method, operation := range item.Operations() {

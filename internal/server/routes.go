@@ -41,6 +41,8 @@ func (s *Server) routes(metrics []prom.Option) []route {
 		{path: "/v1/sequences/{name}/next", methods: getOrPost, handle: s.next, query: []string{}},
 		{path: "/v1/sequences/{name}/batch", methods: getOrPost, handle: s.batch, query: []string{"count"}},
 		{path: "/v1/sequences/{name}/range", methods: getOrPost, handle: s.reserveRange, query: []string{"count"}},
+		{path: "/v1/series/{name}/next", methods: getOrPost, handle: s.seriesNext, query: []string{"at"}},
+		{path: "/v1/series/{name}/batch", methods: getOrPost, handle: s.seriesBatch, query: []string{"count", "at"}},
 		{path: "/v1/decode", methods: get, handle: decode, query: []string{"id", "layout", "tz"}},
 		{path: "/v1/make", methods: get, handle: makeID, query: []string{"time", "tz", "worker", "sequence", "layout", "version", "type", "method"}},
 		{path: "/v1/openapi.yaml", methods: get, handle: serveOpenAPI},

@@ -14,14 +14,15 @@ import (
 // however many unknown names are asked for.
 const lookupsAtOnce = 2
 
-// A catalog holds the open sequences. It remembers nothing of a name that the
+// A catalog holds the open sequences and series. It remembers nothing of a name that the
 // database does not have.
 type catalog struct {
 	ids     *allocator.Allocator
 	lookups *semaphore.Weighted
 
 	mu     sync.RWMutex
-	byName map[string]*Sequence // by the database's spelling, folded
+	byName map[string]*Sequence         // by the database's spelling, folded
+	series map[string]*allocator.Series // likewise
 }
 
 // A Sequence is one that the service has open.
@@ -34,7 +35,7 @@ type Sequence struct {
 }
 
 func newCatalog(ids *allocator.Allocator) *catalog {
-	return &catalog{ids: ids, lookups: semaphore.NewWeighted(lookupsAtOnce), byName: map[string]*Sequence{}}
+	return &catalog{ids: ids, lookups: semaphore.NewWeighted(lookupsAtOnce), byName: map[string]*Sequence{}, series: map[string]*allocator.Series{}}
 }
 
 // known returns nil unless the sequence is open.
@@ -69,4 +70,26 @@ func (c *catalog) add(ctx context.Context, name string) (*Sequence, error) {
 		c.byName[key] = &Sequence{seq, semaphore.NewWeighted(1)}
 	}
 	return c.byName[key], nil
+}
+
+// openSeries is open for a series.
+func (c *catalog) openSeries(ctx context.Context, name string) (*allocator.Series, error) {
+	c.mu.RLock()
+	series := c.series[sequence.FoldName(name)]
+	c.mu.RUnlock()
+	if series != nil {
+		return series, nil
+	}
+	if err := c.lookups.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer c.lookups.Release(1)
+	series, err := c.ids.Series(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.series[sequence.FoldName(series.Name())] = series
+	return series, nil
 }
