@@ -157,3 +157,49 @@ func TestGaplessTellsAStaleSnapshotToRetry(t *testing.T) {
 	require.NoError(t, stale.Rollback())
 	assert.Equal(t, "3", issue(t, counter, pool, "", march))
 }
+
+func TestGaplessLeavesOneToNOnSeveralClusterNodes(t *testing.T) {
+	const each = 40
+	rig.Slow(t)
+	t.Parallel()
+	cluster := rig.Galera(t, rig.GaleraOptions{})
+	db := cluster.Nodes[0].NewDatabase(t)
+	db.Admin.MustExec(idalloc(t, db.DSN, "migrate", "--print-gapless") + "CREATE TABLE invoices (id INT AUTO_INCREMENT PRIMARY KEY, n INT)")
+	cluster.AwaitSynced(t, cluster.Nodes...)
+	var group errgroup.Group
+	for _, node := range cluster.Nodes {
+		counter, pool := newCounter(t, "{n}"), openPool(t, node.Database(t, db.Name).Config)
+		write := func() error {
+			tx, err := pool.Begin()
+			if err != nil {
+				return err
+			}
+			defer func() { _ = tx.Rollback() }()
+			number, err := counter.Next(t.Context(), tx, "", march)
+			if err != nil {
+				return err
+			}
+			if _, err := tx.Exec("INSERT INTO invoices (n) VALUES (?)", number); err != nil {
+				return err
+			}
+			return tx.Commit()
+		}
+		group.Go(func() error {
+			for done := 0; done < each; {
+				if err := write(); err == nil {
+					done++
+				} else if !gapless.Retryable(err) {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	require.NoError(t, group.Wait())
+	cluster.AwaitSynced(t, cluster.Nodes...)
+	numbers := column[int](t, db, "SELECT n FROM invoices ORDER BY n")
+	require.Len(t, numbers, each*len(cluster.Nodes))
+	for i, n := range numbers {
+		require.Equal(t, i+1, n)
+	}
+}

@@ -237,3 +237,35 @@ func TestAMissingRightOrTableIsNoOutage(t *testing.T) {
 		assert.JSONEq(t, "[]", idalloc(t, db.DSN, "series", "list", "--json"))
 	})
 }
+
+func TestCallersWhoRaceForAMissingRowAllGetNumbers(t *testing.T) {
+	t.Parallel()
+	db := migrated(t, rig.Shared(t))
+	createDaily(t, db, "UTC")
+	so := startProcess(t, db.DSN, march).so(t)
+	var group errgroup.Group
+	drawn := make([][]string, 32)
+	for i := range drawn {
+		group.Go(func() error {
+			for day := range 40 {
+				// Arrivals spread out, so that some meet each stage of the insert.
+				time.Sleep(time.Duration(i) * 100 * time.Microsecond)
+				number, err := so.NextAt(t.Context(), march.AddDate(0, 0, -day))
+				if err != nil {
+					return err
+				}
+				drawn[i] = append(drawn[i], number)
+			}
+			return nil
+		})
+	}
+	require.NoError(t, group.Wait())
+	requireDistinct(t, slices.Concat(drawn...))
+}
+
+func TestTheCommandCarriesTheZoneDatabase(t *testing.T) {
+	t.Parallel()
+	packages, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "../../cmd/idalloc").Output()
+	require.NoError(t, err)
+	assert.Contains(t, strings.Fields(string(packages)), "time/tzdata")
+}

@@ -84,13 +84,13 @@ func (s *Series[S]) NextAt(ctx context.Context, t time.Time) (string, error) {
 		}
 	}
 	n, err := d.seq.Next(ctx)
+	if errors.Is(err, store.ErrNotFound) {
+		if err = s.restore(ctx, d.period); err == nil {
+			n, err = afterInsert(func() (int64, error) { return d.seq.Next(ctx) })
+		}
+	}
 	if err != nil {
-		if err = s.restore(ctx, d.period, err); err == nil {
-			n, err = d.seq.Next(ctx)
-		}
-		if err != nil {
-			return "", err
-		}
+		return "", err
 	}
 	return d.template.Print(n), nil
 }
@@ -124,7 +124,9 @@ func (s *Series[S]) open(ctx context.Context, period numberformat.Period) (S, er
 	name := s.calendar.RowName(period)
 	seq, err := s.allocator.Sequence(ctx, name)
 	if errors.Is(err, store.ErrNotFound) {
-		seq, err = s.insert(ctx, s.calendar.NewRow(period))
+		if err = s.insert(ctx, s.calendar.NewRow(period)); err == nil {
+			seq, err = afterInsert(func() (S, error) { return s.allocator.Sequence(ctx, name) })
+		}
 	}
 	if err == nil {
 		s.mu.Lock()
@@ -145,33 +147,36 @@ func (s *Series[S]) use(period numberformat.Period) (seq S, found bool) {
 	return open.seq, true
 }
 
-// restore inserts a period's row again if cause, the error of its open sequence,
-// says that the row is gone. Any other cause is returned as it is.
-func (s *Series[S]) restore(ctx context.Context, period numberformat.Period, cause error) error {
-	if !errors.Is(cause, store.ErrNotFound) {
-		return cause
-	}
+// restore inserts the row of a period that is open, and whose row has gone.
+func (s *Series[S]) restore(ctx context.Context, period numberformat.Period) error {
 	row := s.calendar.NewRow(period)
 	row.lost = true
-	_, err := s.insert(ctx, row)
-	return err
+	return s.insert(ctx, row)
 }
 
 // insert lets all callers who miss one row, as at midnight, share one insert.
-func (s *Series[S]) insert(ctx context.Context, row NewRow) (seq S, err error) {
+func (s *Series[S]) insert(ctx context.Context, row NewRow) error {
 	shared := s.inserts.DoChan(row.row.Name, func() (any, error) {
 		// The first caller's giving up is no answer for the others.
 		return nil, s.allocator.Do(context.WithoutCancel(ctx), func(ctx context.Context, db Store) error { return db.InsertPeriod(ctx, row) })
 	})
 	select {
 	case <-ctx.Done():
-		return seq, ctx.Err()
+		return ctx.Err()
 	case result := <-shared:
-		if result.Err != nil {
-			return seq, result.Err
-		}
+		return result.Err
 	}
-	return s.allocator.Sequence(ctx, row.row.Name)
+}
+
+// afterInsert makes a call on a row that was just inserted. Callers share reads
+// and reservations, so its first answer may be to one that was sent before the
+// insert. The second cannot be.
+func afterInsert[T any](call func() (T, error)) (T, error) {
+	answer, err := call()
+	if errors.Is(err, store.ErrNotFound) {
+		return call()
+	}
+	return answer, err
 }
 
 // reserveAhead reserves a segment of the next period in the last hour of this
@@ -187,8 +192,8 @@ func (s *Series[S]) reserveAhead(ctx context.Context) error {
 		return err
 	}
 	like, _ := s.use(current)
-	if err = s.allocator.ReserveAhead(seq, like); err != nil {
-		if err = s.restore(ctx, coming, err); err == nil {
+	if err = s.allocator.ReserveAhead(seq, like); errors.Is(err, store.ErrNotFound) {
+		if err = s.restore(ctx, coming); err == nil {
 			err = s.allocator.ReserveAhead(seq, like)
 		}
 	}
