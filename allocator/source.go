@@ -35,13 +35,17 @@ type source struct {
 	state reserve.State
 	// unusable is the last read's error, if that found the row gone or invalid.
 	unusable error
-	// refusal is the last reservation's error, if the database answered it with one.
-	refusal   error
-	refusedAt time.Time
+	refusal  *refusal // nil unless the last reservation got one
 
 	reserved, lastSize     int64 // numbers: in all, and in the last reservation
 	reservations, failures int64
 	drawnAtReread          int64 // IDs handed out when the rows were last reread
+}
+
+// A refusal is an error with which the database has answered a reservation.
+type refusal struct {
+	err error
+	at  time.Time
 }
 
 func (s *source) copyState() reserve.State {
@@ -167,7 +171,7 @@ func (s *source) count(size int64, took time.Duration, failed bool, err error) {
 	case failed:
 		s.failures++
 	case err != nil:
-		s.refusal, s.refusedAt = err, time.Now()
+		s.refusal = &refusal{err, time.Now()}
 	default:
 		s.reserved, s.lastSize, s.refusal = s.reserved+size, size, nil
 	}

@@ -154,8 +154,8 @@ func (s *source) stats() SequenceStats {
 	stats.Reservations, stats.ReservationFailures = s.reservations, s.failures
 	if failure := s.health.Failure(); failure != nil {
 		stats.Cause = failure.Error()
-	} else if time.Since(s.refusedAt) < refusalShownFor {
-		stats.Cause = causeText(s.refusal)
+	} else if s.refusal != nil && time.Since(s.refusal.at) < refusalShownFor {
+		stats.Cause = s.refusal.err.Error()
 	}
 	if row := s.state.Row; !row.Cycle && !row.ByTime() {
 		stats.Used, stats.Left = row.Fullness(), row.LeftInColumns()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // A Buffer serves one sequence's numbers from memory, to any number of
@@ -16,12 +17,10 @@ import (
 type Buffer struct {
 	current atomic.Pointer[run]
 	// floor rises whenever numbers are withdrawn, which voids cursors' blocks.
-	floor atomic.Int64
-	// empty is set once a caller has found no number and the source unavailable.
-	// Until numbers arrive, later callers then get their substitutes without mu.
-	empty  atomic.Bool
-	source Source
-	worker sync.WaitGroup
+	floor   atomic.Int64
+	source  Source
+	created time.Time
+	worker  sync.WaitGroup
 
 	mu        sync.Mutex
 	queue     []Segment
@@ -36,11 +35,17 @@ type Buffer struct {
 	freshness freshness
 	refill    refill
 	working   bool // a goroutine is calling the source
+
+	// empty is set once a caller has found no number and the source unavailable.
+	// Until numbers arrive, later callers then get their substitutes without mu.
+	empty atomic.Bool
 }
 
 // NewBuffer returns an empty buffer. It first calls source when a number is
 // asked for.
-func NewBuffer(source Source) *Buffer { return &Buffer{source: source, lowWater: -1} }
+func NewBuffer(source Source) *Buffer {
+	return &Buffer{source: source, created: time.Now(), lowWater: -1}
+}
 
 // Next returns the next number. It waits only when the buffer is empty, and
 // giving up through ctx does not cancel the reservation.

@@ -14,7 +14,7 @@ const (
 // A reading is how many numbers had been issued at some time.
 type reading struct {
 	issued int64
-	at     time.Time
+	at     time.Duration // since the buffer was made; never 0
 }
 
 // A meter measures the recent rate. It gets a reading at each reservation, and
@@ -28,24 +28,24 @@ type meter struct {
 }
 
 func (m *meter) note(now reading) {
-	if now.issued != m.changed.issued || m.start.at.IsZero() {
+	if now.issued != m.changed.issued || m.start.at == 0 {
 		m.changed = now
 	}
-	if m.start.at.IsZero() {
+	if m.start.at == 0 {
 		m.start, m.next = now, now
-	} else if now.at.Sub(m.next.at) >= window && now.issued-m.next.issued >= minNumbers {
+	} else if now.at-m.next.at >= window && now.issued-m.next.issued >= minNumbers {
 		m.start, m.next = m.next, now
 	}
 }
 
 // rate takes a reading, and returns numbers a second, or 0 if that is not known.
 func (m *meter) rate(now reading) float64 {
-	if now.issued == m.changed.issued && (m.start.at.IsZero() || now.at.Sub(m.changed.at) >= window) {
+	if now.issued == m.changed.issued && (m.start.at == 0 || now.at-m.changed.at >= window) {
 		m.start, m.next = reading{}, reading{}
 		return 0
 	}
 	m.note(now)
-	elapsed, drawn := now.at.Sub(m.start.at), now.issued-m.start.issued
+	elapsed, drawn := now.at-m.start.at, now.issued-m.start.issued
 	if elapsed < minWindow || drawn < minNumbers {
 		return 0
 	}

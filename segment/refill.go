@@ -144,4 +144,4 @@ func (b *Buffer) reserve() {
 	b.publish()
 }
 
-func (b *Buffer) reading() reading { return reading{b.issued(), time.Now()} }
+func (b *Buffer) reading() reading { return reading{b.issued(), time.Since(b.created) + 1} }

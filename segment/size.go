@@ -27,7 +27,7 @@ func (s sizer) usage(now reading) Usage {
 	if s.size == 0 {
 		return Usage{}
 	}
-	return Usage{Previous: s.size, Used: now.issued - s.began.issued, Elapsed: now.at.Sub(s.began.at)}
+	return Usage{Previous: s.size, Used: now.issued - s.began.issued, Elapsed: now.at - s.began.at}
 }
 
 // Size returns how many numbers to reserve so that they last about ten minutes

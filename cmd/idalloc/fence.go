@@ -1,78 +1,112 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-type fencedSequence struct {
-	Name      string `json:"biz_tag"`
-	Before    int64  `json:"max_id_before,string"`
-	After     int64  `json:"max_id,string"`
-	Exhausted bool   `json:"exhausted"`
-}
-
 func newFenceCommand() *cobra.Command {
-	skip := count{max: math.MaxInt64}
+	var request admin.FenceRequest
+	var dryRun bool
 	cmd := &cobra.Command{
-		Use:   "fence",
-		Short: "Skip all sequences and workers past writes that the database has lost",
+		Use:   "fence [NAME...]",
+		Short: "Skip sequences and workers past writes that the database has lost",
 		Long: "Run this after restoring a backup, before any process starts. Each sequence that does not cycle skips\n" +
-			"from one to two times its failover_gap, and each worker about two hours. After a failover to\n" +
-			"another server, processes do this by themselves.",
-		Example: "  idalloc fence\n  idalloc fence --skip 5000000000   # more IDs than any sequence can have used since the backup",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withStore(cmd, func(db *sqlstore.Store) error {
-				return fence(cmd, db, store.Fence{Manual: true, Skip: skip.value})
-			})
+			"from one to two times its failover_gap, and each worker about two hours. With names, the other sequences\n" +
+			"stay where they are. After a failover to another server, processes fence by themselves.",
+		Example: "  idalloc fence --dry-run\n" +
+			"  idalloc fence --skip orders=5000000 --skip invoices=2000   # all sequences; these two by more than they have used since the backup\n" +
+			"  idalloc fence orders --skip 5000000                        # no sequence but orders",
+		Args: func(cmd *cobra.Command, names []string) (err error) {
+			for i := 0; i < len(names) && err == nil; i++ {
+				err = validName(cmd, names[i:i+1])
+			}
+			return err
+		},
+		RunE: func(cmd *cobra.Command, names []string) error {
+			request.Only = names
+			return withStore(cmd, func(db *sqlstore.Store) error { return fence(cmd, db, request, dryRun) })
 		},
 	}
-	cmd.Flags().Var(&skip, "skip", "skip at least this many IDs in each sequence, in place of its failover_gap")
+	cmd.Flags().Var(skipFlag{&request}, "skip", "skip at least N IDs in place of the failover_gap: in each sequence, or with NAME=N in that one; may be repeated")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show how far each sequence would jump, and change nothing")
 	addYesFlag(cmd)
 	return cmd
 }
 
-func fence(cmd *cobra.Command, db *sqlstore.Store, fence store.Fence) error {
-	ctx := cmd.Context()
-	records, err := db.Records(ctx)
+type skipFlag struct{ request *admin.FenceRequest }
+
+func (f skipFlag) String() string { return "" }
+func (f skipFlag) Type() string   { return "[NAME=]N" }
+
+func (f skipFlag) Set(text string) error {
+	equals := strings.LastIndexByte(text, '=') // a name may have one too
+	skip := count{max: math.MaxInt64}
+	switch err := skip.Set(text[equals+1:]); {
+	case err != nil:
+		return err
+	case equals >= 0:
+		f.request.Skips = append(f.request.Skips, admin.NamedSkip{Name: strings.TrimSpace(text[:equals]), Skip: skip.value})
+	case f.request.Skip != 0 && f.request.Skip != skip.value:
+		return errors.New("there is a skip for all sequences already: write NAME=N for a single one")
+	default:
+		f.request.Skip = skip.value
+	}
+	return nil
+}
+
+func fence(cmd *cobra.Command, db *sqlstore.Store, request admin.FenceRequest, dryRun bool) error {
+	plan, err := admin.PlanFence(cmd.Context(), db, request)
 	if err != nil {
 		return err
 	}
-	risks := []string{"Every sequence that does not cycle skips ahead, for good."}
-	before := make(map[string]int64, len(records))
-	for _, record := range records {
-		before[record.Name] = record.MaxID
-		if record.Left() > 0 && fence.MoveRow(record.Row, 1).Left() == 0 {
-			risks = append(risks, fmt.Sprintf("This may use up %q, which has %d IDs left: raise its bound first, or skip fewer.", record.Name, record.Left()))
-		}
+	if plan.LeftOut > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "sequences left out: %d. After a restore, each one that was used since the backup needs a fence too.\n", plan.LeftOut)
 	}
-	if err := confirmation(cmd)(risks); err != nil {
+	if dryRun {
+		return printJumps(cmd, plan.Jumps)
+	}
+	if err := confirmation(cmd)(plan.Risks()); err != nil {
 		return err
 	}
-	if _, err := db.Fence(ctx, fence); err != nil {
+	fenced, err := plan.Apply(cmd.Context(), db)
+	if err != nil {
 		return err
-	}
-	if records, err = db.Records(ctx); err != nil {
-		return fmt.Errorf("fenced, but cannot show the result: %w", err)
-	}
-	fenced := make([]fencedSequence, len(records))
-	for i, record := range records {
-		fenced[i] = fencedSequence{record.Name, before[record.Name], record.MaxID, !record.Cycle && record.Left() == 0}
 	}
 	if wantsJSON(cmd) {
 		return printJSON(cmd, fenced)
 	}
 	out := newTable(cmd.OutOrStdout(), table.Row{"biz_tag", "max_id before", "max_id", "exhausted"})
-	for _, sequence := range fenced {
-		out.AppendRow(table.Row{sequence.Name, sequence.Before, sequence.After, strconv.FormatBool(sequence.Exhausted)})
+	for _, seq := range fenced {
+		out.AppendRow(table.Row{printable(seq.Name), seq.Before, seq.After, strconv.FormatBool(seq.Exhausted)})
+	}
+	out.Render()
+	return nil
+}
+
+func printJumps(cmd *cobra.Command, jumps []admin.Jump) error {
+	ending := 0
+	for _, jump := range jumps {
+		if jump.Ends != admin.GoesOn {
+			ending++
+		}
+	}
+	defer fmt.Fprintf(cmd.ErrOrStderr(), "dry run, nothing was changed (sequences that could end: %d)\n", ending)
+	if wantsJSON(cmd) {
+		return printJSON(cmd, jumps)
+	}
+	out := newTable(cmd.OutOrStdout(), table.Row{"biz_tag", "max_id", "jumps to at least", "at most", "ends"})
+	for _, jump := range jumps {
+		out.AppendRow(table.Row{printable(jump.Name), jump.MaxID, jump.Nearest, jump.Farthest, jump.Ends})
 	}
 	out.Render()
 	return nil

@@ -78,6 +78,7 @@ type call struct {
 	op     func(context.Context) error
 	uptime context.Context
 
+	hasSlot  bool
 	deadline time.Time
 	// The guard's counts, as the call began.
 	checksPassed, fencesBegun int64
@@ -103,48 +104,60 @@ func (c *call) run(caller context.Context) error {
 
 func (c *call) repeat(ctx context.Context) (err error) {
 	g, timeout := c.guard, c.guard.config.Timeout
+	defer c.releaseSlot()
 	for attempt := 0; ; attempt++ {
-		queued := time.Now()
-		select {
-		case g.slots <- struct{}{}:
-		case <-ctx.Done():
+		if !c.acquireSlot(ctx) {
 			return ctx.Err()
 		}
 		if attempt == 0 {
 			defer c.begin().Stop()
-		} else {
-			c.deadline = c.deadline.Add(time.Since(queued))
 		}
-		answers := g.answers.Load()
+		answers, began := g.answers.Load(), time.Now()
 		outcome := g.attempt(ctx, c.deadline, c.op)
-		<-g.slots
 		// An earlier failure, such as a lock wait, says more than the timeout of its repeat.
-		if _, silent := outcome.(silenceError); !silent || err == nil { //nolint:errorlint // attempt returns it as it is
+		if _, silent := errors.AsType[silenceError](outcome); !silent || err == nil {
 			err = outcome
 		}
 
-		class := store.Classify(outcome)
-		switch {
+		switch class := store.Classify(outcome); {
 		case class == store.Answer || ctx.Err() != nil:
 			return outcome
 		case errors.Is(outcome, store.ErrOtherServer):
 			g.startFence(store.Fence{})
 			return outcome
-		case errors.Is(outcome, store.ErrNoConnection):
+		case errors.Is(outcome, store.ErrNoConnection) && g.answers.Load() != answers:
 			// Waiting for a connection that serves others is time in line, too.
-			if g.answers.Load() != answers {
-				c.deadline = time.Now().Add(timeout)
-			}
+			c.deadline = time.Now().Add(timeout)
 		case class == store.Busy && c.RowIsFailing:
 			return outcome
-		case !passing(outcome) && attempt > 0:
-			if !c.awaitCheck(ctx) || class == store.NeedsPerson || c.RowIsFailing {
-				return c.judge(ctx, err, false)
-			}
+		case errors.Is(outcome, store.ErrLocked) && time.Since(began) < timeout/4:
+			// The store has found this row locked without waiting, so others can go ahead.
+			// After any other failure they would only meet the same, each on a new connection.
+			c.releaseSlot()
+		case !passing(outcome) && attempt > 0 && c.isHopeless(ctx, outcome):
+			return c.judge(ctx, err, false)
 		}
 		if !backOff(ctx, c.deadline, attempt, outcome) {
 			return c.judge(ctx, err, true)
 		}
+	}
+}
+
+func (c *call) acquireSlot(ctx context.Context) bool {
+	if !c.hasSlot {
+		select {
+		case c.guard.slots <- struct{}{}:
+			c.hasSlot = true
+		case <-ctx.Done():
+		}
+	}
+	return c.hasSlot
+}
+
+func (c *call) releaseSlot() {
+	if c.hasSlot {
+		c.hasSlot = false
+		<-c.guard.slots
 	}
 }
 
@@ -158,15 +171,25 @@ func (c *call) begin() *time.Timer {
 	})
 }
 
-// awaitCheck reports whether a check that ends from now on passes before the deadline.
-func (c *call) awaitCheck(ctx context.Context) bool {
-	c.checksPassed = c.guard.checksPassed.Load()
+// isHopeless has the database checked after a repeated failure, and reports
+// whether the call should end before its time is up.
+func (c *call) isHopeless(ctx context.Context, err error) bool {
+	g := c.guard
+	before := g.checksPassed.Load()
 	select {
-	case <-c.guard.startCheck(c.uptime).done:
-	case <-time.After(time.Until(c.deadline)):
+	case <-g.startCheck(c.uptime).done:
+	case <-time.After(min(g.config.Timeout/4, time.Until(c.deadline))):
+		return false
 	case <-ctx.Done():
+		return true
 	}
-	return c.guard.checksPassed.Load() != c.checksPassed
+	if g.checksPassed.Load() == before {
+		c.checksPassed = before // an earlier pass no longer counts
+		return true
+	}
+	// The database is up. A statement that is denied will stay so, but a denied
+	// connection leaves the one that the check has used.
+	return c.RowIsFailing || store.Classify(err) == store.NeedsPerson && !errors.Is(err, store.ErrConnectionDenied)
 }
 
 // judge ends a call that has failed with err, and decides whether that is an outage.
@@ -211,16 +234,16 @@ func passing(err error) bool {
 
 // backOff waits before the next attempt, and reports whether there is time for one.
 func backOff(ctx context.Context, deadline time.Time, attempt int, err error) bool {
-	longest := 200 * time.Millisecond // each attempt dials
+	first, longest := 50*time.Millisecond, 500*time.Millisecond // each attempt dials
 	switch {
 	case errors.Is(err, store.ErrConflict):
-		longest = 5 * time.Millisecond // the winner needs one commit
+		first, longest = time.Millisecond, 5*time.Millisecond // the winner needs one commit
 	case errors.Is(err, store.ErrLocked):
-		longest = 50 * time.Millisecond
-	case attempt == 0 && !passing(err):
-		return time.Now().Before(deadline) // most likely a connection that broke while it was idle
+		first, longest = time.Millisecond, 50*time.Millisecond
+	case attempt == 0:
+		return time.Now().Before(deadline) // the pool has been adjusted, which is often enough
 	}
-	delay := min(longest, time.Millisecond<<min(attempt, 10))
+	delay := min(longest, first<<min(attempt, 10))
 	select {
 	case <-time.After(min(delay/2+rand.N(delay/2), time.Until(deadline))):
 		return time.Now().Before(deadline)

@@ -63,16 +63,26 @@ func (s *Store) eachRecord(ctx context.Context, from sqlx.QueryerContext, visit 
 		"idalloc_update_time": &r.UpdateTime, "idalloc_trusted": &r.trusted,
 	}, func() {
 		r.Description, r.Cycle, r.HadFallback, r.ColumnMax = description.String, cycle != 0, hadFallback != 0, columnMax.NullInt64
-		// SQLite keeps these words in the letter case that an admin typed.
-		r.Fallback, r.Kind = sequence.Fallback(strings.ToLower(fallback)), sequence.KindSegments
+		r.Fallback, r.Kind = sequence.Fallback(word(fallback)), sequence.KindSegments
 		// Without column_max the table is not migrated, and a column kind came with a fork of Leaf.
 		if columnMax.present {
-			r.Kind = sequence.Kind(strings.ToLower(kind.String))
+			r.Kind = sequence.Kind(word(kind.String))
 			s.hasKind.Store(true)
 		}
 		visit(r)
 	}, query, args...)
 	return err
+}
+
+// word returns a value of the columns fallback and kind in lower case, since SQLite
+// keeps it as an admin typed it. All rows share one copy of each known word.
+func word(text string) string {
+	for _, known := range []string{string(sequence.FallbackSnowflake), string(sequence.FallbackNone), string(sequence.KindSegments)} {
+		if text == known {
+			return known
+		}
+	}
+	return strings.ToLower(text)
 }
 
 // A presence is a number that also tells whether the query had its column.

@@ -95,7 +95,7 @@ func (s *Store) readServer(ctx context.Context, from sqlx.QueryerContext, lock s
 	}, func() { found = true }, "SELECT id_server.*, "+s.dialect.Identity+" AS answering FROM id_server WHERE id = 1"+lock)
 	if err == nil && !found {
 		err = &store.SetupError{Err: errors.New(
-			"id_server has lost its row: run the INSERT for it that `idalloc migrate --print` shows, then `idalloc fence`")}
+			"id_server has lost its row: run the script that `idalloc migrate --print` prints, then `idalloc fence`")}
 	}
 	server.FenceEnabled, server.Boot, server.BootFences = enabled != 0, boot.String, bootFences.Int64
 	server.Site = store.Site{Shared: site.Valid, Number: site.Int64}
