@@ -41,7 +41,7 @@ func (c controls) DropBuffers() {
 }
 
 func (c controls) Maintain(ctx context.Context) error {
-	return c.runNow(ctx, health.Probe, health.KeepLease, health.Reread)
+	return c.runNow(ctx, health.Probe, health.Check, health.KeepLease, health.Reread)
 }
 
 func (c controls) Heartbeat(ctx context.Context) error {

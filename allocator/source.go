@@ -135,6 +135,9 @@ func (s *source) adopt(state reserve.State, result reserve.Result, err error) {
 	} else if store.Classify(err) == store.Answer || row != before {
 		s.unusable = nil
 	}
+	if err == nil && (row.Definition != before.Definition || row.Generation != before.Generation) {
+		s.refusal = nil // an admin has acted; the next reservation tells whether that was enough
+	}
 	s.state = state
 	usable := s.unusable == nil
 	s.mu.Unlock()

@@ -2,7 +2,6 @@ package allocator
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/health"
@@ -45,6 +44,8 @@ func (a *Allocator) step(ctx context.Context) (task health.Task, err error) {
 		if err = a.db.Probe(ctx); ctx.Err() == nil {
 			a.report(a.health.Probed(time.Now(), err))
 		}
+	case health.Check:
+		_, err = a.db.Check(ctx)
 	case health.KeepLease:
 		var unusable error
 		if a.leaseWanted.Load() {
@@ -53,9 +54,7 @@ func (a *Allocator) step(ctx context.Context) (task health.Task, err error) {
 		}
 		a.health.LeaseKept(time.Now(), err, unusable)
 	case health.Reread:
-		// The check lets the store note a restart that no call has run into.
-		_, err = a.db.Check(ctx)
-		err = errors.Join(err, a.rereadInUse(ctx))
+		err = a.rereadInUse(ctx)
 		if err := a.series.Maintain(ctx); err != nil && a.downCause() == nil {
 			a.log.Warn("cannot reserve for a series' next period", "cause", err)
 		}

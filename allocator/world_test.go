@@ -25,8 +25,9 @@ var errRefused = errors.New("connection refused")
 // A world is a database in memory, on fake time, that can be slow, silent or down.
 type world struct {
 	*memstore.Store
-	t       *testing.T
-	latency time.Duration
+	t         *testing.T
+	latency   time.Duration
+	fenceTime time.Duration
 
 	silent    atomic.Bool
 	lockedRow atomic.Value // its name
@@ -70,6 +71,18 @@ func (w *world) Advance(ctx context.Context, advance sequence.Advance) (int64, b
 		return 0, false, err
 	}
 	return w.Store.Advance(ctx, advance)
+}
+
+func (w *world) Get(ctx context.Context, name string) (sequence.Row, error) {
+	if w.silent.Load() {
+		return sequence.Row{}, w.travel(ctx, name)
+	}
+	return w.Store.Get(ctx, name)
+}
+
+func (w *world) Fence(ctx context.Context, fence store.Fence) (bool, error) {
+	time.Sleep(w.fenceTime)
+	return w.Store.Fence(ctx, fence)
 }
 
 func (w *world) Write(line []byte) (int, error) {

@@ -162,7 +162,7 @@ func (m *Monitor) Probed(now time.Time, err error) []Event {
 	for _, retry := range m.schedule.retries {
 		events = append(events, m.clearFailure(retry.row)...)
 	}
-	m.schedule.resume()
+	m.schedule.resume(now)
 	m.publish(next)
 	return append(events, m.endOutageIfOver(now)...)
 }

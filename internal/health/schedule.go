@@ -8,6 +8,7 @@ import (
 const (
 	// upkeepInterval is under a minute, so that an admin's change arrives within one.
 	upkeepInterval = 55 * time.Second
+	checkInterval  = 5 * time.Minute
 	// A probe or a lease that has failed is tried again after firstDelay, and then
 	// less often: down to a probe each retryInterval, and a lease each maxLeaseDelay.
 	firstDelay    = 250 * time.Millisecond
@@ -22,6 +23,8 @@ type Job uint8
 const (
 	// Probe checks whether the outage is over, and ends in [Monitor.Probed].
 	Probe Job = iota + 1
+	// Check lets the store take note of a restart that no call has run into.
+	Check
 	// KeepLease takes or renews the lease, and ends in [Monitor.LeaseKept].
 	KeepLease
 	// Reread reads the rows in use again.
@@ -40,9 +43,9 @@ type Task struct {
 }
 
 type schedule struct {
-	probeDue, leaseDue, rereadDue time.Time
-	probeDelay, leaseDelay        time.Duration
-	retries                       []retry // oldest first
+	probeDue, checkDue, leaseDue, rereadDue time.Time
+	probeDelay, leaseDelay                  time.Duration
+	retries                                 []retry // oldest first
 }
 
 type retry struct {
@@ -50,7 +53,9 @@ type retry struct {
 	due time.Time
 }
 
-func newSchedule(now time.Time) schedule { return schedule{rereadDue: now.Add(upkeepInterval)} }
+func newSchedule(now time.Time) schedule {
+	return schedule{checkDue: now.Add(checkInterval), rereadDue: now.Add(upkeepInterval)}
+}
 
 func (s *schedule) startProbing(now time.Time) {
 	s.probeDelay = firstDelay
@@ -64,7 +69,8 @@ func (s *schedule) planProbe(now time.Time) {
 }
 
 // resume follows an outage, in which the lease has run down and buffers have emptied.
-func (s *schedule) resume() {
+func (s *schedule) resume(now time.Time) {
+	s.checkDue = now.Add(checkInterval)
 	s.leaseDue, s.leaseDelay = time.Time{}, 0
 	for i := range s.retries {
 		s.retries[i].due = time.Time{}
@@ -94,6 +100,9 @@ func (m *Monitor) Step(now time.Time) Task {
 		return Task{Job: Probe}
 	}
 	switch {
+	case !now.Before(s.checkDue): // it can wait for the next upkeep, so it is in no Due
+		s.checkDue = now.Add(checkInterval)
+		return Task{Job: Check}
 	case !now.Before(s.leaseDue):
 		s.leaseDue = now.Add(upkeepInterval)
 		return Task{Job: KeepLease}
@@ -119,6 +128,8 @@ func (m *Monitor) MakeDue(jobs ...Job) {
 		switch job {
 		case Probe:
 			s.probeDue = time.Time{}
+		case Check:
+			s.checkDue = time.Time{}
 		case KeepLease:
 			s.leaseDue = time.Time{}
 		case Reread:

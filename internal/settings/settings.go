@@ -54,8 +54,8 @@ type Controls interface {
 	MarkDown(cause error)
 	// DropBuffers discards all buffered numbers, cursors' too.
 	DropBuffers()
-	// Heartbeat renews the lease, checks the database and rereads the sequences in use.
+	// Heartbeat renews the lease and rereads the sequences in use.
 	Heartbeat(ctx context.Context) error
-	// Maintain is a heartbeat. In an outage a probe comes first, which may end that.
+	// Maintain is a check, which ends an outage, and then a heartbeat.
 	Maintain(ctx context.Context) error
 }

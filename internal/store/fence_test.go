@@ -13,3 +13,28 @@ func TestTheFenceLeavesAnInvalidRowAlone(t *testing.T) {
 	row.IncrementBy = 0
 	require.Equal(t, row, Fence{}.MoveRow(row, 0))
 }
+
+func TestOnlyTheSameBootOfTheSameServerIsSparedAFence(t *testing.T) {
+	for name, c := range map[string]struct {
+		edit  func(*Server)
+		fence bool
+	}{
+		"the mark of the boot has rolled over": {func(*Server) {}, false},
+		"it now flushes each commit":           {func(s *Server) { s.Answering = "a" }, false},
+		"it has restarted":                     {func(s *Server) { s.AnsweringBoot = "a/200" }, true},
+		"it has handed over":                   {func(s *Server) { s.LastWritten = "b" }, true},
+		"the first release has fenced since":   {func(s *Server) { s.Fences++ }, true},
+		"no boot is known":                     {func(s *Server) { s.Boot, s.AnsweringBoot = "", "" }, true},
+	} {
+		server := Server{FenceEnabled: true, LastWritten: "a/100", Answering: "a/101", Boot: "a/100", AnsweringBoot: "a/100", Fences: 3, BootFences: 3}
+		c.edit(&server)
+		require.Equal(t, c.fence, Fence{}.Applies(server, nil), name)
+	}
+}
+
+func TestNamingSequencesSparesTheOthersOnlyIfNothingWasLost(t *testing.T) {
+	fence, named, other := Fence{Manual: true, Skip: 5, Only: map[string]bool{"a": true}}, sequence.NewRow("A"), sequence.NewRow("b")
+	same, promoted := fence.On(Server{FenceEnabled: true}), fence.On(Server{FenceEnabled: true, Answering: "replica"})
+	require.Equal(t, [2]int64{5, 0}, [2]int64{same.Gap(named), same.Gap(other)})
+	require.Equal(t, [2]int64{5, other.Gap()}, [2]int64{promoted.Gap(named), promoted.Gap(other)})
+}

@@ -33,6 +33,14 @@ func testGet(t *testing.T, f Fixture) {
 	found, err := f.Store.GetMany(t.Context(), append(names, "missing"))
 	require.NoError(t, err)
 	require.ElementsMatch(t, rows, found)
+
+	byTime := f.put(t, "by time", func(r *sequence.Row) {
+		r.Kind, r.ColumnMin, r.ColumnMax = sequence.KindSnowflake53, sequence.Int(0), sequence.Int(1<<60)
+	})
+	peeked, locked, err := store.Peek(t.Context(), f.Store, "By Time")
+	require.NoError(t, err)
+	require.False(t, locked)
+	require.Equal(t, byTime, peeked)
 }
 
 func testNames(t *testing.T, f Fixture) {
@@ -56,6 +64,24 @@ func testCreate(t *testing.T, f Fixture) {
 	matches(t, true)(f.Store.Swap(t.Context(), row, next))
 	require.NoError(t, f.Store.Create(t.Context(), "ORDERS"))
 	require.Equal(t, next, f.get(t, "orders"), "creating it again must change nothing")
+
+	f.FailOver()
+	require.ErrorIs(t, f.Store.Create(t.Context(), "late"), store.ErrOtherServer)
+	matches(t, true)(f.Store.Fence(t.Context(), store.Fence{}))
+	_, err := f.Store.Get(t.Context(), "late")
+	require.ErrorIs(t, err, store.ErrNotFound)
+}
+
+func testKind(t *testing.T, f Fixture) {
+	known := f.put(t, "s", nil)
+	byTime := known
+	byTime.Kind = sequence.KindSnowflake
+	f.Put(byTime)
+	_, next := known.Take(1)
+	matches(t, false)(f.Store.Swap(t.Context(), known, next))
+
+	known.Kind = "" // as a client of the first release sends it
+	matches(t, true)(f.Store.Swap(t.Context(), known, next))
 }
 
 func testAdvance(t *testing.T, f Fixture) {

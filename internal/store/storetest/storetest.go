@@ -33,7 +33,7 @@ type testCase struct {
 // Run runs the whole suite.
 func Run(t *testing.T, factory Factory) {
 	RunRuntime(t, factory)
-	run(t, factory, []testCase{{"Create", testCreate}, {"ManualFence", testManualFence}})
+	run(t, factory, []testCase{{"Create", testCreate}, {"ManualFence", testManualFence}, {"FenceOfManyRows", testFenceOfManyRows}, {"Kind", testKind}})
 }
 
 // RunRuntime runs the part that drawing IDs needs, for a store that refuses

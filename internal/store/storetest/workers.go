@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"fmt"
 	"math"
 	"testing"
 	"time"
@@ -70,6 +71,15 @@ func testFenceAfterFailover(t *testing.T, f Fixture) {
 	require.ErrorIs(t, err, store.ErrOtherServer)
 	_, _, err = f.Store.OldestWorker(ctx)
 	require.ErrorIs(t, err, store.ErrOtherServer)
+	_, err = f.Store.Get(ctx, "missing")
+	require.ErrorIs(t, err, store.ErrOtherServer)
+	_, _, err = store.Peek(ctx, f.Store, "missing")
+	require.ErrorIs(t, err, store.ErrOtherServer)
+	_, err = f.Store.GetMany(ctx, []string{"missing"})
+	require.ErrorIs(t, err, store.ErrOtherServer)
+	names, err := f.Store.Names(ctx, "plain")
+	require.NoError(t, err)
+	require.Equal(t, []string{"plain"}, names)
 	_, next := plain.Take(1)
 	matches(t, false)(f.Store.Swap(ctx, plain, next))
 	_, matched, err := f.Store.Advance(ctx, sequence.Advance{Row: plain, Count: 1, Lowest: 1, Highest: 10})
@@ -112,4 +122,26 @@ func testManualFence(t *testing.T, f Fixture) {
 
 	matches(t, true)(f.Store.Fence(t.Context(), store.Fence{Manual: true, Skip: math.MaxInt64}))
 	require.EqualValues(t, sequence.FallbackFloor, f.get(t, "plain").MaxID, "no skip may enter the fallback ranges")
+}
+
+// Neighbours that move equally far are moved by one statement, which must take in no other row.
+func testFenceOfManyRows(t *testing.T, f Fixture) {
+	var rows []sequence.Row
+	for i := range 90 {
+		rows = append(rows, f.put(t, fmt.Sprintf([]string{"t%02d", "T%02d"}[i%2], i), func(r *sequence.Row) {
+			switch r.MaxID = int64(1 + 1000*i); {
+			case i == 25:
+				r.MaxValue, r.Cycle = sequence.Int(1e6), true
+			case i == 50:
+				r.MaxID = sequence.FallbackFloor - 5
+			case i > 55:
+				r.IncrementBy = -3
+			}
+		}))
+	}
+	fence := store.Fence{Manual: true, Skip: 1}
+	matches(t, true)(f.Store.Fence(t.Context(), fence))
+	for _, before := range rows {
+		require.Equal(t, fence.MoveRow(before, 0), f.get(t, before.Name))
+	}
 }
