@@ -93,7 +93,9 @@ func (s *Service) check(ctx context.Context) *snapshot {
 			doubtful = append(doubtful, stats.Name)
 		}
 	}
-	s.read(ctx, fresh, doubtful)
+	if s.read(ctx, fresh, doubtful) != nil {
+		return fresh
+	}
 
 	// A failing sequence is reread in case an admin has mended it. One whose row
 	// is gone is not, or it would be seen to fail though nobody asks for it.
@@ -110,8 +112,8 @@ func (s *Service) check(ctx context.Context) *snapshot {
 	return fresh
 }
 
-// read adds to a snapshot those of the named rows that it lacks.
-func (s *Service) read(ctx context.Context, into *snapshot, names []string) {
+// read adds to a snapshot those of the named rows that it lacks. It returns the snapshot's error.
+func (s *Service) read(ctx context.Context, into *snapshot, names []string) error {
 	into.mu.Lock()
 	defer into.mu.Unlock()
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
@@ -120,11 +122,11 @@ func (s *Service) read(ctx context.Context, into *snapshot, names []string) {
 	})
 	for batch := range slices.Chunk(names, store.MaxBatch) {
 		if into.err != nil {
-			return
+			break
 		}
 		var rows []sequence.Row
 		if rows, into.err = s.reader.Rows(ctx, batch); s.adjustPool(into.err) != nil {
-			return
+			break
 		}
 		for _, name := range batch {
 			into.rows[sequence.FoldName(name)] = nil
@@ -133,6 +135,7 @@ func (s *Service) read(ctx context.Context, into *snapshot, names []string) {
 			into.rows[sequence.FoldName(row.Name)] = &row
 		}
 	}
+	return into.err
 }
 
 // usedOf is what [allocator.SequenceStats] reports as Used.

@@ -74,7 +74,7 @@ func (s *Service) Overview(ctx context.Context, filter string) Overview {
 			all = append(all, &SequenceStatus{SequenceStats: one})
 		}
 	}
-	s.rank(all, rows)
+	rank(all, rows)
 	filter = sequence.FoldName(filter)
 	var names []string
 	for _, one := range all {
@@ -91,23 +91,22 @@ func (s *Service) Overview(ctx context.Context, filter string) Overview {
 		// A reader who leaves must not spoil the snapshot for the others.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readWait)
 		defer cancel()
-		s.read(ctx, rows, names)
-		o.ReadError = s.rank(o.Sequences, rows)
+		o.ReadError = s.read(ctx, rows, names)
+		rank(o.Sequences, rows)
 	}
 	return o
 }
 
-// rank sets each sequence's condition and sorts them. It returns the snapshot's error.
-func (s *Service) rank(all []*SequenceStatus, from *snapshot) error {
+// rank sets each sequence's condition and sorts them.
+func rank(all []*SequenceStatus, from *snapshot) {
 	from.mu.Lock()
 	for _, one := range all {
 		row, wasRead := from.rows[sequence.FoldName(one.Name)]
 		if row != nil {
 			one.Used = usedOf(*row)
 		}
-		one.Condition, one.Problem = s.conditionOf(one.SequenceStats, row, wasRead)
+		one.Condition, one.Problem = conditionOf(one.SequenceStats, row, wasRead)
 	}
-	err := from.err
 	from.mu.Unlock()
 
 	slices.SortFunc(all, func(a, b *SequenceStatus) int {
@@ -120,10 +119,9 @@ func (s *Service) rank(all []*SequenceStatus, from *snapshot) error {
 		}
 		return cmp.Or(busier, fuller, strings.Compare(a.Name, b.Name))
 	})
-	return err
 }
 
-func (s *Service) conditionOf(stats allocator.SequenceStats, row *sequence.Row, wasRead bool) (Condition, string) {
+func conditionOf(stats allocator.SequenceStats, row *sequence.Row, wasRead bool) (Condition, string) {
 	switch {
 	case wasRead && row == nil && stats.Cause != "":
 		return Failing, "it was dropped while in use: stop its clients, or create it again past its highest ID"
