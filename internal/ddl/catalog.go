@@ -49,6 +49,7 @@ type routine struct {
 	effects  []effect
 	calls    map[string]int // where in effects each routine that it calls is
 	executes bool           // it runs strings as SQL, perhaps those that it is given
+	isDomain bool           // it is the default of a type
 
 	running         bool
 	lastRun, visits int // how often the statement with that number has reached it

@@ -136,6 +136,8 @@ func (d *dump) afterCreate() {
 		d.createTable(temporary)
 	case d.isAny(routineKinds...), d.is("TYPE") && d.followedBy("BODY"):
 		d.defineRoutine()
+	case d.isAny("VIEW", "DOMAIN"):
+		d.defineExpression()
 	case d.is("MATERIALIZED") && d.followedBy("VIEW"):
 		d.query()
 	default:

@@ -104,7 +104,9 @@ func (d *dump) set() {
 		d.unreadable(start, Name{Text: value()}, "expected SETVAL or RESTART WITH, found Firebird's SET GENERATOR")
 	}
 	for !d.atBoundary() && !d.lineStart {
-		d.next()
+		if !d.inspect() {
+			d.next()
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -65,7 +66,7 @@ func (d *dump) endsQuery(q *queryShape) bool {
 func (d *dump) queryUntil(parenthesis bool) {
 	defer d.nest()()
 	start, outer, found := d.start, d.context, routine{}
-	d.into, d.guessed = &found, false
+	d.into, d.guessed, d.target.write.change = &found, false, false
 	q := queryShape{merge: d.is("MERGE")}
 	for more := d.kind == word && !d.is("CREATE") || !d.atBoundary(); more; more = !d.endsQuery(&q) {
 		if parenthesis && q.open == 0 && d.isSymbol(')') {
@@ -96,10 +97,16 @@ var digits = setOf(func(b byte) bool { return isDigit(rune(b)) || b == ' ' || b 
 // writes reads the table after a keyword, if the statement writes to it.
 func (d *dump) writes(before string, merge bool) bool {
 	if d.is("INTO") && !merge && (before == "INSERT" || !d.inBlock) { // in code, SELECT INTO fills variables
-		d.next()
-		d.accept("TABLE")
-		d.insertInto()
+		if d.next(); d.accept("TABLE") { // LOAD DATA, which lists its columns last
+			d.fillRows(d.readTarget())
+		} else {
+			d.insertInto()
+		}
 		return true
+	}
+	if d.is("DEFAULT") && d.target.write.change { // UPDATE ... SET column = DEFAULT
+		d.fillRows(&d.target)
+		return false
 	}
 	changes := d.is("UPDATE") && before != "FOR" && !d.followedBy("SET") || d.is("DELETE") && !merge || d.is("MERGE")
 	inserts := d.is("MERGE") || d.is("INSERT") && before == "BULK"
@@ -115,11 +122,16 @@ func (d *dump) writes(before string, merge bool) bool {
 		d.emitWrite(t)
 	}
 	if inserts {
-		t.write.change = false
-		t.write.omitAll()
-		d.emitWrite(t)
+		d.fillRows(t)
 	}
 	return true
+}
+
+// fillRows has any number of a table's rows take their defaults.
+func (d *dump) fillRows(t *target) {
+	t.write.change = false
+	t.write.omitAll()
+	d.emitWrite(t)
 }
 
 func (d *dump) repeatAll(r *routine, times int64, at Pos) {
@@ -176,8 +188,24 @@ func (d *dump) inspect() bool {
 		d.draw(start, &Draw{Name: d.locate(d.name())})
 	case !d.defining || d.isSymbol('(') || d.kind == terminator:
 		d.call([]byte(last), start)
+		d.suspect(last, start)
 	}
 	return true
+}
+
+var (
+	resetter      = regexp.MustCompile(`(?i)reset|restart|sync|(fix|set|alter|advance|update)_?seq`)
+	firstArgument = regexp.MustCompile(`^\s*'(?:\w+\.)?(\w+)'`)
+)
+
+// suspect reports a call such as reset_seq('s'), of a routine that the file does not define.
+func (d *dump) suspect(routine string, at Pos) {
+	if d.defining || !d.isSymbol('(') || d.following() != '\'' || d.routines[lower(routine)] != nil || !resetter.MatchString(routine) {
+		return
+	}
+	if found := firstArgument.FindSubmatch(d.restOfLine()); found != nil && d.findTable(nil, found[1]) == sequenceTable {
+		d.unreadable(at, Name{Text: string(found[1])}, "it is given to a routine that the file does not define")
+	}
 }
 
 // plainName reads an identifier that need not name anything of ours, and so cannot fail.

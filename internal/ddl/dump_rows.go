@@ -2,84 +2,6 @@ package ddl
 
 import "slices"
 
-// write is a statement that gives a table rows, or changes some.
-type write struct {
-	name    Name   // of the table, if the write is kept for later
-	table   *table // otherwise
-	change  bool   // it is an UPDATE or a DELETE
-	columns []string
-	rows    int64 // may be uncounted
-	// defaults and nulls count, for each place in a row, the rows that have DEFAULT or NULL there.
-	defaults, nulls []int64
-	lengths         []int64 // how many rows have each number of values
-}
-
-func (*write) statement() {}
-
-// omitAll has the rows give no column a value. An empty list would mean all columns, so it lists one that cannot exist.
-func (w *write) omitAll() { w.columns = append(w.columns[:0], "") }
-
-func countAt(counts []int64, i int) int64 {
-	if i < len(counts) {
-		return counts[i]
-	}
-	return 0
-}
-
-func increment(counts []int64, i int) []int64 {
-	if i >= maxColumns {
-		return counts
-	}
-	for len(counts) <= i {
-		counts = append(counts, 0)
-	}
-	counts[i]++
-	return counts
-}
-
-// unfilled returns how many of the rows leave a column to its default.
-func (w *write) unfilled(t *table, n *numbered) int64 {
-	columns := w.columns
-	if len(columns) == 0 {
-		columns = t.columns
-	}
-	i := slices.Index(columns, n.column)
-	switch {
-	case i < 0 && len(columns) > 0:
-		return w.rows
-	case i < 0: // the dump has not told the order of the columns, so any DEFAULT may be this one's
-		return slices.Max(append([]int64{countAt(w.lengths, 0)}, w.defaults...))
-	}
-	count := countAt(w.defaults, i)
-	if n.onNull {
-		count += countAt(w.nulls, i)
-	}
-	for _, short := range w.lengths[:min(i+1, len(w.lengths))] {
-		count += short
-	}
-	return count
-}
-
-func (c *catalog) runWrite(w *write, times int64, how run) {
-	t := w.table
-	if t == nil {
-		t = c.tableNamed(w.name)
-	}
-	if t == nil || t == sequenceTable || w.change && t.empty {
-		return
-	}
-	triggers := t.onChange
-	if !w.change {
-		triggers, t.empty = t.onInsert, false
-		for _, n := range t.numbered {
-			c.runRoutine(n.fill, product(times, w.unfilled(t, n)), how)
-		}
-	}
-	for _, trigger := range triggers {
-		c.runRoutine(trigger, product(times, w.rows), how)
-	}
-}
-
 // target is the table of a statement. Its parts are reused, since a dump may have many millions of INSERTs.
 type target struct {
 	start        Pos
@@ -352,6 +274,10 @@ func boundOf(number *Clause[int64]) *Clause[Bound] {
 func (d *dump) copyRows(oneLine bool) {
 	start := d.start
 	d.next()
+	if d.isSymbol('(') { // it writes out a query
+		d.query()
+		return
+	}
 	t := d.readTarget()
 	d.columnList(t)
 	loads, hasRows := d.is("FROM"), false
