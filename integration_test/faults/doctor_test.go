@@ -99,10 +99,12 @@ func TestRemediesClearSemiSynchronousReplication(t *testing.T) {
 	replica.Follow(t, primary)
 	primary.Admin.MustExec("SET GLOBAL rpl_semi_sync_source_enabled = ON, GLOBAL rpl_semi_sync_source_timeout = 3600000")
 	db := newDatabase(t, primary)
+	mustRunCommand(t, db.DSN, "next", "orders")
 	for choice := range 2 {
 		db.Admin.MustExec("SET GLOBAL innodb_flush_log_at_trx_commit = 2, GLOBAL sync_binlog = 0; UPDATE id_server SET fence_enabled = FALSE")
 		require.Contains(t, followRemedies(t, db, choice), "danger durability")
 	}
+	require.Zero(t, fences(t, db), "the remedies set off a fence")
 	db.Admin.MustExec("UPDATE id_alloc SET failover_gap = 1 WHERE biz_tag = 'invoices'")
 	require.Contains(t, followRemedies(t, db, 0), "failover gap")
 	report, _, _ := runCommand(t, db.DSN, "doctor")

@@ -91,7 +91,10 @@ func TestHandoverAndTheWayBackSkipNothing(t *testing.T) {
 	s.promote(b)
 	require.Zero(t, s.resume(b, 0))
 	a.Admin.MustExec("SET GLOBAL super_read_only = OFF")
+	s.today.next(t, s.dsn(b.Addr), "orders")                                  // this records b's boot
+	b.Admin.MustExec("SET GLOBAL read_only = ON; SET GLOBAL sync_binlog = 0") // which changes its identity
 	s.handOver(b, a)
+	b.Admin.MustExec("SET GLOBAL sync_binlog = 1")
 	c.CatchUp(t, b)
 	s.promote(a)
 	require.Zero(t, s.resume(a, 0))

@@ -35,6 +35,10 @@ func TestMixedFleetThroughMigrationOutageAndFailover(t *testing.T) {
 		require.Contains(t, first.ok(t, f.root(primary), "doctor"), "upgrade idalloc")
 		require.Contains(t, first.ok(t, f.root(primary), "migrate"), "applied: 0")
 	}
+	// The first release ignores kind, and serves this sequence's numbers beside today's snowflake IDs.
+	today.ok(t, todayFences.root(primary), "create", "events", "--kind", "snowflake", "--failover-gap", "1000000000")
+	require.EqualValues(t, 1, first.next(t, todayFences.dsn(primary.Addr), "events"))
+	require.Greater(t, today.next(t, todayFences.dsn(primary.Addr), "events"), int64(firstFallback))
 	each(fleets, (*process).awaitNumbers)
 	for _, f := range fleets[:2] {
 		requireReleasesShareAdministration(t, f.root(primary), first, today)

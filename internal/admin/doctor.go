@@ -102,6 +102,9 @@ func Examine(ctx context.Context, db *sqlstore.Store, name string, nodes []*sqls
 		return nil, err
 	}
 	d.checkSequences(records, onMySQL && server.FenceEnabled)
+	if err := d.checkSite(ctx, records); err != nil {
+		return nil, err
+	}
 	return d.findings, nil
 }
 

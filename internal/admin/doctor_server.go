@@ -93,7 +93,7 @@ func (d *doctor) checkReplication(settings mysqladmin.Settings, replication mysq
 	case replication.IsReplica:
 		d.add(Danger, check, "this server takes writes while it replicates another, and two writable copies of id_alloc repeat IDs",
 			"point the DSN at the primary and set read_only here, or give each server a database of its own, with odd and even IDs")
-	case server.Foreign():
+	case server.Foreign() && !server.SameBoot():
 		d.add(Warning, check, "this is not the server, or the boot, that was last written to: the next reservation fences",
 			"check that the DSN names the one primary; then this ends when the first process comes to draw an ID")
 	}

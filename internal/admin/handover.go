@@ -112,7 +112,15 @@ func requireReplica(ctx context.Context, primary, replica party) error {
 }
 
 func writeSuccessor(ctx context.Context, primary party, successor string) error {
-	written, err := primary.db.HandOver(ctx, successor)
+	var written bool
+	var err error
+	if primary.server.Foreign() && primary.server.SameBoot() {
+		// Its identity has changed and nothing is lost, so this only brings id_server up to date.
+		_, err = primary.db.Fence(ctx, store.Fence{})
+	}
+	if err == nil {
+		written, err = primary.db.HandOver(ctx, successor)
+	}
 	switch {
 	case mysqladmin.IsReadOnly(err) && primary.settings.SuperReadOnly:
 		return fmt.Errorf("%s has super_read_only on, and the handover is a write there: run SET GLOBAL super_read_only = OFF, which leaves read_only on, and set it again afterwards", primary)
