@@ -135,7 +135,7 @@ func TestRollingRollbackFromEveryStage(t *testing.T) {
 		"a finish was cut short": {"partly finished", func(s shardedShop) {
 			s.shards[0].Admin.MustExec("SET foreign_key_checks = 0; ALTER TABLE orders_0 MODIFY id BIGINT NOT NULL; SET foreign_key_checks = 1")
 		}},
-		"finished": {"finished", func(s shardedShop) { s.ok(s.with(finish...)...) }},
+		"finished":            {"finished", func(s shardedShop) { s.ok(s.with(finish...)...) }},
 		"moved above by hand": {"overlapping", moveByHand},
 		"moved by hand, then finished": {"finished", func(s shardedShop) {
 			moveByHand(s)
@@ -243,6 +243,12 @@ func TestALaterShardJoinsAnAdoption(t *testing.T) {
 	s.finds("danger AUTO_INCREMENT: "+s.shards[1].Name+".orders_2.id on", s.servers...)
 	require.Equal(t, first.MaxValue, s.adoption(s.servers...).MaxValue)
 	s.healthy(s.servers...)
+
+	s.shards[1].Admin.MustExec("DROP TABLE orders_2")
+	s.fails("matched 2 tables, and now only 1", s.with("adopt", "orders", "--finish", "--yes")...)
+	s.finds(`warning remembered columns: "orders" remembers 2 tables`, s.servers...)
+	s.ok(s.with("alter", "orders")...)
+	require.Equal(t, "finished", s.finish(s.servers...).Stage)
 }
 
 func TestAdoptOnShardsChangesNothingWhenItCannotSeeThemAll(t *testing.T) {

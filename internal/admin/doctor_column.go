@@ -104,6 +104,9 @@ func (d *columnDoctor) findRemembered(ctx context.Context, group *columnGroup) e
 			d.add(Warning, rememberedCheck, fmt.Sprintf("%q: %v", group.Name, err), "check this user's rights; if the tables have moved or gone, "+forget)
 		case err != nil:
 			d.add(Warning, rememberedCheck, fmt.Sprintf("%q: %v", group.Name, err), "run this again when the server can be reached; if the tables have moved, "+forget)
+		case len(now.Columns) < source.Tables:
+			d.add(Warning, rememberedCheck, fmt.Sprintf("%q remembers %d tables as %s, and this user sees %d", group.Name, source.Tables, source, len(now.Columns)),
+				fmt.Sprintf("check this user's rights; if the others were dropped, run `idalloc alter %s%s`", Shell(group.Name), tableFlags("table", now.Sources)))
 		case now.Sources[0].Min != source.Min || now.Sources[0].Max != source.Max:
 			d.add(Warning, rememberedCheck, fmt.Sprintf("%q remembers %s as %s, but it is %s now", group.Name, source, source.Type, now.Sources[0].Type),
 				fmt.Sprintf("run `idalloc alter %s%s`", Shell(group.Name), tableFlags("table", now.Sources)))

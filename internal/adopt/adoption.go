@@ -146,6 +146,11 @@ func (j *Job) Load(ctx context.Context, name string, given columns.Selection) (*
 		if err != nil {
 			return nil, err
 		}
+		// A shard that this user cannot see would keep its AUTO_INCREMENT, and repeat the sequence's IDs.
+		if len(selection.Columns) < source.Tables {
+			return nil, fmt.Errorf("%s matched %d tables, and now only %d: check this user's rights; if the others were dropped, run `idalloc alter %s --table %s`",
+				source, source.Tables, len(selection.Columns), admin.Shell(name), admin.Shell(source.Column.String()))
+		}
 		all.Add(selection)
 	}
 	remembered := len(all.Columns)

@@ -89,6 +89,9 @@ func (j *Job) roomToKeep(a *Adoption) int64 {
 	}
 	size := end - r.MinValue.Int64
 	if r.MaxValue != sequence.Int(end) {
+		if !a.has(func(t *Table) bool { return t.Counter > end }) {
+			return 0 // no counter has moved yet, so a new plan costs nothing, and follows this run's --room
+		}
 		size = cmp.Or(j.Room, defaultRoom(reached, lastUsable(reached, a.capacity())))
 	}
 	// doctor and the alerts warn from four fifths on, and this is their remedy.
