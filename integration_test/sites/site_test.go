@@ -219,7 +219,7 @@ func TestAHeldWorkerIsGivenAwaySafely(t *testing.T) {
 	t.Parallel()
 	server := rig.Shared(t)
 	first, eu := withOrders(t, server), empty(t, server)
-	first.Admin.MustExec("UPDATE id_worker SET `until` = 1 WHERE worker < 1023")
+	first.Admin.MustExec("UPDATE id_worker SET `until` = UNIX_TIMESTAMP() + 3600 WHERE worker < 1023")
 	holder := first.allocator()
 	lease := holder.Stats().Lease
 	require.EqualValues(t, 1023, lease.Worker)

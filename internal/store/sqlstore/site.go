@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 
 	"github.com/jmoiron/sqlx"
@@ -19,13 +18,8 @@ func (s *Store) Site(ctx context.Context) (store.Site, error) { return s.site(ct
 func (t *Tx) Site(ctx context.Context) (store.Site, error) { return t.store.site(ctx, t.tx) }
 
 func (s *Store) site(ctx context.Context, from sqlx.QueryerContext) (store.Site, error) {
-	columns, err := s.columnsOf(ctx, from, "id_server")
-	if err != nil || !slices.Contains(columns, "site") {
-		return store.Site{}, err
-	}
-	var number sql.NullInt64
-	err = sqlx.GetContext(ctx, from, &number, s.SQL("SELECT MAX(site) FROM id_server"))
-	return store.Site{Shared: number.Valid, Number: number.Int64}, s.Explain(err)
+	server, err := s.server(ctx, from, "")
+	return server.Site, err
 }
 
 // placed returns new sequences as they start on this site.
