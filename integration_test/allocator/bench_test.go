@@ -86,14 +86,16 @@ func BenchmarkDraw(b *testing.B) {
 
 // BenchmarkLeased draws within the burst allowance, on a new lease each round.
 func BenchmarkLeased(b *testing.B) {
-	db := migrated(b, rig.Start(b, rig.Options{Stock: true}), benchRows)
+	server := rig.Start(b, rig.Options{Stock: true})
+	db, proxy := migrated(b, server, benchRows), rig.NewProxy(b, server.Addr)
 	ctx := context.Background()
 	var ids *allocator.Allocator
 	reopen := func(b *testing.B) {
 		if ids != nil {
 			require.NoError(b, ids.Close())
 		}
-		ids = open(b, db.DSN, allocator.WithForcedFallback())
+		proxy.Heal()
+		ids = open(b, proxy.DSN(db))
 	}
 	b.Run("Snowflake", func(b *testing.B) {
 		benchtest.Against(b, "x-clock+add", benchtest.ClockReadsAndAdds, 2_000_000, func() func(int) {
@@ -111,7 +113,10 @@ func BenchmarkLeased(b *testing.B) {
 	b.Run("Next in fallback", func(b *testing.B) {
 		benchtest.Against(b, "x-clock+add", benchtest.ClockReadsAndAdds, 2_000_000, func() func(int) {
 			reopen(b)
-			return nexts(b, openSequence(b, ids, "default"))
+			s := openSequence(b, ids, "default")
+			proxy.Cut()
+			require.True(b, isFallback(next(b, s)))
+			return nexts(b, s)
 		})
 	})
 }

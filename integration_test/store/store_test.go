@@ -15,6 +15,8 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
+var servers = map[string]func(testing.TB) *rig.Server{"MySQL": rig.Shared, "MariaDB": rig.MariaDB}
+
 func migrated(t *testing.T, server *rig.Server) *sqlstore.Store {
 	config := server.NewDatabase(t).Config
 	_, err := mysqlstore.Migrate(t.Context(), config)
@@ -25,7 +27,7 @@ func migrated(t *testing.T, server *rig.Server) *sqlstore.Store {
 }
 
 func TestConformance(t *testing.T) {
-	for name, start := range map[string]func(testing.TB) *rig.Server{"MySQL": rig.Shared, "MariaDB": rig.MariaDB} {
+	for name, start := range servers {
 		t.Run(name, func(t *testing.T) {
 			server := start(t)
 			storetest.Run(t, func(t *testing.T) storetest.Fixture { return storetest.OfSQL(t, migrated(t, server)) })

@@ -52,7 +52,8 @@ var (
 	ErrFencing = errors.New("another process is fencing")
 )
 
-// ErrWrongNode marks the errors of class [WrongNode].
+// ErrWrongNode marks the errors of class [WrongNode]. Inside a [SetupError], it
+// still says that the connection is of no further use.
 var ErrWrongNode = errors.New("this server takes no writes")
 
 // A SetupError is a failure that waiting will not mend, such as a wrong

@@ -39,10 +39,10 @@ func AdjustPool(db Store, err error) {
 	if !ok || errors.Is(err, context.Canceled) {
 		return
 	}
-	switch class := Classify(err); {
+	switch {
 	case errors.Is(err, ErrConnectionDenied):
 		pool.StopGrowing()
-	case class == WrongNode || class == Down:
+	case errors.Is(err, ErrWrongNode) || Classify(err) == Down:
 		// The idle ones lead to the same server, while its address may have moved on.
 		pool.DropIdle()
 	}

@@ -58,8 +58,11 @@ func explain(err error, config *mysql.Config) error {
 		return outside
 	}
 	if remedy := loginRemedy(err, config); remedy != "" {
-		// Connections that are open already go on working.
-		return &store.SetupError{Err: store.Mark(fmt.Errorf("%w: %s", err, remedy), store.ErrConnectionDenied)}
+		kind := store.ErrConnectionDenied // connections that are open already go on working
+		if errorNumber(err) == errMustChangePassword {
+			kind = store.ErrWrongNode // MariaDB has let this one in, and it stays useless even with a new password
+		}
+		return &store.SetupError{Err: store.Mark(fmt.Errorf("%w: %s", err, remedy), kind)}
 	}
 	if remedy := setupRemedy(err); remedy != "" {
 		return &store.SetupError{Err: fmt.Errorf("%w: %s", err, remedy)}

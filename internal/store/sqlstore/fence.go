@@ -20,7 +20,7 @@ const (
 	// Neighbours that move equally far, as tenants' sequences do, are moved by
 	// one range of names, which takes a third of the time.
 	shortestRange = 20
-	longestRange  = 5000
+	longestRange  = 2000
 )
 
 // Fence implements [store.Store]. The lock on id_server makes it happen once.

@@ -1,0 +1,182 @@
+package allocator_test
+
+// None of these loads is an outage: the database is healthy throughout.
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/integration_test/rig"
+)
+
+func onBothServers(t *testing.T, test func(*testing.T, *rig.Server)) {
+	t.Parallel()
+	for name, server := range map[string]func(testing.TB) *rig.Server{"MySQL": rig.Shared, "MariaDB": rig.MariaDB} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, server(t))
+		})
+	}
+}
+
+// unbufferedRows is the SQL for n sequences at step 1, named prefix1, prefix2 and so on.
+func unbufferedRows(prefix string, n int) string {
+	return fmt.Sprintf("INSERT INTO id_alloc (biz_tag, step, max_step) SELECT CONCAT('%s', worker), 1, 1 FROM id_worker WHERE worker <= %d;", prefix, n)
+}
+
+func openRows(t testing.TB, ids *allocator.Allocator, prefix string, n int) []*allocator.Sequence {
+	sequences := make([]*allocator.Sequence, n)
+	for i := range sequences {
+		sequences[i] = openSequence(t, ids, fmt.Sprint(prefix, i+1))
+	}
+	return sequences
+}
+
+// drawNumbers has two goroutines draw from each sequence, and fails on a fallback ID.
+func drawNumbers(ctx context.Context, sequences []*allocator.Sequence, each int) error {
+	var group errgroup.Group
+	for _, sequence := range sequences {
+		group.Go(func() error {
+			drawn, err := drawTogether(ctx, sequence, 2, each)
+			if err == nil && isFallback(slices.Max(drawn)) {
+				err = fmt.Errorf("%s served a fallback ID", sequence.Name())
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// newUser returns the configuration of a user with the rights to draw IDs.
+func newUser(db *rig.Database, options string) *mysql.Config {
+	config := db.Config.Clone()
+	config.User, config.Passwd = "user_of_"+db.Name, "a-password"
+	db.Admin.MustExec("CREATE USER ? IDENTIFIED BY ? "+options, config.User, config.Passwd)
+	db.Admin.MustExec("GRANT SELECT, UPDATE ON "+db.Name+".* TO ?", config.User)
+	return config
+}
+
+func TestALimitOfTwoConnectionsIsNoOutage(t *testing.T) {
+	onBothServers(t, func(t *testing.T, server *rig.Server) {
+		db := migrated(t, server, unbufferedRows("s", 8))
+		ids := open(t, newUser(db, "WITH MAX_USER_CONNECTIONS 2").FormatDSN(), patient)
+		require.NoError(t, drawNumbers(t.Context(), openRows(t, ids, "s", 8), 100))
+		stats := ids.Stats()
+		require.Zero(t, stats.Outages)
+		require.Zero(t, stats.Database.ReservationFailures)
+	})
+}
+
+// A lock wait lasts half the timeout, which here is longer than the whole test may take. So it
+// fails if any call on a free row has to wait for a connection that waits for a lock.
+func TestLockedRowsHoldUpNoOtherSequence(t *testing.T) {
+	onBothServers(t, func(t *testing.T, server *rig.Server) {
+		for _, c := range []struct{ locked, connections int }{{4, 0}, {9, 0}, {64, 0}, {9, 2}} {
+			t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
+				db := migrated(t, server, unbufferedRows("locked", c.locked+1)+unbufferedRows("free", 4))
+				dsn := newUser(db, fmt.Sprint("WITH MAX_USER_CONNECTIONS ", c.connections)).FormatDSN()
+				ids := open(t, dsn, allocator.WithTimeout(10*time.Minute))
+				locked, free := openRows(t, ids, "locked", c.locked), openRows(t, ids, "free", 4)
+				require.NoError(t, drawNumbers(t.Context(), slices.Concat(locked, free), 5))
+
+				admin := db.Admin.MustBegin()
+				defer func() { _ = admin.Rollback() }()
+				admin.MustExec("UPDATE id_alloc SET description = 'held' WHERE biz_tag LIKE 'locked%'")
+				var waiting errgroup.Group
+				waiting.Go(func() error { return drawNumbers(t.Context(), locked, 1) })
+				require.Eventually(t, func() bool {
+					var waits int
+					err := db.Admin.Get(&waits, "SELECT COUNT(*) FROM information_schema.processlist WHERE db = ? AND info LIKE 'UPDATE id_alloc%'", db.Name)
+					return err == nil && waits > 0
+				}, time.Minute, 5*time.Millisecond)
+
+				ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
+				defer cancel()
+				// Another process wants the free rows too, so that they are often locked for a moment.
+				others := openRows(t, open(t, db.DSN, patient), "free", 4)
+				require.NoError(t, drawNumbers(ctx, slices.Concat(free, others), 25))
+				_, err := ids.Sequence(ctx, fmt.Sprint("locked", c.locked+1))
+				require.NoError(t, err, "opening a sequence waits for no lock")
+
+				require.NoError(t, admin.Commit())
+				require.NoError(t, waiting.Wait())
+				require.Zero(t, ids.Stats().Outages)
+			})
+		}
+	})
+}
+
+func TestAllocatorsThatOpenAtOnceAllGetALeaseAndANumber(t *testing.T) {
+	t.Parallel()
+	for _, count := range []int{50, 500} {
+		t.Run(fmt.Sprint(count), func(t *testing.T) {
+			options := []allocator.Option{quiet, patient}
+			server := rig.Shared(t)
+			if count > 50 {
+				rig.Slow(t)
+				options, server = options[:1], rig.Start(t, rig.Options{Args: []string{"--max-connections=4000"}})
+			}
+			// No two workers have the same until, as in a database that has been in use.
+			db := migrated(t, server, "INSERT INTO id_alloc (biz_tag) VALUES ('orders'); UPDATE id_worker SET `until` = worker")
+			workers, numbers, all := make([]int64, count), make([]int64, count), make([]*allocator.Allocator, count)
+			var group errgroup.Group
+			for i := range count {
+				group.Go(func() (err error) {
+					if all[i], err = allocator.Open(t.Context(), db.DSN, options...); err != nil {
+						return err
+					}
+					workers[i] = all[i].Stats().Lease.Worker
+					orders, err := all[i].Sequence(t.Context(), "orders")
+					if err == nil {
+						numbers[i], err = orders.Next(t.Context())
+					}
+					return err
+				})
+			}
+			err := group.Wait()
+			for _, ids := range slices.DeleteFunc(all, func(ids *allocator.Allocator) bool { return ids == nil }) {
+				require.NoError(t, ids.Close())
+			}
+			require.NoError(t, err)
+			require.Positive(t, slices.Min(workers))
+			requireDistinct(t, workers)
+			require.False(t, isFallback(slices.Max(numbers)))
+			requireDistinct(t, numbers)
+		})
+	}
+}
+
+func TestAlterSucceedsUnderLoadWithSnapshotIsolation(t *testing.T) {
+	t.Parallel()
+	server := rig.Start(t, rig.Options{MariaDB: true, Args: []string{"--innodb-snapshot-isolation=ON"}})
+	db := migrated(t, server, unbufferedRows("s", 1)+"INSERT INTO id_alloc (biz_tag, max_id, increment_by, step, max_step) VALUES ('down', -1, -1, 1, 1)")
+	binary := rig.Binary(t)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var load errgroup.Group
+	var processes []*allocator.Allocator
+	for range 2 {
+		ids := open(t, db.DSN, patient)
+		sequences := []*allocator.Sequence{openSequence(t, ids, "s1"), openSequence(t, ids, "down")}
+		processes = append(processes, ids)
+		load.Go(func() error { return drawNumbers(ctx, sequences, 1_000_000) })
+	}
+	for i := range 30 {
+		output, err := exec.CommandContext(ctx, binary, "alter", "s1", "--description", fmt.Sprint(i), "--dsn", db.DSN).CombinedOutput()
+		require.NoError(t, err, "%s", output)
+	}
+	stop()
+	require.ErrorIs(t, load.Wait(), context.Canceled)
+	for _, ids := range processes {
+		require.Zero(t, ids.Stats().Outages)
+	}
+}
