@@ -85,7 +85,7 @@ type SequenceStats struct {
 	// Used is the part of the sequence's range that was reserved, by anyone,
 	// when its row was last seen: 0 to 1. Left is how many numbers remained.
 	// The range ends where a remembered column does, if that comes first. A
-	// sequence that cycles, or is by time, reports 0 for both.
+	// sequence that cycles, is by time or is gone reports 0 for both.
 	Used                float64
 	Left                int64
 	Reservations        int64
@@ -157,7 +157,7 @@ func (s *source) stats() SequenceStats {
 	} else if s.refusal != nil && time.Since(s.refusal.at) < refusalShownFor {
 		stats.Cause = s.refusal.err.Error()
 	}
-	if row := s.state.Row; !row.Cycle && !row.ByTime() {
+	if row := s.state.Row; s.unusable == nil && !row.Cycle && !row.ByTime() {
 		stats.Used, stats.Left = row.Fullness(), row.LeftInColumns()
 	}
 	return stats

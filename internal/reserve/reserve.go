@@ -56,7 +56,9 @@ type Result struct {
 // memory is a guess that saves a read, and only a fresh read says "exhausted".
 func (s *State) Reserve(ctx context.Context, db store.Store, size func(sequence.Row) int64) (result Result, err error) {
 	for misses, unexplained := 0, 0; unexplained < maxUnexplainedMisses; misses++ {
-		if result.Segment, err = s.write(ctx, db, size(s.Row)); err != nil || result.Count > 0 {
+		// A write that loses to others on a cluster is a miss like any other, for as
+		// long as reads show that they really move the row.
+		if result.Segment, err = s.write(ctx, db, size(s.Row)); result.Count > 0 || err != nil && !errors.Is(err, store.ErrConflict) {
 			return result, err
 		}
 		if err := backOff(ctx, misses); err != nil {
@@ -73,6 +75,8 @@ func (s *State) Reserve(ctx context.Context, db store.Store, size func(sequence.
 		}
 		if unexplained++; s.Row != before {
 			unexplained = 0
+		} else if err != nil {
+			return result, err
 		}
 	}
 	return result, fmt.Errorf(

@@ -133,6 +133,19 @@ func TestWritesThatKeepMissingAreAFailure(t *testing.T) {
 	require.Equal(t, store.Down, store.Classify(err))
 }
 
+func TestLosingToOtherNodesIsAFailureOnlyIfNobodyWins(t *testing.T) {
+	f, wins := newFixture(t, plain), 5
+	f.advance = func(sequence.Advance) (int64, bool, error) {
+		if wins--; wins >= 0 {
+			f.change(func(r *sequence.Row) { r.MaxID += 10 })
+		}
+		return 0, false, store.ErrConflict
+	}
+	_, err := f.try()
+	require.ErrorIs(t, err, store.ErrConflict)
+	require.Equal(t, -1, wins)
+}
+
 func TestASequenceThatHasGoneOverToTimeGivesNoNumbers(t *testing.T) {
 	f := newFixture(t, plain)
 	f.change(func(r *sequence.Row) { r.Kind = sequence.KindSnowflake })
