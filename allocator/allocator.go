@@ -34,7 +34,7 @@ type Allocator struct {
 	saved     *statedir.Sequences // nil without a state directory
 	sequences *registry
 	series    series.Set[*Sequence]
-	counters  counters
+	counters  health.Counters
 	// leaseWanted is false WithoutFallback, until a sequence's kind asks for snowflake IDs.
 	leaseWanted atomic.Bool
 
@@ -59,7 +59,7 @@ func (a *Allocator) Snowflake(ctx context.Context, layout *snowflake.Layout) (in
 			layout.Name(), layout.MaxWorker(), store.MaxWorker)
 	}
 	id, err := a.lease.Next(ctx, layout)
-	if err != nil && lacksLease(err) {
+	if err != nil && lease.Lacking(err) {
 		return 0, a.unavailable(ctx, a.explainLease(err))
 	}
 	return id, err
@@ -130,6 +130,6 @@ func (a *Allocator) fenced(fence store.Fence) {
 	if fence.Rewound.ID != 0 {
 		cause = "the database has forgotten a lease"
 	}
-	a.counters.fences.Add(1)
+	a.counters.Fences.Add(1)
 	a.log.Warn("fenced: all sequences and workers skipped ahead", "cause", cause)
 }

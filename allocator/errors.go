@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/idalloc/idalloc/internal/lease"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/snowflake"
 )
 
 // Test for these with [errors.Is].
@@ -34,10 +32,6 @@ func (a *Allocator) unavailable(ctx context.Context, cause error) error {
 		return ctx.Err()
 	}
 	return fmt.Errorf("%w: %w", ErrUnavailable, cause)
-}
-
-func lacksLease(err error) bool {
-	return errors.Is(err, lease.ErrNone) || errors.Is(err, snowflake.ErrLeaseEnded)
 }
 
 func (a *Allocator) explainLease(err error) error {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/idalloc/idalloc/internal/sequence"
 )
 
@@ -20,19 +22,11 @@ type registry struct {
 	mu      sync.RWMutex
 	byName  map[string]*Sequence // by folded name
 	all     []*Sequence          // never changed in place, so that list need not copy it
-	opening map[string]*opening
+	opening singleflight.Group
 	closed  bool
 }
 
-type opening struct {
-	done chan struct{}
-	seq  *Sequence
-	err  error
-}
-
-func newRegistry() *registry {
-	return &registry{byName: map[string]*Sequence{}, opening: map[string]*opening{}}
-}
+func newRegistry() *registry { return &registry{byName: map[string]*Sequence{}} }
 
 func (r *registry) find(name string) *Sequence {
 	r.mu.RLock()
@@ -40,7 +34,7 @@ func (r *registry) find(name string) *Sequence {
 	return r.byName[sequence.FoldName(name)]
 }
 
-// add returns sequence, or the one that was there first.
+// add returns seq, or the one that was there first.
 func (r *registry) add(askedAs string, seq *Sequence) (*Sequence, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -69,33 +63,17 @@ func (r *registry) remove(seq *Sequence) {
 
 // openOnce lets callers that ask for one name at one time share a read.
 func (r *registry) openOnce(ctx context.Context, name string, open func() (*Sequence, error)) (*Sequence, error) {
-	for {
-		r.mu.Lock()
-		flight, shared := r.opening[name]
-		if !shared {
-			flight = &opening{done: make(chan struct{})}
-			r.opening[name] = flight
-		}
-		r.mu.Unlock()
-
-		if !shared {
-			flight.seq, flight.err = open()
-			r.mu.Lock()
-			delete(r.opening, name)
-			r.mu.Unlock()
-			close(flight.done)
-			return flight.seq, flight.err
-		}
+	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-flight.done:
-		}
-		// The first caller's giving up is no answer for the others.
-		if !errors.Is(flight.err, context.Canceled) && !errors.Is(flight.err, context.DeadlineExceeded) {
-			return flight.seq, flight.err
+		case opened := <-r.opening.DoChan(name, func() (any, error) { return open() }):
+			// The first caller's giving up is no answer for the others.
+			if !opened.Shared || !errors.Is(opened.Err, context.Canceled) && !errors.Is(opened.Err, context.DeadlineExceeded) {
+				return opened.Val.(*Sequence), opened.Err
+			}
 		}
 	}
+	return nil, ctx.Err()
 }
 
 func (r *registry) list() []*Sequence {

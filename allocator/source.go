@@ -157,7 +157,7 @@ func (s *source) adopt(state reserve.State, result reserve.Result, err error) {
 		s.sequence.buffer.Trim(row.Rules().Clip)
 	}
 	if result.Skipped {
-		a.counters.fences.Add(1)
+		a.counters.Fences.Add(1)
 		a.log.Warn("fenced: the sequence skipped ahead", "biz_tag", row.Name, "cause", "max_id was behind numbers that this process had held")
 		a.health.MakeDue(health.KeepLease) // the workers may have been rewound too
 	}
@@ -166,13 +166,14 @@ func (s *source) adopt(state reserve.State, result reserve.Result, err error) {
 func nothing(segment.Segment) segment.Segment { return segment.Segment{} }
 
 func (s *source) count(size int64, took time.Duration, failed bool, err error) {
-	s.allocator.counters.reservation(took, failed)
+	s.allocator.counters.Reservation(took)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.reservations++
 	switch {
 	case failed:
 		s.failures++
+		s.allocator.counters.Failures.Add(1)
 	case err != nil:
 		s.refusal = &refusal{err, time.Now()}
 	default:

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/health"
@@ -98,9 +97,15 @@ type SequenceStats struct {
 // Stats takes time in proportion to the number of open sequences, and does not
 // call the database.
 func (a *Allocator) Stats() Stats {
-	stats := Stats{Database: a.counters.snapshot()}
 	cause := a.downCause()
-	stats.Database.Up, stats.Database.Cause = cause == nil, causeText(cause)
+	database := DatabaseStats{Up: cause == nil, Cause: causeText(cause), Fences: a.counters.Fences.Load(), ReservationFailures: a.counters.Failures.Load()}
+	var histogram []health.Bucket
+	database.Reservations, database.ReservationTime, histogram = a.counters.Reservations()
+	for _, bucket := range histogram {
+		database.ReservationLatency = append(database.ReservationLatency, LatencyBucket(bucket))
+	}
+	stats := Stats{Database: database}
+
 	lease := a.lease.Status()
 	stats.Lease = LeaseStats{
 		Ready: lease.Problem == nil, Cause: causeText(a.explainLease(lease.Problem)),
@@ -168,35 +173,4 @@ func causeText(err error) string {
 		return ""
 	}
 	return err.Error()
-}
-
-var latencyBounds = [...]time.Duration{
-	time.Millisecond, 2500 * time.Microsecond, 5 * time.Millisecond, 10 * time.Millisecond, 25 * time.Millisecond, 50 * time.Millisecond,
-	100 * time.Millisecond, 250 * time.Millisecond, 500 * time.Millisecond, time.Second, 2500 * time.Millisecond,
-}
-
-type counters struct {
-	fences   atomic.Int64
-	failures atomic.Int64
-	time     atomic.Int64
-	latency  [len(latencyBounds) + 1]atomic.Int64
-}
-
-func (c *counters) reservation(took time.Duration, failed bool) {
-	bucket, _ := slices.BinarySearch(latencyBounds[:], took)
-	c.latency[bucket].Add(1)
-	c.time.Add(int64(took))
-	if failed {
-		c.failures.Add(1)
-	}
-}
-
-func (c *counters) snapshot() DatabaseStats {
-	stats := DatabaseStats{Fences: c.fences.Load(), ReservationFailures: c.failures.Load(), ReservationTime: time.Duration(c.time.Load())}
-	for i, bound := range latencyBounds {
-		stats.Reservations += c.latency[i].Load()
-		stats.ReservationLatency = append(stats.ReservationLatency, LatencyBucket{bound, stats.Reservations})
-	}
-	stats.Reservations += c.latency[len(latencyBounds)].Load()
-	return stats
 }

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/idalloc/idalloc/internal/fallback"
 	"github.com/idalloc/idalloc/internal/health"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/snowflake"
 )
 
 var errForced = errors.New("the fallback is forced")
@@ -74,40 +72,17 @@ func (s *source) Substitute(ctx context.Context, cause error) (int64, error) {
 }
 
 func (s *source) nextByTime(ctx context.Context) (int64, error) {
-	layout := s.byTime.Load()
+	a, layout := s.allocator, s.byTime.Load()
 	if layout == nil { // its kind has just changed back
 		return s.sequence.Next(ctx)
 	}
-	id, err := s.allocator.nextOnLease(ctx, layout)
+	id, err := a.lease.AwaitNext(ctx, layout, a.health, a.settings.Timeout)
 	if err == nil {
 		err = fallback.CheckRange(id, layout)
 	}
 	if err != nil {
-		return 0, s.allocator.unavailable(ctx, fmt.Errorf("sequence %q serves IDs by time: %w", s.sequence.Name(), err))
+		return 0, a.unavailable(ctx, fmt.Errorf("sequence %q serves IDs by time: %w", s.sequence.Name(), err))
 	}
 	s.idsByTime.Add(1)
 	return id, nil
-}
-
-// nextOnLease waits, for at most the timeout, while a lease is being taken or replaced.
-func (a *Allocator) nextOnLease(ctx context.Context, layout *snowflake.Layout) (int64, error) {
-	var timeout <-chan time.Time
-	for {
-		now := a.health.Snapshot()
-		id, err := a.lease.Next(ctx, layout)
-		if err == nil || !lacksLease(err) || now.State == health.Down || now.State == health.Up && now.LeaseErr != nil {
-			return id, err
-		}
-		if timeout == nil {
-			timeout = time.After(a.settings.Timeout)
-		}
-		select {
-		case <-now.Changed:
-			continue
-		case <-timeout:
-		case <-ctx.Done():
-		case <-a.lifetime.Done():
-		}
-		return 0, err
-	}
 }

@@ -51,12 +51,10 @@ func New(t testing.TB, names ...string) *Allocator {
 		allocator.WithLogger(slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))),
 		// A test that is paused in a debugger is no outage.
 		allocator.WithTimeout(time.Hour),
-		func(s *settings.Settings) {
-			// Without reserving ahead, the same calls always give the same numbers.
-			s.SingleBuffer = true
-			s.Expose = func(controls settings.Controls) { a.controls = controls }
-		})
+		// Without reserving ahead, the same calls always give the same numbers.
+		func(s *settings.Settings) { s.SingleBuffer = true })
 	a.must(err)
+	a.controls = settings.ControlsOf(a.Allocator)
 	t.Cleanup(func() { a.must(a.Close()) })
 	for _, name := range names {
 		a.Create(name, Definition{})

@@ -30,9 +30,9 @@ func startProcess(t testing.TB, dsn string, now time.Time) *process {
 	p.Allocator, err = allocator.Open(t.Context(), dsn, allocator.WithTimeout(time.Minute), allocator.WithLogger(slog.New(slog.DiscardHandler)),
 		func(s *settings.Settings) {
 			s.SeriesClock = func() time.Time { return time.Unix(p.clock.Load(), 0) }
-			s.Expose = func(controls settings.Controls) { p.controls = controls }
 		})
 	require.NoError(t, err)
+	p.controls = settings.ControlsOf(p.Allocator)
 	t.Cleanup(func() { require.NoError(t, p.Close()) })
 	return p
 }

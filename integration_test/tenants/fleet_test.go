@@ -25,11 +25,10 @@ const prefix = "tenant/"
 
 // A fleet is an allocator on a table of many tenants' sequences.
 type fleet struct {
-	server   *rig.Server
-	db       *rig.Database
-	names    []string
-	ids      *allocator.Allocator
-	controls settings.Controls
+	server *rig.Server
+	db     *rig.Database
+	names  []string
+	ids    *allocator.Allocator
 }
 
 func newFleet(t testing.TB, server *rig.Server, tenants int) *fleet {
@@ -52,7 +51,6 @@ func (f *fleet) open(t testing.TB, dsn string, options ...allocator.Option) {
 	ids, err := allocator.Open(t.Context(), dsn, append(options,
 		allocator.WithLogger(slog.New(slog.DiscardHandler)),
 		allocator.WithTimeout(time.Minute), // a loaded machine is no outage
-		func(s *settings.Settings) { s.Expose = func(c settings.Controls) { f.controls = c } },
 	)...)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, ids.Close()) })
@@ -102,7 +100,7 @@ func (f *fleet) fillSecondBuffers(t testing.TB) {
 
 func (f *fleet) heartbeat(t testing.TB) {
 	t.Helper()
-	require.NoError(t, f.controls.Heartbeat(t.Context()))
+	require.NoError(t, settings.ControlsOf(f.ids).Heartbeat(t.Context()))
 }
 
 // statements returns how many reads and writes the server ran during work.

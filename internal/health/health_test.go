@@ -191,3 +191,15 @@ func TestALeaseThatFailsIsTriedAgainSoonAndThenLessOften(t *testing.T) {
 	}
 	require.Equal(t, errRefused, m.Snapshot().LeaseErr)
 }
+
+func TestTheHistogramIsCumulative(t *testing.T) {
+	var c health.Counters
+	for _, took := range []time.Duration{time.Millisecond, 2 * time.Millisecond, time.Minute} {
+		c.Reservation(took)
+	}
+	count, sum, histogram := c.Reservations()
+	require.EqualValues(t, 3, count)
+	require.Equal(t, time.Minute+3*time.Millisecond, sum)
+	require.Equal(t, []health.Bucket{{UpTo: time.Millisecond, Count: 1}, {UpTo: 2500 * time.Microsecond, Count: 2}}, histogram[:2])
+	require.EqualValues(t, 2, histogram[len(histogram)-1].Count)
+}

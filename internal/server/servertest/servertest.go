@@ -51,11 +51,12 @@ type Handler struct {
 // remote allocators' unless config has a Store.
 func Open(db store.Store, config server.Config) (h Handler, err error) {
 	h.IDs, err = allocator.OpenStore(context.Background(), db, func(s *settings.Settings) {
-		s.Logger, s.Timeout, s.Expose = Quiet, Patience, func(c settings.Controls) { h.Controls = c }
+		s.Logger, s.Timeout = Quiet, Patience
 	})
 	if err != nil {
 		return h, err
 	}
+	h.Controls = settings.ControlsOf(h.IDs)
 	config.IDs, config.Store, config.Logger = h.IDs, cmp.Or(config.Store, db), Quiet
 	if config.Reader, _ = config.Store.(service.RowReader); config.Reader == nil {
 		config.Reader = Memory() // a store that a test has wrapped shows no rows
