@@ -1,5 +1,5 @@
 // Orders is a small service that takes its keys from a sequence, spreads its rows
-// over two tables and sends IDs as JSON strings. See ../README.md.
+// over two shards and sends IDs as JSON strings. See ../README.md.
 package main
 
 import (
@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -42,19 +43,24 @@ func run(address, stateDir string) error {
 	if dsn == "" {
 		return errors.New("set ORDERS_DSN, as in app:secret@tcp(db:3306)/shop")
 	}
-	db, err := sqlx.ConnectContext(ctx, "mysql", dsn)
-	if err != nil {
-		return err
+	var dbs [shards]*sqlx.DB
+	for shard, shardDSN := range [shards]string{dsn, cmp.Or(os.Getenv("ORDERS_DSN_1"), dsn)} {
+		db, err := sqlx.ConnectContext(ctx, "mysql", shardDSN)
+		if err != nil {
+			return fmt.Errorf("shard %d: %w", shard, err)
+		}
+		defer db.Close()
+		dbs[shard] = db
 	}
-	defer db.Close()
 
+	// On a server of its own, the ID database can fail while the shards go on taking orders.
 	ids, err := allocator.Open(ctx, cmp.Or(os.Getenv("IDALLOC_DSN"), dsn), allocator.WithStateDir(stateDir))
 	if err != nil {
 		return err
 	}
 	defer ids.Close() // after the last request has finished
 
-	orders, err := newStore(ctx, db, ids)
+	orders, err := newStore(ctx, dbs, ids)
 	if err != nil {
 		return err
 	}

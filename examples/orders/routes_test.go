@@ -19,7 +19,7 @@ import (
 func newService(t *testing.T, ids *allocator.Allocator) http.Handler {
 	db := sqlx.MustOpen("sqlite", filepath.Join(t.TempDir(), "orders.db"))
 	t.Cleanup(func() { db.Close() })
-	orders, err := newStore(t.Context(), db, ids)
+	orders, err := newStore(t.Context(), [shards]*sqlx.DB{db, db}, ids)
 	require.NoError(t, err)
 	return routes(orders)
 }

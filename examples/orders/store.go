@@ -20,43 +20,50 @@ const (
 	maxItemLength = 100
 )
 
-// tableOf spreads numbers and fallback IDs alike evenly over the shards.
-func tableOf(id int64) string { return fmt.Sprintf("orders_%d", uint64(id)%shards) }
-
 type store struct {
-	db  *sqlx.DB
+	dbs [shards]*sqlx.DB
 	ids *allocator.Sequence
 }
 
+// shardOf spreads numbers and fallback IDs alike evenly over the shards.
+func (s *store) shardOf(id int64) (db *sqlx.DB, table string) {
+	shard := uint64(id) % shards
+	return s.dbs[shard], fmt.Sprintf("orders_%d", shard)
+}
+
 // newStore opens the sequence at start-up: only an open one can fall back.
-func newStore(ctx context.Context, db *sqlx.DB, ids *allocator.Allocator) (*store, error) {
+func newStore(ctx context.Context, dbs [shards]*sqlx.DB, ids *allocator.Allocator) (*store, error) {
 	sequence, err := ids.Sequence(ctx, "orders")
 	if err != nil {
 		return nil, err
 	}
+	s := &store{dbs: dbs, ids: sequence}
 	for shard := range int64(shards) {
+		db, table := s.shardOf(shard)
 		// BIGINT holds fallback IDs. There is no AUTO_INCREMENT.
 		const schema = "CREATE TABLE IF NOT EXISTS %s (id BIGINT NOT NULL PRIMARY KEY, item VARCHAR(%d) NOT NULL)"
-		if _, err := db.ExecContext(ctx, fmt.Sprintf(schema, tableOf(shard), maxItemLength)); err != nil {
+		if _, err := db.ExecContext(ctx, fmt.Sprintf(schema, table, maxItemLength)); err != nil {
 			return nil, err
 		}
 	}
-	return &store{db: db, ids: sequence}, nil
+	return s, nil
 }
 
-// create has the key before it has the row, so the key can choose the table.
+// create has the key before it has the row, so the key can choose the shard.
 func (s *store) create(ctx context.Context, item string) (order, error) {
 	id, err := s.ids.Next(ctx)
 	if err != nil {
 		return order{}, err
 	}
 	created := order{ID: id, Item: item}
-	_, err = s.db.NamedExecContext(ctx, "INSERT INTO "+tableOf(id)+" (id, item) VALUES (:id, :item)", created)
+	db, table := s.shardOf(id)
+	_, err = db.NamedExecContext(ctx, "INSERT INTO "+table+" (id, item) VALUES (:id, :item)", created)
 	return created, err
 }
 
 func (s *store) find(ctx context.Context, id int64) (order, error) {
 	var found order
-	err := s.db.GetContext(ctx, &found, "SELECT id, item FROM "+tableOf(id)+" WHERE id = ?", id)
+	db, table := s.shardOf(id)
+	err := db.GetContext(ctx, &found, "SELECT id, item FROM "+table+" WHERE id = ?", id)
 	return found, err
 }

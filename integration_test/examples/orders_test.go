@@ -15,6 +15,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/integration_test/rig"
 )
 
 type orderService struct {
@@ -121,4 +123,32 @@ func TestOrdersThroughAnOutage(t *testing.T) {
 	var stored []int64
 	require.NoError(t, p.db.Admin.Select(&stored, "SELECT id FROM orders_0 WHERE id % 2 = 0 UNION SELECT id FROM orders_1 WHERE id % 2 = 1"))
 	assert.ElementsMatch(t, append(service.placed, restarted.placed...), stored)
+}
+
+func TestTwoShardsLoseNoOrderWhenTheIDServerDies(t *testing.T) {
+	p := newProgram(t, "orders")
+	idServer := rig.Start(t, rig.Options{})
+	ids, secondShard := idServer.NewDatabase(t), rig.MariaDB(t).NewDatabase(t)
+	secondShard.Admin.MustExec("ALTER DATABASE CHARACTER SET utf8mb4")
+	p.env = []string{"IDALLOC_DSN=" + ids.DSN, "ORDERS_DSN_1=" + secondShard.DSN}
+	output, err := exec.CommandContext(t.Context(), rig.Binary(t), "create", "orders", "--step", "10", "--max-step", "10", "--dsn", ids.DSN).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+
+	service := startOrders(t, p)
+	drawUntilNumber(t, service.place)
+	idServer.Kill(t)
+	for range 40 {
+		service.place()
+	}
+	require.GreaterOrEqual(t, service.place(), lowestFallback)
+	idServer.Start(t)
+	drawUntilNumber(t, service.place)
+	service.stop()
+
+	var even, odd []int64
+	require.NoError(t, p.db.Admin.Select(&even, "SELECT id FROM orders_0"))
+	require.NoError(t, secondShard.Admin.Select(&odd, "SELECT id FROM orders_1"))
+	assert.ElementsMatch(t, service.placed, append(even, odd...))
+	assert.NotEmpty(t, even)
+	assert.NotEmpty(t, odd)
 }

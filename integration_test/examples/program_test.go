@@ -28,6 +28,8 @@ type program struct {
 	path  string
 	db    *rig.Database
 	proxy *rig.Proxy
+	// env overrides the variables that lead to those.
+	env []string
 }
 
 func newProgram(t *testing.T, name string) *program {
@@ -45,6 +47,7 @@ func newProgram(t *testing.T, name string) *program {
 func (p *program) command(t *testing.T, args ...string) *exec.Cmd {
 	command := exec.CommandContext(t.Context(), p.path, args...)
 	command.Env = append(os.Environ(), "ORDERS_DSN="+p.db.DSN, "IDALLOC_DSN="+p.proxy.DSN(p.db))
+	command.Env = append(command.Env, p.env...)
 	return command
 }
 
