@@ -210,7 +210,7 @@ func TestBothSitesInFallbackAtOnce(t *testing.T) {
 		all = append(all, p.ids...)
 		onEU, worker := i >= 2, p.ids[len(p.ids)-1]>>12&1023
 		require.Contains(t, map[bool][]int64{false: {1020, 1021}, true: {1022, 1023}}[onEU], worker)
-		require.Equal(t, onEU, p.ids[0] >= euStart)
+		require.Equal(t, onEU, slices.Min(p.ids) >= euStart)
 	}
 	requireDistinct(t, all)
 }
