@@ -13,13 +13,12 @@ import (
 // requireDiscard checks that a service gives up its segment at the heartbeat after a change.
 func requireDiscard(t *testing.T, c cli, name string, change func()) {
 	t.Helper()
-	var controls settings.Controls
-	service := c.allocator(func(s *settings.Settings) { s.Expose = func(exposed settings.Controls) { controls = exposed } })
+	service := c.allocator()
 	empty := func() bool { return service.Stats().Sequences[0].Buffered == 0 }
 	first := drawUpTo(t, service, name, 1)[0]
 	require.False(t, empty())
 	change()
-	require.NoError(t, controls.Heartbeat(t.Context()))
+	require.NoError(t, settings.ControlsOf(service).Heartbeat(t.Context()))
 	require.Eventually(t, empty, 30*time.Second, time.Millisecond)
 	require.Greater(t, drawUpTo(t, service, name, 1)[0], first+1)
 }
