@@ -68,23 +68,17 @@ func (g *Generator) Next(ctx context.Context) (int64, error) {
 	}
 }
 
-// NextBatch sets the front of ids to new IDs, in increasing order, and returns how many. That is at least one, and no
-// more than are left in the present tick. It costs about as much as one call of [Generator.Next].
-func (g *Generator) NextBatch(ctx context.Context, ids []int64) (n int, err error) {
-	if len(ids) == 0 {
-		return 0, nil
+// NextRange returns the first of count consecutive new IDs, at the cost of one call of [Generator.Next]. count is at
+// least 1, and at most limit and what is left of the present tick. It is 1 unless the sequence is the lowest field.
+func (g *Generator) NextRange(ctx context.Context, limit int64) (first, count int64, err error) {
+	w := g.window.Load()
+	if limit = min(limit, w.size); limit > 1 && g.layout.slots[Sequence].put(1) == 1 && g.terms.Load().clock(time.Since(g.started)) < w.end {
+		if sequence := w.next.Add(limit) - limit; sequence < w.size {
+			return w.base | sequence, min(limit, w.size-sequence), nil
+		}
 	}
-	if ids[0], err = g.Next(ctx); err != nil {
-		return 0, err
-	}
-	w, wanted := g.window.Load(), int64(len(ids)-1)
-	end := w.next.Add(wanted)
-	n = 1
-	for sequence := end - wanted; sequence < min(end, w.size); sequence++ {
-		ids[n] = w.base | g.layout.slots[Sequence].put(sequence)
-		n++
-	}
-	return n, nil
+	first, err = g.Next(ctx)
+	return first, 1, err
 }
 
 // advance tries to replace w, which is full or out of date, and to take the first ID of its successor.

@@ -258,20 +258,21 @@ func TestGeneratorRefusesWhatTheLayoutCannotHold(t *testing.T) {
 	})
 }
 
-func TestNextBatchStopsAtTheEndOfATick(t *testing.T) {
+func TestNextRangeStopsAtTheEndOfATick(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		now := time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 		g, err := NewLeasedGenerator(Snowflake, Lease{Worker: 1, From: now, Now: now, Until: now.Add(time.Hour)})
 		require.NoError(t, err)
 		var all []int64
 		for range 10 {
-			batch := make([]int64, 3000)
-			n, err := g.NextBatch(t.Context(), batch)
+			first, count, err := g.NextRange(t.Context(), 3000)
 			require.NoError(t, err)
-			require.Equal(t, batch[0]+int64(n-1), batch[n-1])
+			for i := range count {
+				all = append(all, first+i)
+			}
 			single, err := g.Next(t.Context())
 			require.NoError(t, err)
-			all = append(append(all, batch[:n]...), single)
+			all = append(all, single)
 		}
 		require.Greater(t, len(all), 4*4096)
 		require.IsIncreasing(t, all)

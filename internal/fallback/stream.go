@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// blockLife is how far an ID's stamp may be behind the clock.
+	// blockLife is how long a block is served, and so how far its stamps fall behind the clock.
 	blockLife = time.Millisecond
 	maxBlock  = 1024
 	cacheLine = 64
@@ -45,8 +45,8 @@ func CheckRange(id int64, layout *snowflake.Layout) error {
 
 // A Supply is what the streams of one process share.
 type Supply struct {
-	// NextBatch sets one or more elements at the front of ids, and returns how many.
-	NextBatch func(ctx context.Context, layout *snowflake.Layout, ids []int64) (int, error)
+	// NextRange returns from 1 to limit consecutive IDs.
+	NextRange func(ctx context.Context, layout *snowflake.Layout, limit int64) (first, count int64, err error)
 	// Health counts the IDs in their outage. It is nil where the fallback is forced.
 	Health *health.Monitor
 	Report func([]health.Event)
@@ -55,36 +55,39 @@ type Supply struct {
 // A Stream is one sequence's fallback IDs. It is safe for concurrent use.
 //
 // Making an ID and counting it for both the sequence and the outage would take
-// three contended writes. So under load IDs are made in blocks, which callers draw
-// from with one atomic add, and are counted when the block is closed. A caller who
-// asks less than once a millisecond gets blocks of one.
+// a read of the clock and three contended writes. So under load IDs are made in
+// blocks, which callers draw from with one atomic add. They are counted when the
+// block is closed: by the next one, or by a timer. A caller who asks less than
+// once a millisecond gets blocks of one.
 type Stream struct {
-	supply  *Supply
-	started time.Time
-	block   atomic.Pointer[block]
+	supply *Supply
+	block  atomic.Pointer[block]
 	// refilling is held while a block is made. It is a channel, so that waiting
 	// for it can be cancelled.
 	refilling chan struct{}
 
-	mu      sync.Mutex // held while a block is opened or closed
-	served  int64
-	size    int           // of the last block
-	expires time.Duration // of the last block, since started
+	mu     sync.Mutex // held while a block is opened or closed
+	served int64
+	size   int64       // of the last block
+	opened time.Time   // when the last block was
+	expiry *time.Timer // closes the block
 }
 
 type block struct {
-	taken atomic.Int64 // overshoots len(ids) once the block is used up or closed
+	taken atomic.Int64 // overshoots count once the block is used up or closed
 	_     [cacheLine - 8]byte
 
-	ids     []int64
-	layout  *snowflake.Layout
-	expires time.Duration
-	outage  *health.Outage
+	first, count int64
+	layout       *snowflake.Layout
+	outage       *health.Outage
 }
 
 // NewStream returns a stream that has served nothing.
 func NewStream(supply *Supply) *Stream {
-	return &Stream{supply: supply, started: time.Now(), refilling: make(chan struct{}, 1)}
+	s := &Stream{supply: supply, refilling: make(chan struct{}, 1)}
+	s.expiry = time.AfterFunc(blockLife, func() { s.Count() })
+	s.expiry.Stop()
+	return s
 }
 
 // Next returns an ID in the given layout, or [ErrOutageOver].
@@ -112,9 +115,9 @@ func (s *Stream) Next(ctx context.Context, layout *snowflake.Layout) (int64, err
 }
 
 func (s *Stream) fromBlock(layout *snowflake.Layout) (int64, bool) {
-	if b := s.block.Load(); b != nil && b.layout == layout && time.Since(s.started) < b.expires {
-		if i := b.taken.Add(1) - 1; i < int64(len(b.ids)) {
-			return b.ids[i], true
+	if b := s.block.Load(); b != nil && b.layout == layout {
+		if i := b.taken.Add(1) - 1; i < b.count {
+			return b.first + i, true
 		}
 	}
 	return 0, false
@@ -122,10 +125,10 @@ func (s *Stream) fromBlock(layout *snowflake.Layout) (int64, bool) {
 
 // openBlock replaces the block, and returns the first ID of the new one.
 func (s *Stream) openBlock(ctx context.Context, layout *snowflake.Layout) (int64, []health.Event, error) {
-	ids := make([]int64, s.nextSize(layout))
-	n, err := s.supply.NextBatch(ctx, layout, ids)
+	size := s.nextSize(layout)
+	first, count, err := s.supply.NextRange(ctx, layout, size)
 	if err == nil {
-		err = CheckRange(ids[0], layout)
+		err = CheckRange(first, layout)
 	}
 	if err != nil {
 		return 0, nil, err
@@ -136,24 +139,25 @@ func (s *Stream) openBlock(ctx context.Context, layout *snowflake.Layout) (int64
 	var outage *health.Outage
 	var events []health.Event
 	if s.supply.Health != nil {
-		if outage, events = s.supply.Health.FallbackServed(ids[0]); outage == nil {
+		if outage, events = s.supply.Health.FallbackServed(first); outage == nil {
 			return 0, nil, ErrOutageOver
 		}
 	}
-	s.served, s.size, s.expires = s.served+1, len(ids), time.Since(s.started)+blockLife
-	if n > 1 {
-		s.block.Store(&block{ids: ids[1:n], layout: layout, expires: s.expires, outage: outage})
+	s.served, s.size, s.opened = s.served+1, size, time.Now()
+	if count > 1 {
+		s.block.Store(&block{first: first + 1, count: count - 1, layout: layout, outage: outage})
+		s.expiry.Reset(blockLife)
 	}
-	return ids[0], events, nil
+	return first, events, nil
 }
 
 // nextSize closes the block, and doubles the size if that was used up in time.
-func (s *Stream) nextSize(layout *snowflake.Layout) int {
+func (s *Stream) nextSize(layout *snowflake.Layout) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closeBlock()
 	// What a block leaves unused is lost, and snowflake53 has only 4,096 IDs a second.
-	if layout != snowflake.Snowflake || time.Since(s.started) >= s.expires {
+	if layout != snowflake.Snowflake || time.Since(s.opened) >= blockLife {
 		return 1
 	}
 	return min(2*s.size, maxBlock)
@@ -164,10 +168,9 @@ func (s *Stream) closeBlock() {
 	if b == nil {
 		return
 	}
-	size := int64(len(b.ids))
-	used := min(b.taken.Add(size)-size, size)
+	used := min(b.taken.Add(b.count)-b.count, b.count)
 	if s.served += used; used > 0 && b.outage != nil {
-		s.supply.Health.MoreServed(b.outage, used, b.ids[0], b.ids[used-1])
+		s.supply.Health.MoreServed(b.outage, used, b.first, b.first+used-1)
 	}
 }
 

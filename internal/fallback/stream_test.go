@@ -26,8 +26,8 @@ func inOutage(t *testing.T, layout *snowflake.Layout) (*fallback.Stream, *health
 	monitor := health.NewMonitor(time.Now())
 	monitor.DatabaseLost(time.Now(), monitor.Snapshot().Uptime, errors.New("refused"))
 	return fallback.NewStream(&fallback.Supply{
-		NextBatch: func(ctx context.Context, _ *snowflake.Layout, ids []int64) (int, error) {
-			return generator.NextBatch(ctx, ids)
+		NextRange: func(ctx context.Context, _ *snowflake.Layout, limit int64) (int64, int64, error) {
+			return generator.NextRange(ctx, limit)
 		},
 		Health: monitor, Report: func([]health.Event) {},
 	}), monitor

@@ -113,25 +113,24 @@ func (k *Keeper) Next(ctx context.Context, layout *snowflake.Layout) (id int64, 
 			}
 		}
 	}
-	var ids [1]int64
-	_, err = k.NextBatch(ctx, layout, ids[:])
-	return ids[0], err
+	id, _, err = k.NextRange(ctx, layout, 1)
+	return id, err
 }
 
-// NextBatch is [snowflake.Generator.NextBatch] inside the lease.
-func (k *Keeper) NextBatch(ctx context.Context, layout *snowflake.Layout, ids []int64) (n int, err error) {
+// NextRange is [snowflake.Generator.NextRange] inside the lease.
+func (k *Keeper) NextRange(ctx context.Context, layout *snowflake.Layout, limit int64) (first, count int64, err error) {
 	for {
 		active := k.current.Load()
 		if active == nil {
-			return 0, k.none()
+			return 0, 0, k.none()
 		}
 		generator, err := active.generator(layout)
 		if err == nil {
-			n, err = generator.NextBatch(ctx, ids)
+			first, count, err = generator.NextRange(ctx, limit)
 		}
 		// A lease that was replaced meanwhile has stopped, which is no reason to fail.
 		if err == nil || k.current.Load() == active {
-			return n, err
+			return first, count, err
 		}
 	}
 }
