@@ -2,19 +2,23 @@ package main
 
 import "github.com/spf13/cobra"
 
-// ungrouped are the commands that have no place in a group of the help yet.
-var ungrouped []func() *cobra.Command
+// The help lists commands as they stand here, the everyday ones first.
+func init() { cobra.EnableCommandSorting = false }
 
 func addCommands(root *cobra.Command) {
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Draw IDs:", []*cobra.Command{newNextCommand(), newServeCommand()}},
-		{"Administer:", []*cobra.Command{
-			newMigrateCommand(), newCreateCommand(), newListCommand(), newShowCommand(), newAlterCommand(), newAdvanceCommand(), newDropCommand(),
-			newSQLCommand(), newDoctorCommand(), newImportCommand(), newAdoptCommand(), newFenceCommand(), newWorkersCommand(),
+		{"Everyday:", []*cobra.Command{
+			newNextCommand(), newCreateCommand(), newListCommand(), newShowCommand(), newAlterCommand(), newDoctorCommand(), newServeCommand(),
 		}},
+		{"Define and change:", []*cobra.Command{
+			newMigrateCommand(), newSeriesCommand(), newExportCommand(), newApplyCommand(), newAdvanceCommand(), newDropCommand(),
+			newSQLCommand(), newProcedureCommand(),
+		}},
+		{"Move in:", []*cobra.Command{newAdoptCommand(), newImportCommand()}},
+		{"Failover and regions:", []*cobra.Command{newHandoverCommand(), newFenceCommand(), newWorkersCommand(), newSiteCommand()}},
 		{"Snowflake, vesta and UUID:", []*cobra.Command{
 			newGenCommand(), newDecodeCommand(), newMakeCommand(), newLayoutsCommand(), newMaskCommand(), newUnmaskCommand(),
 		}},
@@ -27,7 +31,4 @@ func addCommands(root *cobra.Command) {
 		}
 	}
 	root.AddCommand(newVersionCommand())
-	for _, newCommand := range ungrouped {
-		root.AddCommand(newCommand())
-	}
 }

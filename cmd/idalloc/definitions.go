@@ -11,8 +11,6 @@ import (
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-func init() { ungrouped = append(ungrouped, newExportCommand, newApplyCommand) }
-
 func newExportCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "export",

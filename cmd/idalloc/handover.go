@@ -10,8 +10,6 @@ import (
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-func init() { ungrouped = append(ungrouped, newHandoverCommand) }
-
 func newHandoverCommand() *cobra.Command {
 	var to *serverFlags
 	var timeout time.Duration

@@ -9,8 +9,6 @@ import (
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-func init() { ungrouped = append(ungrouped, newProcedureCommand) }
-
 func newProcedureCommand() *cobra.Command {
 	var printOnly bool
 	cmd := &cobra.Command{

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"io"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -50,24 +47,18 @@ func TestCompletion(t *testing.T) {
 }
 
 func TestNestedCommandsExitAsOthersDo(t *testing.T) {
-	before := ungrouped
-	t.Cleanup(func() { ungrouped = before })
-	ungrouped = append(slices.Clip(before), func() *cobra.Command {
-		parent := &cobra.Command{Use: "outer"}
-		parent.AddCommand(&cobra.Command{Use: "inner", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error { return io.EOF }})
-		return parent
-	})
+	useSQLite(t)
 	for line, code := range map[string]int{
-		"outer": 0, "help": 0, "help outer": 0, "help outer inner": 0, "help next": 0, "completion": 0, "outer inner --help": 0,
-		"outer inner":   exitFailure,
-		"outer inner x": exitUsage, "outer inner --nope": exitUsage, "outer nope": exitUsage, "help outer nope": exitUsage,
+		"series": 0, "help": 0, "help series": 0, "help series list": 0, "help next": 0, "completion": 0, "series list --help": 0,
+		"series list":   exitFailure,
+		"series list x": exitUsage, "series list --nope": exitUsage, "series nope": exitUsage, "help series nope": exitUsage,
 		"help nope": exitUsage, "completion zhs": exitUsage, "completion zsh x": exitUsage,
 	} {
 		got := idalloc(t, "", strings.Fields(line)...)
 		assert.Equal(t, code, got.code, line)
 		assert.Equal(t, code == 0, got.stdout != "", line)
 	}
-	assert.Contains(t, idalloc(t, "", "completion", "zhs").stderr, "bash, fish, powershell, zsh")
+	assert.Contains(t, idalloc(t, "", "completion", "zhs").stderr, "bash, zsh, fish, powershell")
 	assert.Contains(t, idalloc(t, "", "help", "nxt").stderr, "try next")
 }
 

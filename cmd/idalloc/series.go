@@ -15,8 +15,6 @@ import (
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-func init() { ungrouped = append(ungrouped, newSeriesCommand) }
-
 func newSeriesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "series",

@@ -13,8 +13,6 @@ import (
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-func init() { ungrouped = append(ungrouped, newSiteCommand) }
-
 func newSiteCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "site",
