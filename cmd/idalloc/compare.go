@@ -15,6 +15,7 @@ import (
 
 	"github.com/idalloc/idalloc/internal/compare"
 	"github.com/idalloc/idalloc/internal/compare/report"
+	"github.com/idalloc/idalloc/internal/connect"
 )
 
 func newCompareCommand() *cobra.Command {
@@ -22,12 +23,13 @@ func newCompareCommand() *cobra.Command {
 	rate := count{options.Rate, compare.MaxRate}
 	processes := count{int64(options.Processes), compare.MaxProcesses}
 	rows := count{int64(options.Rows), compare.MaxRows}
-	var out string
+	var out, smallPool string
 	cmd := &cobra.Command{
 		Use:   "compare",
-		Short: "Measure what each way of making IDs costs your database, and advise on a step",
-		Long: `Measures AUTO_INCREMENT, ticket tables, sequences, Leaf's transaction, segments, snowflake, vesta
-and UUIDs, and ends with the step to set for your workload. It takes about two minutes.
+		Short: "Measure what each way of making IDs costs your database, and advise which to use",
+		Long: `Measures AUTO_INCREMENT, ticket tables, sequences, Leaf's transaction, segments, ORDER, series,
+gapless counters, snowflake, vesta and UUIDs. It ends with the scheme for each situation, and the
+step to set for your workload. It takes about two minutes.
 
 It writes as fast as the server lets it, so choose a quiet time or a copy of production. It works
 in scratch tables that it drops afterwards, and never touches your sequences. Without a MySQL DSN
@@ -44,6 +46,16 @@ it runs on a temporary SQLite file.`,
 			for i, name := range options.Only {
 				options.Only[i] = strings.ToLower(strings.TrimSpace(name))
 			}
+			if cmd.Flag("small-pool-dsn").Changed {
+				target, err := connect.Parse(smallPool)
+				if err == nil && target.MySQL == nil {
+					err = errors.New("SQLite has no buffer pool: give a MySQL DSN")
+				}
+				if err != nil {
+					return usageError{blame("small-pool-dsn", err)}
+				}
+				options.SmallPool = target.MySQL
+			}
 			return runCompare(cmd, options, out)
 		},
 	}
@@ -53,10 +65,11 @@ it runs on a temporary SQLite file.`,
 	flags.Var(&processes, "processes", "how many processes draw IDs; up to 16 are simulated")
 	flags.DurationVar(&options.Outage, "outage", options.Outage, "the outage that buffered numbers should ride out")
 	flags.StringVar(&out, "out", "", "also write report.html, CSV, JSON, Markdown and SVG into this `directory`")
-	flags.BoolVar(&options.Quick, "quick", false, "one short run of everything, in under 30 s")
+	flags.BoolVar(&options.Quick, "quick", false, "short runs of everything, in about half a minute")
 	flags.StringSliceVar(&options.Only, "only", nil, "run only these `experiments`: "+strings.Join(compare.Experiments, ", "))
 	flags.DurationVar(&options.RTT, "rtt", 0, "network delay to add to each round trip in the latency experiment, such as 2ms")
 	flags.Var(&rows, "rows", "rows in each table whose pages are counted; fewer with --quick")
+	flags.StringVar(&smallPool, "small-pool-dsn", "", "also insert on this second `server`, whose buffer pool is small, until the tables outgrow it")
 	flags.BoolVar(&options.AllowSetGlobal, "allow-set-global", false, "let the run switch on InnoDB's counter of page splits, and off again")
 	return cmd
 }

@@ -24,6 +24,9 @@ func TestMeasuringRefusesBadInputBeforeItStarts(t *testing.T) {
 		{[]string{"compare", "--rtt", "1h"}, exitUsage, "--rtt is 1h"},
 		{[]string{"compare", "--rtt", "1ms"}, exitUsage, "give a MySQL DSN"},
 		{[]string{"compare", "--only", "price,speed"}, exitUsage, `"speed": choose from pressure`},
+		{[]string{"compare", "--small-pool-dsn", "sqlite:" + file}, exitUsage, "--small-pool-dsn: SQLite has no buffer pool"},
+		{[]string{"compare", "--small-pool-dsn", ""}, exitUsage, "--small-pool-dsn: "},
+		{[]string{"compare", "--small-pool-dsn", "app@unix(" + file + ")/shop", "--only", "price"}, exitUsage, "add inserts to --only"},
 		{[]string{"compare", "--out", file}, exitFailure, "--out needs a directory"},
 		{[]string{"drill", "--fallback", "uuid"}, exitUsage, "snowflake53 or none"},
 	} {

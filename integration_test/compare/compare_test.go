@@ -1,8 +1,10 @@
 package compare_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,11 +19,12 @@ func TestQuickRunBesideLiveSequences(t *testing.T) {
 	t.Parallel()
 	db := rig.Start(t, rig.Options{}).NewDatabase(t) // a server of its own keeps the counters exact
 	run(t, "next", "orders", "--create", "--dsn", db.DSN)
+	db.Admin.MustExec("INSERT INTO id_gapless VALUES ('invoices', '', '2026', 1, 7)")
 	checksums := func() (sums []struct {
 		Table    string `db:"Table"`
 		Checksum int64  `db:"Checksum"`
 	}) {
-		require.NoError(t, db.Admin.Select(&sums, "CHECKSUM TABLE id_alloc, id_worker, id_server"))
+		require.NoError(t, db.Admin.Select(&sums, "CHECKSUM TABLE id_alloc, id_worker, id_server, id_series, id_gapless, id_gapless_lock"))
 		return sums
 	}
 	tablesBefore, sumsBefore, metricsBefore := tables(t, db), checksums(), enabledMetrics(t, db)
@@ -46,6 +49,7 @@ func TestQuickRunBesideLiveSequences(t *testing.T) {
 			{contender.Ticket, 1000, 1000}, {contender.NoCache, 1000, 1000}, {contender.Cache10, 100, 100},
 			{contender.Leaf.At(100), 40, 10}, {contender.OneBuffer.At(100), 10, 10}, {contender.Segments.At(100), 10, 10},
 			{contender.Segments.At(1), 1000, 1000}, {contender.Segments.At(100_000), 0.01, 0.01},
+			{contender.Order, 1000, 1000}, {contender.Gapless, 3000, 1000},
 			{contender.Snowflake, 0, 0}, {contender.VestaPeak, 0, 0}, {contender.VestaGranular, 0, 0}, {contender.UUID7, 0, 0},
 		} {
 			c := want.contender
@@ -55,8 +59,26 @@ func TestQuickRunBesideLiveSequences(t *testing.T) {
 		assert.InDelta(t, 1000, value(t, r.Inserts, contender.AutoIncrement, compare.Statements), 0.001)
 		assert.InDelta(t, 2000, value(t, r.Inserts, contender.Ticket, compare.Statements), 0.001)
 		assert.Positive(t, value(t, r.Heartbeat, contender.Adaptive, compare.HeartbeatStatements))
+		assert.InDelta(t, 2000, value(t, r.Inserts, contender.Order, compare.Statements), 0.001)
+		assert.InDelta(t, 4000, value(t, r.Inserts, contender.Gapless, compare.Statements), 0.001)
+		assert.InDelta(t, 1000, value(t, r.Inserts, contender.Gapless, compare.Commits), 0.001)
+		assert.Less(t, value(t, r.Pressure, contender.OrderShared, compare.Statements), 900.0)
+		assert.Less(t, value(t, r.Pressure, contender.Series, compare.Statements), 200.0)
+		assert.Positive(t, value(t, r.Heartbeat, contender.Adaptive, compare.CheckStatements))
 		assert.NotContains(t, text, "Other clients")
 	})
+	t.Run("shows a spread", func(t *testing.T) {
+		for _, row := range slices.Concat(r.Pressure, r.Inserts) {
+			speed := cmp.Or(row.Figures[compare.IDsPerSecond], row.Figures[compare.RowsPerSecond])
+			assert.Less(t, speed.Min, speed.Max, row.Title)
+		}
+	})
+	t.Run("measures the advised step", func(t *testing.T) {
+		advised := contender.Segments.At(r.Advice.Step)
+		assert.Positive(t, value(t, r.Pressure, advised, compare.Statements))
+		assert.GreaterOrEqual(t, value(t, r.Price, advised, compare.RiddenOut), r.Options.Outage.Seconds())
+	})
+	t.Run("deals keys to shards", func(t *testing.T) { checkShards(t, r.Shards) })
 	t.Run("adds the delay", func(t *testing.T) {
 		assert.GreaterOrEqual(t, value(t, r.Latency, contender.OneBuffer.At(100), compare.MaxLatency), 2000.0)
 	})
@@ -108,10 +130,13 @@ func TestLeafPagesOf200000Rows(t *testing.T) {
 		pages     float64
 	}{
 		{contender.AutoIncrement, 1191}, {contender.Segments.At(100_000), 1202}, {contender.Segments.At(1000), 1281},
-		{contender.Segments.At(10), 2460}, {contender.UUID7, 1300}, {contender.UUID4Binary, 1878}, {contender.UUID4Text, 2237},
+		{contender.Segments.At(10), 2460}, {contender.UUID7.OnOneClock(), 1300}, {contender.UUID4Binary, 1878}, {contender.UUID4Text, 2237},
 	} {
 		assert.InEpsilon(t, want.pages, value(t, r.Indexes, want.contender, compare.PrimaryLeafPages), 0.08, label(want.contender)...)
 	}
+	// Snowflake has no one figure. That load's 1,824 pages lie between those of exact clocks and of clocks that disagree.
+	assert.Less(t, value(t, r.Indexes, contender.Snowflake.OnOneClock(), compare.PrimaryLeafPages), 1824.0)
+	assert.Greater(t, value(t, r.Indexes, contender.Snowflake, compare.PrimaryLeafPages), 1824.0)
 }
 
 func TestCommitsAreCountedWithoutABinaryLog(t *testing.T) {

@@ -40,6 +40,8 @@ func TestAnOrdinaryUserOnABusyServer(t *testing.T) {
 	assert.Contains(t, figures[compare.PageSplits].Missing, "PROCESS")
 	assert.Contains(t, figures[compare.PrimaryLeafPages].Missing, "mysql.innodb_index_stats")
 	assert.Positive(t, value(t, r.Indexes, contender.UUID7, compare.AllocatedBytes))
+	assert.Positive(t, value(t, r.Inserts, contender.Gapless, compare.RowsPerSecond))
+	assert.Positive(t, value(t, r.Inserts, contender.Series, compare.RowsPerSecond))
 	assert.True(t, slices.ContainsFunc(r.Inserts, func(row compare.Row) bool { return row.OtherStatements > 0 }))
 	assert.Empty(t, tables(t, db))
 }
@@ -75,7 +77,7 @@ func TestWithoutADSNItRunsOnSQLite(t *testing.T) {
 	tmp := t.TempDir()
 	cmd, stdout, stderr := command(t, tmp, "compare", "--quick", "--only", "Inserts,price", "--rows", "1000", "--processes", "2")
 	require.NoError(t, cmd.Run(), "%s", stderr)
-	for _, want := range []string{"What IDs cost on SQLite", "SQLite keeps no such counter", "The primary index's size was", "Outage:"} {
+	for _, want := range []string{"What IDs cost on SQLite", "SQLite keeps no such counter", "The primary index's size was", "Gapless counters need MySQL", "Outage:"} {
 		assert.Contains(t, stdout.String(), want)
 	}
 	left, err := os.ReadDir(tmp)

@@ -19,10 +19,11 @@ const (
 	// shortestCover gives a refill time to arrive even when no outage is to be ridden out.
 	shortestCover     = 10.0 // seconds
 	heartbeatsASecond = 1.0 / 55
+	checksASecond     = 1.0 / 300
 )
 
 // Advice is a step for the workload in Options, and what it costs. It is worked out from that
-// workload; only the statements that a reservation, a heartbeat and a ticket take are measured.
+// workload; only the statements that a reservation, a heartbeat, a check and a ticket take are measured.
 type Advice struct {
 	Step int64  `json:"step"`
 	SQL  string `json:"sql"`
@@ -33,14 +34,20 @@ type Advice struct {
 	// LongestHeldSeconds is how long after its reservation a number may be used.
 	LongestHeldSeconds float64 `json:"longest_held_seconds"`
 	MostLostPerRestart int64   `json:"most_ids_lost_per_restart"`
-	// StatementsPerSecond is the load of all processes, heartbeats included.
+	// StatementsPerSecond is the load of all processes, heartbeats and checks included.
 	StatementsPerSecond       Figure `json:"statements_per_second"`
 	TicketStatementsPerSecond Figure `json:"ticket_statements_per_second"`
 }
 
-func advise(r *Result) Advice {
+func advisedStep(o Options) int64 {
+	return roundUp(o.ProcessRate() * max(o.Outage.Seconds(), shortestCover) / leastHeld)
+}
+
+func advise(r *Result) Advice { return r.CostOf(advisedStep(r.Options)) }
+
+// CostOf works out what a step of 10 or more costs the workload.
+func (r *Result) CostOf(step int64) Advice {
 	rate := r.Options.ProcessRate()
-	step := roundUp(rate * max(r.Options.Outage.Seconds(), shortestCover) / leastHeld)
 	advice := Advice{
 		Step:               step,
 		SQL:                fmt.Sprintf("UPDATE id_alloc SET step = %d, max_step = %[1]d WHERE biz_tag = 'orders';", step),
@@ -53,15 +60,16 @@ func advise(r *Result) Advice {
 	reference := contender.Segments.At(10)
 	perThousand, haveSegments := r.Pressure.Value(reference, Statements)
 	perBeat, haveBeat := r.Heartbeat.Value(contender.Adaptive, HeartbeatStatements)
+	perCheck, haveCheck := r.Heartbeat.Value(contender.Adaptive, CheckStatements)
 	perTicket, haveTicket := r.Pressure.Value(contender.Ticket, Statements)
-	if !haveSegments || !haveBeat || !haveTicket {
+	if !haveSegments || !haveBeat || !haveCheck || !haveTicket {
 		missing := Figure{Missing: "it needs the pressure experiment on MySQL"}
 		advice.StatementsPerSecond, advice.TicketStatementsPerSecond = missing, missing
 		return advice
 	}
 	perReservation := perThousand / 1000 * float64(reference.Step)
 	advice.StatementsPerSecond = exactly(float64(r.Options.Rate)/float64(step)*perReservation +
-		float64(r.Options.Processes)*heartbeatsASecond*perBeat)
+		float64(r.Options.Processes)*(heartbeatsASecond*perBeat+checksASecond*perCheck))
 	advice.TicketStatementsPerSecond = exactly(float64(r.Options.Rate) * perTicket / 1000)
 	return advice
 }

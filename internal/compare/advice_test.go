@@ -52,13 +52,14 @@ func TestAdviceCostsComeFromTheMeasuredStatements(t *testing.T) {
 		Pressure:  Rows{rowOf(contender.Ticket, Statements, 3_000), rowOf(contender.Segments.At(10), Statements, 200)},
 		Heartbeat: Rows{rowOf(contender.Adaptive, HeartbeatStatements, 4)},
 	}
+	r.Heartbeat[0].Figures[CheckStatements] = exactly(3)
 	a := advise(r)
 	assert.Equal(t, "UPDATE id_alloc SET step = 2000, max_step = 2000 WHERE biz_tag = 'orders';", a.SQL)
 	assert.InDelta(t, 18, a.CoverSeconds, 1e-9)
 	assert.InDelta(t, 20, a.SegmentSeconds, 1e-9)
 	assert.InDelta(t, 38, a.LongestHeldSeconds, 1e-9)
 	assert.EqualValues(t, 3_800, a.MostLostPerRestart)
-	assert.InDelta(t, 5.5*2+2*4, a.StatementsPerSecond.Median, 1e-9) // reservations and heartbeats a second
+	assert.InDelta(t, 5.5*2+2*4+110.0/300*3, a.StatementsPerSecond.Median, 1e-9) // reservations, heartbeats and checks a second
 	assert.InDelta(t, 33_000, a.TicketStatementsPerSecond.Median, 1e-9)
 
 	r.Heartbeat = nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -16,8 +17,19 @@ import (
 	"github.com/idalloc/idalloc/internal/compare/scratch"
 )
 
-// Steps are the fixed steps that are measured.
+// Steps are the fixed steps that are always measured.
 var Steps = []int64{1, 10, 100, 1_000, 10_000, 100_000}
+
+// largestMeasuredStep bounds a run's time, since each process must use up several segments.
+const largestMeasuredStep = 1_000_000
+
+// segmentSteps are the steps at which segments are measured. They reach the advised step where they can.
+func (b *bench) segmentSteps() []int64 {
+	if advised := advisedStep(b.options); advised > slices.Max(Steps) {
+		return append(slices.Clone(Steps), min(advised, largestMeasuredStep))
+	}
+	return Steps
+}
 
 // Progress is told the share of the run that is done, from 0 to 1, and what comes next.
 type Progress func(done float64, next string)
@@ -40,8 +52,16 @@ func Run(ctx context.Context, config *mysql.Config, options Options, progress Pr
 		}
 	}
 	b := &bench{db: db, Method: options.method(), options: options}
+	var smallPoolServer *scratch.Server
+	if options.SmallPool != nil {
+		if err := b.openSmallPool(ctx); err != nil {
+			return nil, err
+		}
+		defer func() { err = errors.Join(err, b.small.Close()) }()
+		smallPoolServer = &b.small.Server
+	}
 	b.result = &Result{
-		Started: started.UTC().Truncate(time.Second), Options: options, Method: b.Method, Server: db.Server,
+		Started: started.UTC().Truncate(time.Second), Options: options, Method: b.Method, Server: db.Server, SmallPoolServer: smallPoolServer,
 		Client: fmt.Sprintf("%s/%s, %d CPUs, %s", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version()),
 	}
 	if err := b.run(ctx, progress); err != nil {
@@ -56,6 +76,7 @@ func Run(ctx context.Context, config *mysql.Config, options Options, progress Pr
 type bench struct {
 	Method
 	db      *scratch.DB
+	small   *scratch.DB // nil without Options.SmallPool
 	options Options
 	result  *Result
 }
@@ -85,17 +106,27 @@ type sample struct {
 }
 
 func (s *stage) add(c contender.Contender, processes int, measure func(context.Context, contender.Contender, int) (sample, error)) {
-	s.trials = append(s.trials, trial{c, processes, func(ctx context.Context) ([]sample, error) {
-		one, err := measure(ctx, c, processes)
+	s.addSeveral(c, processes, func(ctx context.Context, c contender.Contender, n int) ([]sample, error) {
+		one, err := measure(ctx, c, n)
 		return []sample{one}, err
-	}})
+	})
+}
+
+func (s *stage) addSeveral(c contender.Contender, processes int, measure func(context.Context, contender.Contender, int) ([]sample, error)) {
+	s.trials = append(s.trials, trial{c, processes, func(ctx context.Context) ([]sample, error) { return measure(ctx, c, processes) }})
+}
+
+// contenders lists those that can run on this database.
+func (b *bench) contenders() []contender.Contender {
+	return slices.DeleteFunc(contender.All(), func(c contender.Contender) bool { return c.NeedsMySQL && !b.db.IsMySQL() })
 }
 
 func (b *bench) stages() []stage {
 	plans := map[string][]func() stage{
 		"pressure": {b.pressure, b.scaling, b.heartbeat},
 		"latency":  {b.latency},
-		"inserts":  {b.inserts, b.indexes},
+		"inserts":  {b.inserts, b.indexes, b.smallPool},
+		"shards":   {b.shards},
 		"price":    {b.price},
 		"outage":   {b.outage},
 	}
@@ -143,7 +174,7 @@ func (b *bench) run(ctx context.Context, progress Progress) error {
 
 func (b *bench) row(t trial, samples []sample) Row {
 	c := t.contender
-	row := Row{Contender: c.Name, Title: c.Title, Step: c.Step, Stepped: c.Stepped, Processes: t.processes, Figures: map[Metric]Figure{}}
+	row := Row{Contender: c.Name, Title: c.Title, Step: c.Step, Stepped: c.Stepped, Rate: c.Rate, Processes: t.processes, Figures: map[Metric]Figure{}}
 	readings := map[Metric][]scratch.Reading{}
 	var checked ledger.Tally
 	for _, s := range samples {

@@ -34,3 +34,16 @@ func TestARowHidesNoBadRepeat(t *testing.T) {
 func TestTheMedianOfTwoLiesBetweenThem(t *testing.T) {
 	assert.Equal(t, Figure{Median: 3, Min: 2, Max: 4}, summarize([]scratch.Reading{measured(4), measured(2)}))
 }
+
+func TestTimingsAreRankedOnlyWithRoomBetweenThem(t *testing.T) {
+	m, base := Method{TieMargin: 0.2}, Figure{Min: 80, Median: 90, Max: 100}
+	for other, tie := range map[Figure]bool{
+		base:                              true,
+		{Min: 95, Median: 500, Max: 600}:  true, // one slow repeat is enough
+		{Min: 119, Median: 130, Max: 140}: true,
+		{Min: 121, Median: 130, Max: 140}: false,
+	} {
+		assert.Equal(t, tie, m.Ties(base, other), other)
+		assert.Equal(t, tie, m.Ties(other, base), other)
+	}
+}

@@ -24,7 +24,9 @@ const backlogLimit = 2 * time.Second
 func (b *bench) latency() stage {
 	s := stage{title: "latency", into: &b.result.Latency, repeats: b.Repeats, weight: 900 * time.Millisecond}
 	entrants := []contender.Contender{contender.Ticket, contender.OneBuffer.At(LatencyStep), contender.Segments.At(LatencyStep)}
-	if !b.options.Quick {
+	if b.options.Quick {
+		s.repeats = 2
+	} else {
 		entrants = append(entrants, contender.OneBuffer.At(10*LatencyStep), contender.Segments.At(10*LatencyStep), contender.Snowflake)
 	}
 	for _, c := range entrants {

@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-sql-driver/mysql"
 )
 
 // Experiments lists the names that Options.Only takes, in the order in which they run.
-var Experiments = []string{"pressure", "latency", "inserts", "price", "outage"}
+var Experiments = []string{"pressure", "latency", "inserts", "shards", "price", "outage"}
 
 // The limits on Options.
 const (
@@ -39,6 +41,8 @@ type Options struct {
 	Only []string `json:"only,omitempty"`
 	// AllowSetGlobal lets the run switch on InnoDB metrics while it lasts.
 	AllowSetGlobal bool `json:"allow_set_global"`
+	// SmallPool, if set, is a second server. The inserts experiment fills its buffer pool, and goes on inserting.
+	SmallPool *mysql.Config `json:"-"`
 }
 
 // Defaults returns the options of a run with no flags, or with --quick alone.
@@ -63,6 +67,8 @@ func (o Options) Validate(onMySQL bool) error {
 		return fmt.Errorf("--rtt is %s: give 0s to %s", o.RTT, maxRTT)
 	case o.RTT > 0 && !onMySQL:
 		return errors.New("--rtt delays connections, and SQLite has none: give a MySQL DSN or leave it out")
+	case o.SmallPool != nil && !o.wants("inserts"):
+		return errors.New("--small-pool-dsn is for the inserts experiment: add inserts to --only")
 	case o.Rows < minRows || o.Rows > MaxRows:
 		return fmt.Errorf("--rows is %d: give %d to %d", o.Rows, minRows, MaxRows)
 	}
@@ -91,15 +97,24 @@ type Method struct {
 	// OfferedRate is the calls a second that the latency experiment makes, LatencyCalls times a run.
 	OfferedRate  int `json:"offered_rate"`
 	LatencyCalls int `json:"latency_calls"`
+	// ArrivalRate is the rows a second that arrive at the tables whose pages are counted.
+	ArrivalRate int64 `json:"arrival_rate"`
+	// ShardRows is how many keys are dealt to the shards, and SmallPoolRows how many outgrow the small pool.
+	ShardRows     int `json:"shard_rows"`
+	SmallPoolRows int `json:"small_pool_rows,omitzero"`
+	// TieMargin is how far apart the ranges of two timings must be to be ranked. It is not enough
+	// that they do not overlap: with three repeats, two equal contenders manage that one time in ten.
+	TieMargin float64 `json:"tie_margin"`
 }
 
 func (o Options) method() Method {
-	m := Method{Processes: min(o.Processes, maxSimulated), Repeats: 3, Window: 200 * time.Millisecond}
+	m := Method{Processes: min(o.Processes, maxSimulated), Repeats: 3, Window: 200 * time.Millisecond,
+		ArrivalRate: min(o.Rate, HighRate), ShardRows: 100 * ManyShards.Shards, TieMargin: 0.05}
 	// Below 1,000 calls there is no p99.9.
 	m.OfferedRate = int(min(max(o.ProcessRate(), 1_250), 20_000))
 	m.LatencyCalls = m.OfferedRate * 4 / 5
 	if o.Quick {
-		m.Repeats, m.Window = 1, 100*time.Millisecond
+		m.Window, m.ShardRows, m.TieMargin = 30*time.Millisecond, 20*ManyShards.Shards, 0.2
 	}
 	return m
 }

@@ -3,6 +3,7 @@ package compare
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/compare/contender"
@@ -15,16 +16,20 @@ const ScalingStep = 100
 
 // pressure draws from every contender, at every step.
 func (b *bench) pressure() stage {
-	s := stage{title: "pressure against step", into: &b.result.Pressure, repeats: b.Repeats, weight: b.Window * 3 / 2}
-	for _, c := range contender.All() {
+	s := stage{title: "pressure against step", into: &b.result.Pressure, repeats: b.Repeats / b.windows(), weight: 300 * time.Millisecond}
+	for _, c := range b.contenders() {
 		switch {
 		case c.Key == scratch.AutoIncrement: // it has no ID without a row
 		case c.Stepped:
-			for _, step := range Steps {
-				s.add(c.At(step), b.Processes, b.draw)
+			steps := Steps
+			if c.Name == contender.Segments.Name {
+				steps = b.segmentSteps()
+			}
+			for _, step := range steps {
+				s.addSeveral(c.At(step), b.Processes, b.draw)
 			}
 		default:
-			s.add(c, b.Processes, b.draw)
+			s.addSeveral(c, b.Processes, b.draw)
 		}
 	}
 	return s
@@ -32,27 +37,36 @@ func (b *bench) pressure() stage {
 
 // scaling draws with more and more processes.
 func (b *bench) scaling() stage {
-	s := stage{title: "pressure against processes", into: &b.result.Scaling, repeats: b.Repeats, weight: b.Window * 3 / 2}
+	s := stage{title: "pressure against processes", into: &b.result.Scaling, repeats: b.Repeats / b.windows(), weight: 300 * time.Millisecond}
 	counts := []int{1, 2, 4, 8, maxSimulated}
 	if b.options.Quick {
 		counts = []int{1, 4, maxSimulated}
 	}
 	for _, c := range []contender.Contender{contender.Ticket, contender.Leaf, contender.Segments} {
 		for _, n := range counts {
-			s.add(c.At(ScalingStep), n, b.draw)
+			s.addSeveral(c.At(ScalingStep), n, b.draw)
 		}
 	}
 	return s
 }
 
+// windows is how many repeats of draw share one start of the processes. Starting them takes longer
+// than a quick run's window.
+func (b *bench) windows() int {
+	if b.options.Quick {
+		return b.Repeats
+	}
+	return 1
+}
+
 // draw takes IDs in whole segments, so that a window pays for exactly the segments that it uses.
-func (b *bench) draw(ctx context.Context, c contender.Contender, n int) (sample, error) {
+func (b *bench) draw(ctx context.Context, c contender.Contender, n int) ([]sample, error) {
 	batch := c.Step
 	if batch == 0 {
 		batch = 100
 	}
-	return b.throughput(ctx, c, n, IDsPerSecond, func(fleet *contender.Fleet) (*race, error) {
-		return &race{work: fleet.Sources, batch: batch}, nil
+	return b.throughput(ctx, c, n, b.windows(), IDsPerSecond, func(fleet *contender.Fleet) (*race, error) {
+		return &race{work: slices.Repeat(fleet.Sources, max(1, c.Callers)), batch: batch}, nil
 	})
 }
 
@@ -83,12 +97,17 @@ func (b *bench) idle(ctx context.Context, c contender.Contender, n int) (_ sampl
 	}
 	// A lease counts whole seconds, so renewing it any sooner would write nothing.
 	time.Sleep(time.Second)
-	cost, others, err := b.watch(ctx, l, fleet, beat)
+	cost, others, err := watch(ctx, b.db, l, fleet, beat)
+	if err != nil {
+		return sample{}, err
+	}
+	check, othersToo, err := watch(ctx, b.db, l, fleet, func() error { return fleet.Processes[0].Check(ctx) })
 	return sample{
 		readings: map[Metric]scratch.Reading{
 			HeartbeatStatements: cost.Statements,
 			HeartbeatCommits:    cost.Commits,
+			CheckStatements:     check.Statements,
 		},
-		otherStatements: others,
+		otherStatements: others + othersToo,
 	}, err
 }

@@ -18,15 +18,14 @@ import (
 // price measures what a step costs in gaps and order, and what it buys in an outage.
 func (b *bench) price() stage {
 	s := stage{title: "the price of a step", into: &b.result.Price, repeats: 1, weight: 500 * time.Millisecond}
-	for _, step := range Steps {
-		c := contender.Segments.At(step)
-		s.trials = append(s.trials, trial{c, b.Processes, func(ctx context.Context) ([]sample, error) { return b.priceOf(ctx, c) }})
+	for _, step := range b.segmentSteps() {
+		s.addSeveral(contender.Segments.At(step), b.Processes, b.priceOf)
 	}
 	return s
 }
 
 // priceOf stops and cuts off a process at points spread over a segment, since what it holds depends on the point.
-func (b *bench) priceOf(ctx context.Context, c contender.Contender) ([]sample, error) {
+func (b *bench) priceOf(ctx context.Context, c contender.Contender, _ int) ([]sample, error) {
 	measures := []func() (sample, error){func() (sample, error) { return b.disorder(ctx, c) }}
 	for _, percent := range []int64{5, 15, 60} {
 		drawn := c.Step + max(1, c.Step*percent/100)

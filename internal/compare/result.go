@@ -18,6 +18,8 @@ type Result struct {
 	Options Options        `json:"options"`
 	Method  Method         `json:"method"`
 	Server  scratch.Server `json:"server"`
+	// SmallPoolServer is where SmallPool was measured.
+	SmallPoolServer *scratch.Server `json:"small_pool_server,omitempty"`
 	// Client describes the machine that ran the command.
 	Client string `json:"client"`
 
@@ -27,6 +29,8 @@ type Result struct {
 	Latency   Rows `json:"latency,omitempty"`
 	Inserts   Rows `json:"inserts,omitempty"`
 	Indexes   Rows `json:"indexes,omitempty"`
+	SmallPool Rows `json:"small_pool,omitempty"`
+	Shards    Rows `json:"shards,omitempty"`
 	Price     Rows `json:"price,omitempty"`
 	Outage    Rows `json:"outage,omitempty"`
 	// Rehearsals holds the first run behind each row of Outage, in full.
@@ -52,6 +56,7 @@ const (
 
 	HeartbeatStatements Metric = "statements_per_heartbeat"
 	HeartbeatCommits    Metric = "commits_per_heartbeat"
+	CheckStatements     Metric = "statements_per_check"
 
 	P50        Metric = "p50_us"
 	P99        Metric = "p99_us"
@@ -65,6 +70,8 @@ const (
 	SecondaryLeafPages Metric = "secondary_leaf_pages"
 	PageSplits         Metric = "page_splits"
 	DiskReads          Metric = "pages_read_from_disk"
+	PagesRead          Metric = "pages_read_per_1000"
+	TableBytes         Metric = "table_bytes"
 
 	LostPerRestart Metric = "ids_lost_per_restart"
 	OutOfOrder     Metric = "rows_out_of_order_percent"
@@ -97,6 +104,12 @@ func (f Figure) MarshalJSON() ([]byte, error) {
 	return json.Marshal(plain(f))
 }
 
+// Ties is whether two timings are too close to rank. They are ranked only if every repeat of one
+// is above every repeat of the other, by the method's margin.
+func (m Method) Ties(a, b Figure) bool {
+	return a.Min <= b.Max*(1+m.TieMargin) && b.Min <= a.Max*(1+m.TieMargin)
+}
+
 func exactly(value float64) Figure { return Figure{Median: value, Min: value, Max: value} }
 
 // summarize makes one figure of the repeats. If any is missing so is the figure: the rest would flatter it.
@@ -119,7 +132,9 @@ type Row struct {
 	Title     string `json:"title"`
 	Step      int64  `json:"step,omitzero"`
 	// Stepped is whether Step was chosen, as opposed to being part of the contender.
-	Stepped   bool              `json:"-"`
+	Stepped bool `json:"-"`
+	// Rate is the rows a second at which the keys were drawn, where a contender has rows at several.
+	Rate      int64             `json:"rate,omitzero"`
 	Processes int               `json:"processes"`
 	Figures   map[Metric]Figure `json:"figures"`
 	// OtherStatements is at least how many statements other clients ran while the counters were watched.
@@ -140,12 +155,19 @@ func (rows Rows) Of(c contender.Contender) Rows {
 	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return row.Contender != c.Name })
 }
 
-// Value returns the median of a metric for a contender at its step, and whether there is one.
-func (rows Rows) Value(c contender.Contender, metric Metric) (float64, bool) {
+// Figure returns a metric for a contender at its step and rate, and whether there is one.
+func (rows Rows) Figure(c contender.Contender, metric Metric) (Figure, bool) {
 	for _, row := range rows.Of(c) {
-		if row.Step == c.Step {
-			return row.Value(metric)
+		if row.Step == c.Step && row.Rate == c.Rate {
+			figure, ok := row.Figures[metric]
+			return figure, ok && figure.Missing == ""
 		}
 	}
-	return 0, false
+	return Figure{}, false
+}
+
+// Value returns the median of Figure.
+func (rows Rows) Value(c contender.Contender, metric Metric) (float64, bool) {
+	figure, ok := rows.Figure(c, metric)
+	return figure.Median, ok
 }

@@ -59,55 +59,55 @@ func (r *race) during(ctx context.Context, window time.Duration) (int64, error) 
 	return calls, nil
 }
 
-// throughput starts n processes, lets arrange turn them into a race, warms it up and times one
-// window of it between two readings of the server's counters.
-func (b *bench) throughput(ctx context.Context, c contender.Contender, n int, speed Metric, arrange func(*contender.Fleet) (*race, error)) (_ sample, err error) {
+// throughput starts n processes, lets arrange turn them into a race, warms it up and times some windows of it.
+func (b *bench) throughput(ctx context.Context, c contender.Contender, n, windows int, speed Metric, arrange func(*contender.Fleet) (*race, error)) (_ []sample, err error) {
 	l := new(netfault.Link)
 	fleet, err := c.Start(ctx, b.db, l, n)
 	if err != nil {
-		return sample{}, err
+		return nil, err
 	}
 	defer func() { err = errors.Join(err, fleet.Close()) }()
 	r, err := arrange(fleet)
 	if err != nil {
-		return sample{}, err
+		return nil, err
 	}
 	if _, err := r.during(ctx, b.Window/5); err != nil {
-		return sample{}, err
+		return nil, err
 	}
-	var calls float64
-	var elapsed time.Duration
-	cost, others, err := b.watch(ctx, l, fleet, func() error {
-		start := time.Now()
-		made, err := r.during(ctx, b.Window)
-		calls, elapsed = float64(made), time.Since(start)
-		return err
-	})
-	if err != nil {
-		return sample{}, err
-	}
-	return sample{
-		readings: map[Metric]scratch.Reading{
+	samples := make([]sample, windows)
+	for i := range samples {
+		var calls float64
+		var elapsed time.Duration
+		cost, others, err := watch(ctx, b.db, l, fleet, func() error {
+			start := time.Now()
+			made, err := r.during(ctx, b.Window)
+			calls, elapsed = float64(made), time.Since(start)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		samples[i] = sample{otherStatements: others, readings: map[Metric]scratch.Reading{
 			speed:      measured(calls / elapsed.Seconds()),
 			Statements: cost.Statements.Times(1000 / calls),
 			Commits:    cost.Commits.Times(1000 / calls),
 			RedoBytes:  cost.RedoBytes.Times(1000 / calls),
 			RedoFsyncs: cost.RedoFsyncs.Times(1000 / calls),
 			RowLockMS:  cost.RowLockMS.Times(1000 / calls),
-		},
-		checked:         ledger.Check(r.ledgers...),
-		otherStatements: others,
-	}, nil
+		}}
+	}
+	samples[0].checked = ledger.Check(r.ledgers...)
+	return samples, nil
 }
 
 // watch returns how far the server's counters moved during work and the reservations that it set
 // off. Statements beyond the round trips that l carried came from other clients.
-func (b *bench) watch(ctx context.Context, l *netfault.Link, fleet *contender.Fleet, work func() error) (cost scratch.Counters, others int64, err error) {
+func watch(ctx context.Context, db *scratch.DB, l *netfault.Link, fleet *contender.Fleet, work func() error) (cost scratch.Counters, others int64, err error) {
 	if err := fleet.Settle(ctx); err != nil {
 		return cost, 0, err
 	}
 	sent := l.Requests()
-	before, err := b.db.Counters(ctx)
+	before, err := db.Counters(ctx)
 	if err != nil {
 		return cost, 0, err
 	}
@@ -117,7 +117,7 @@ func (b *bench) watch(ctx context.Context, l *netfault.Link, fleet *contender.Fl
 	if err := fleet.Settle(ctx); err != nil {
 		return cost, 0, err
 	}
-	after, err := b.db.Counters(ctx)
+	after, err := db.Counters(ctx)
 	cost = after.Since(before)
 	return cost, max(0, int64(cost.Statements.Value)-(l.Requests()-sent)), err
 }

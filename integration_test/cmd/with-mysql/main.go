@@ -2,6 +2,8 @@
 // The server has MySQL's own durability and buffer pool, so measurements on it mean something.
 //
 //	go run ./integration_test/cmd/with-mysql go run ./cmd/idalloc next orders --create
+//
+// Options before the command go to mysqld, such as --innodb-buffer-pool-size=8M.
 package main
 
 import (
@@ -11,17 +13,21 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/idalloc/idalloc/integration_test/rig"
 )
 
 func main() {
-	if len(os.Args) < 2 {
-		fmt.Fprintln(os.Stderr, "usage: with-mysql COMMAND [ARG...]")
+	args := os.Args[1:]
+	program := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "--") })
+	if program < 0 {
+		fmt.Fprintln(os.Stderr, "usage: with-mysql [--MYSQLD-OPTION=VALUE...] COMMAND [ARG...]")
 		os.Exit(2)
 	}
-	err := run(os.Args[1], os.Args[2:])
+	err := run(args[:program], args[program], args[program+1:])
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
 		os.Exit(exit.ExitCode())
 	}
@@ -31,14 +37,14 @@ func main() {
 	}
 }
 
-func run(program string, args []string) error {
+func run(serverArgs []string, program string, args []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	command := exec.CommandContext(ctx, program, args...)
 	if command.Err != nil {
 		return command.Err
 	}
-	server, err := rig.Launch(ctx, rig.Options{Stock: true})
+	server, err := rig.Launch(ctx, rig.Options{Stock: true, Args: serverArgs})
 	if err != nil {
 		return fmt.Errorf("start MySQL: %s", err.Error()) // not wrapped: mysqld's exit code is not the command's
 	}

@@ -12,3 +12,7 @@ var AutoIncrement = Contender{
 	Name: "auto_increment", Title: "AUTO_INCREMENT", Key: scratch.AutoIncrement,
 	prepare: local(func(context.Context) (ledger.ID, error) { return ledger.ID{}, nil }),
 }
+
+// AutoIncrementOffsets keeps shards apart with auto_increment_increment and auto_increment_offset.
+// It only names a row of the sharding experiment, and cannot be started.
+var AutoIncrementOffsets = Contender{Name: "auto_increment_offsets", Title: "AUTO_INCREMENT, offsets", Key: scratch.AutoIncrement}

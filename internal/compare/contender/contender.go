@@ -5,18 +5,20 @@ package contender
 import (
 	"context"
 	"errors"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/idalloc/idalloc/internal/compare/ledger"
 	"github.com/idalloc/idalloc/internal/compare/netfault"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
+	"github.com/idalloc/idalloc/snowflake"
 )
 
 // All lists the contenders in the order in which reports show them.
 func All() []Contender {
 	return []Contender{
-		AutoIncrement, Ticket, NoCache, Cache10, Leaf, OneBuffer, Segments, Adaptive,
+		AutoIncrement, Ticket, NoCache, Cache10, Leaf, OneBuffer, Segments, Adaptive, Order, OrderShared, Series, Gapless,
 		Snowflake, VestaPeak, VestaGranular, UUID4Text, UUID4Binary, UUID7,
 	}
 }
@@ -39,9 +41,29 @@ type Contender struct {
 	Stepped bool
 	// Step is how many IDs one visit to that table yields, where that is fixed.
 	Step int64
+	// Rate is how many rows a second arrive for its Keys, where Per has chosen that.
+	Rate int64
+	// Callers is how many goroutines of each process draw at once, where that is more than one.
+	Callers int
+	// NeedsMySQL is whether it has no counterpart on SQLite.
+	NeedsMySQL bool
 
 	// prepare sets up what the processes of one run share.
 	prepare func(ctx context.Context, db *scratch.DB, step int64) (join, error)
+	// prepareInTx stands in for prepare where an ID is taken inside its row's transaction.
+	prepareInTx func(ctx context.Context, db *scratch.DB) (InTx, error)
+	// layout is set if its keys are snowflake IDs. With fromZero, each tick's sequence starts at 0.
+	layout   *snowflake.Layout
+	fromZero bool
+	// restamp gives a key of another kind the time of a simulated clock.
+	restamp  func(ledger.ID, time.Time) ledger.ID
+	oneClock bool
+}
+
+// Per returns the contender at a rate of arrival.
+func (c Contender) Per(rate int64) Contender {
+	c.Rate = rate
+	return c
 }
 
 // At returns the contender at a step, if it takes one.
@@ -57,6 +79,8 @@ type Fleet struct {
 	Processes []*scratch.Process
 	// Sources has one entry for each process. AutoIncrement's yield placeholders.
 	Sources []Source
+	// InTx is nil, unless a row's ID must be taken in the row's own transaction.
+	InTx InTx
 
 	db   *scratch.DB
 	link *netfault.Link
@@ -64,12 +88,17 @@ type Fleet struct {
 }
 
 // Start starts n processes that reach the database through l.
-func (c Contender) Start(ctx context.Context, db *scratch.DB, l *netfault.Link, n int) (*Fleet, error) {
-	join, err := c.prepare(ctx, db, c.Step)
+func (c Contender) Start(ctx context.Context, db *scratch.DB, l *netfault.Link, n int) (_ *Fleet, err error) {
+	fleet := &Fleet{db: db, link: l}
+	if c.prepareInTx != nil {
+		fleet.InTx, err = c.prepareInTx(ctx, db)
+		fleet.join = fleet.InTx.alone
+	} else {
+		fleet.join, err = c.prepare(ctx, db, c.Step)
+	}
 	if err != nil {
 		return nil, err
 	}
-	fleet := &Fleet{db: db, link: l, join: join}
 	if err := fleet.Grow(ctx, n); err != nil {
 		return nil, errors.Join(err, fleet.Close())
 	}

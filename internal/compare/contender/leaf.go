@@ -5,7 +5,8 @@ import (
 	"database/sql"
 )
 
-// Leaf reserves as Meituan's Leaf does, with BEGIN, UPDATE, SELECT and COMMIT. It stands for
+// Leaf reserves as Meituan's Leaf does, with BEGIN, UPDATE, SELECT and COMMIT. Those are the four
+// statements as written: through Leaf's own connection pool the server sees five. It stands for
 // that transaction's cost to the database, not for the speed of Leaf's own buffers.
 var Leaf = Contender{Name: "leaf", Title: "Leaf's transaction", Counter: true, Stepped: true, prepare: counted(leafTransaction)}
 

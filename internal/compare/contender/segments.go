@@ -21,6 +21,11 @@ var (
 	// Adaptive has the default step and max_step.
 	Adaptive = Contender{Name: "segments_adaptive", Title: "Segments, adaptive", Counter: true,
 		prepare: ofSequence(sequence.FallbackNone, patient)}
+	// Order is what CREATE SEQUENCE ... ORDER makes: step 1, and so no buffer.
+	Order = Contender{Name: "order", Title: "ORDER", Counter: true, Step: 1, prepare: ofSequence(sequence.FallbackNone, patient)}
+	// OrderShared shows that the callers who wait in one process share a reservation.
+	OrderShared = Contender{Name: "order_8_callers", Title: "ORDER, 8 callers each", Counter: true, Step: 1, Callers: 8,
+		prepare: ofSequence(sequence.FallbackNone, patient)}
 )
 
 var patient = allocator.WithTimeout(30 * time.Second)

@@ -1,21 +1,17 @@
 package contender
 
-import (
-	"context"
-
-	"github.com/idalloc/idalloc/internal/compare/scratch"
-	"github.com/idalloc/idalloc/snowflake"
-)
+import "github.com/idalloc/idalloc/snowflake"
 
 // Vesta's two types: one counts seconds, the other milliseconds.
 var (
-	VestaPeak     = Contender{Name: "vesta_max_peak", Title: "Vesta, max peak", prepare: vesta(0)}
-	VestaGranular = Contender{Name: "vesta_min_granularity", Title: "Vesta, min granularity", prepare: vesta(1)}
+	VestaPeak     = vesta("vesta_max_peak", "Vesta, max peak", 0)
+	VestaGranular = vesta("vesta_min_granularity", "Vesta, min granularity", 1)
 )
 
-func vesta(kind int64) func(context.Context, *scratch.DB, int64) (join, error) {
-	return func(context.Context, *scratch.DB, int64) (join, error) {
-		layout, err := snowflake.Vesta.With(snowflake.Type, kind)
-		return leased(layout), err
+func vesta(name, title string, kind int64) Contender {
+	layout, err := snowflake.Vesta.With(snowflake.Type, kind)
+	if err != nil {
+		panic(err) // the preset has both types
 	}
+	return Contender{Name: name, Title: title, layout: layout, prepare: unshared(leased(layout))}
 }

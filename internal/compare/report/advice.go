@@ -2,18 +2,35 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/idalloc/idalloc/internal/compare"
 	"github.com/idalloc/idalloc/internal/sequence"
 )
 
+// advice opens the report.
 type advice struct {
-	Summary, Lead, SQL string
-	Costs              []fact
-	Remark             string
+	Picks     []pick
+	Lead, SQL string
+	Costs     []cost
+	// Chart sets the advised step beside its neighbours.
+	Chart  chart
+	Remark string
 }
 
-func advise(r *compare.Result) advice {
+// cost is one consequence of the advised step. Its chart has no name if that experiment did not run.
+type cost struct {
+	fact
+	Chart chart
+}
+
+func advise(r *compare.Result, sections []section) advice {
+	drawn := map[string]chart{}
+	for _, s := range sections {
+		for _, c := range s.Charts {
+			drawn[c.Name] = c
+		}
+	}
 	a, o := r.Advice, r.Options
 	load := fmt.Sprintf("each process reserves once in %s. The count of statements is missing: %s.", span(a.SegmentSeconds), a.StatementsPerSecond.Missing)
 	if a.StatementsPerSecond.Missing == "" {
@@ -28,26 +45,57 @@ func advise(r *compare.Result) advice {
 	if o.Processes == 1 {
 		order = "one process hands out its numbers in order."
 	}
-	summary := fmt.Sprintf("For %s IDs a second from %s, and an outage of %s to ride out, set the step to %s.",
-		whole(o.Rate), processes(o.Processes), duration(o.Outage), whole(a.Step))
+	steps := stepChart(r)
 	text := advice{
-		Summary: summary,
-		Lead:    summary + " For a sequence named orders:",
-		SQL:     a.SQL,
-		Costs: []fact{
-			{"Load", load},
-			{"Outage", cover + ". After that it serves snowflake IDs, if the sequence falls back."},
-			{"Gaps", "each restart of a process skips up to " + whole(a.MostLostPerRestart) + " numbers."},
-			{"Order", order},
+		Picks: evidence{r, drawn}.picks(),
+		Lead: fmt.Sprintf("With segments, for %s IDs a second from %s and an outage of %s to ride out, set the step to %s. For a sequence named orders:",
+			whole(o.Rate), processes(o.Processes), duration(o.Outage), whole(a.Step)),
+		SQL: a.SQL,
+		Costs: []cost{
+			{fact{"Outage", cover + ". After that it serves snowflake IDs, if the sequence falls back."}, steps},
+			{fact{"Load", load}, drawn["load-by-step"]},
+			{fact{"Gaps", "each restart of a process skips up to " + whole(a.MostLostPerRestart) + " numbers."}, steps},
+			{fact{"Order", order}, drawn["price"]},
 		},
-		Remark: "These follow from --rate, --processes and --outage, with the load spread evenly. If one database holds all rows " +
-			"and nothing needs an ID before its INSERT, AUTO_INCREMENT is simpler and costs no statement at all.",
+		Chart:  steps,
+		Remark: "The step follows from --rate, --processes and --outage, with the load spread evenly.",
 	}
 	row := sequence.NewRow("")
 	row.Step, row.MaxStep = a.Step, a.Step
 	if row.GapIsSmall() || float64(a.MostLostPerRestart)*float64(o.Processes) > float64(row.Gap()) {
-		text.Costs = append(text.Costs, fact{"Failover", "at this step, a promoted replica could lack more than the default failover_gap of " +
-			whole(row.Gap()) + " numbers, and repeat IDs. Raise failover_gap, or ask for a shorter --outage."})
+		text.Costs = append(text.Costs, cost{fact: fact{"Failover", "at this step, a promoted replica could lack more than the default failover_gap of " +
+			whole(row.Gap()) + " numbers, and repeat IDs. Raise failover_gap, or ask for a shorter --outage."}})
 	}
 	return text
+}
+
+// stepChart is worked out from the workload, so it holds the advised step even where that is too large to measure.
+func stepChart(r *compare.Result) chart {
+	const smallestBuffered = 10
+	lost, cover := series{name: "Most IDs lost per restart", color: red}, series{name: "Seconds of outage covered", color: green}
+	asked, load := series{name: "Seconds asked for", color: grey}, series{name: "Statements a second", color: blue}
+	var steps []string
+	for _, step := range []int64{r.Advice.Step / 1000, r.Advice.Step / 100, r.Advice.Step / 10, r.Advice.Step, r.Advice.Step * 10} {
+		if step < smallestBuffered || step > sequence.StepLimit {
+			continue
+		}
+		name := short(float64(step))
+		if step == r.Advice.Step {
+			name = "[" + name + "]"
+		}
+		steps = append(steps, name)
+		at := r.CostOf(step)
+		lost.figures = append(lost.figures, compare.Figure{Median: float64(at.MostLostPerRestart)})
+		cover.figures = append(cover.figures, compare.Figure{Median: at.CoverSeconds})
+		asked.figures = append(asked.figures, compare.Figure{Median: r.Options.Outage.Seconds()})
+		load.figures = append(load.figures, at.StatementsPerSecond)
+	}
+	lines := slices.DeleteFunc([]series{lost, cover, asked, load}, func(s series) bool { return s.figures[0].Median == 0 })
+	return chart{
+		Name: "advised-step", Title: "The step for this workload", measure: "Worked out from the workload (log scale)",
+		Caption: fmt.Sprintf("Step %s covers an outage of %s. Ten times the step covers ten times as long, and a restart then loses ten times as many IDs.",
+			whole(r.Advice.Step), span(r.Advice.CoverSeconds)),
+		across: "Step. The advised one is in brackets",
+		plot:   logLines(steps, short, lines...),
+	}
 }

@@ -4,10 +4,10 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/compare"
+	"github.com/idalloc/idalloc/internal/compare/contender"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
 )
 
@@ -21,14 +21,18 @@ type document struct {
 	Advice advice
 }
 
+// defaultSegments stands for segments in sentences.
+var defaultSegments = contender.Segments.At(compare.DefaultStep)
+
+// whiskers ends the measure of a chart of bars that were timed.
+const whiskers = ". Whiskers span the repeats"
+
 type fact struct{ Name, Value string }
 
 // section is one table with its method and charts.
 type section struct {
 	Title, Method string
 	Charts        []chart
-	// Topic, if set, lists the section at the top of the page, with its first caption.
-	Topic string
 	// Remarks go under the table.
 	Remarks []string
 	table   table
@@ -46,13 +50,9 @@ func (s section) Grid() grid {
 
 // add adds a chart, unless the figures for its caption are missing.
 func (s *section) add(c chart, facts *lookup) {
-	if facts.incomplete {
-		return
+	if !facts.incomplete {
+		s.Charts = append(s.Charts, c)
 	}
-	if c.height == 0 {
-		c.height = chartHeight
-	}
-	s.Charts = append(s.Charts, c)
 }
 
 func compose(r *compare.Result) document {
@@ -61,19 +61,20 @@ func compose(r *compare.Result) document {
 		Setup:    setup(r),
 		Warnings: warnings(r),
 		Check:    fmt.Sprintf("Each run was checked for duplicates: %s among %s IDs.", whole(r.Checked.Duplicates), whole(r.Checked.IDs)),
-		Advice:   advise(r),
 	}
 	for _, part := range []struct {
 		rows  compare.Rows
 		write func(*compare.Result) section
 	}{
 		{r.Pressure, pressure}, {r.Scaling, scaling}, {r.Latency, latency},
-		{r.Inserts, inserts}, {r.Indexes, indexes}, {r.Price, price}, {r.Outage, outages},
+		{r.Inserts, inserts}, {r.Indexes, indexes}, {r.SmallPool, smallPool}, {r.Shards, shards},
+		{r.Price, price}, {r.Outage, outages},
 	} {
 		if len(part.rows) > 0 {
 			d.Sections = append(d.Sections, part.write(r))
 		}
 	}
+	d.Advice = advise(r, d.Sections)
 	return d
 }
 
@@ -82,23 +83,20 @@ func setup(r *compare.Result) []fact {
 	if r.Server.BufferPoolBytes > 0 {
 		server += ", buffer pool " + mebibytes(float64(r.Server.BufferPoolBytes))
 	}
-	figures := fmt.Sprintf("median of %d runs in shuffled order, each after a warm-up; ± is half their range, as a share of its middle. "+
-		"Differences within it mean nothing", r.Method.Repeats)
-	if r.Method.Repeats == 1 {
-		figures = "one short run each after a warm-up, so no spread is shown"
-	}
 	return []fact{
-		{"Command", command(r.Options)},
+		{"Command", command(r)},
 		{"Server", server},
 		{"Durability", r.Server.Durability},
 		{"Client", r.Client},
 		{"Run", r.Started.Format("2006-01-02 15:04 MST") + ", " + whole(r.Seconds) + " s"},
-		{"Figures", figures},
+		{"Figures", fmt.Sprintf("the median of up to %d runs, after a warm-up. ± is half their range, as a share of its middle", r.Method.Repeats)},
+		{"Ties", "two timings are a tie unless every run of one is " + percent(100*r.Method.TieMargin) + " above every run of the other"},
 	}
 }
 
-// command spells the flags that differ from their defaults. It leaves out the DSN.
-func command(o compare.Options) string {
+// command spells the flags that differ from their defaults. It leaves out the DSNs.
+func command(r *compare.Result) string {
+	o := r.Options
 	defaults := compare.Defaults(o.Quick)
 	text := "idalloc compare"
 	for _, flag := range []struct {
@@ -113,6 +111,7 @@ func command(o compare.Options) string {
 		{o.RTT != defaults.RTT, fmt.Sprint("--rtt ", o.RTT)},
 		{o.Rows != defaults.Rows, fmt.Sprint("--rows ", o.Rows)},
 		{o.AllowSetGlobal, "--allow-set-global"},
+		{r.SmallPoolServer != nil, "--small-pool-dsn …"},
 	} {
 		if flag.given {
 			text += " " + flag.text
@@ -126,6 +125,9 @@ func warnings(r *compare.Result) []string {
 	if r.Server.Engine == scratch.SQLite {
 		all = append(all, "This is SQLite in a temporary file, with no server and no network. It says nothing of your MySQL: give --dsn for that.")
 	}
+	if r.Options.Quick {
+		all = append(all, "With --quick, runs are too short to tell close timings apart, so more of them tie. Leave it out before you decide on speed.")
+	}
 	if !r.Server.Durable {
 		all = append(all, "This server does not flush each commit, so IDs made in the database look cheaper than they are on one that does.")
 	}
@@ -138,16 +140,21 @@ func warnings(r *compare.Result) []string {
 	return all
 }
 
-// values returns a metric of each row, with NaN where it is missing.
-func values(rows compare.Rows, metric compare.Metric) []float64 {
-	all := make([]float64, len(rows))
+// figures returns a metric of each row.
+func figures(rows compare.Rows, metric compare.Metric) []compare.Figure {
+	all := make([]compare.Figure, len(rows))
 	for i, row := range rows {
-		var ok bool
-		if all[i], ok = row.Value(metric); !ok {
-			all[i] = math.NaN()
-		}
+		all[i] = row.Figures[metric]
 	}
 	return all
+}
+
+// highest returns the largest median of a metric.
+func highest(rows compare.Rows, metric compare.Metric) (most float64) {
+	for _, row := range rows {
+		most = max(most, row.Figures[metric].Median)
+	}
+	return most
 }
 
 func labels(rows compare.Rows, name func(compare.Row) string) []string {
@@ -158,4 +165,4 @@ func labels(rows compare.Rows, name func(compare.Row) string) []string {
 	return all
 }
 
-func stepOf(row compare.Row) string { return whole(row.Step) }
+func stepOf(row compare.Row) string { return short(float64(row.Step)) }

@@ -26,10 +26,14 @@ func TestEachCaptionQuotesTheFiguresThatItNames(t *testing.T) {
 	got := captions(madeUpResult())
 	want := map[string]string{
 		"load-by-step":       `11 statements with a ticket table, 21 with Leaf's .* 61 with segments .* 81 with snowflake`,
-		"speed-by-step":      `10 with a ticket table; with segments, 60 at step 1,000 and 70 at step 100,000`,
-		"speed-by-processes": `from 10 to 20 with segments .* from 30 to 40 with Leaf's .* from 50 to 60 with a ticket`,
-		"latency":            `21 µs with one buffer and 31 µs with two`,
-		"inserts":            `10 with AUTO_INCREMENT, 40 with segments, 20 with a ticket table and 30 with a NOCACHE`,
+		"speed-by-step":      `10 ±20% with a ticket table; with segments, 60 ±20% at step 1,000 and 70 ±20% at step 100,000`,
+		"speed-by-processes": `from 10 ±20% to 20 ±20% with segments .* from 30 ±20% to 40 ±20% \(a tie\) with Leaf's .* from 50 ±20% to 60 ±20% \(a tie\) with a ticket`,
+		"latency":            `21 µs ±20% with one buffer and 31 µs ±20% with two \(a tie\)`,
+		"inserts":            `AUTO_INCREMENT took 10 ±20% rows a second. Faster: Ticket table; Sequence, NOCACHE;`,
+		"small-pool-inserts": `AUTO_INCREMENT took 10 ±20% rows a second. Faster: Segments`,
+		"small-pool-reads":   `11 pages with AUTO_INCREMENT, 21 with segments, 31 with snowflake and 61 with UUIDv7.* 51 as binary and 41 as text`,
+		"shard-collisions":   `10% of rows .* over 16 shards, and 13% over 1,024.* other scheme was 53%`,
+		"shard-balance":      `21.0 times the mean with segments, 31.0 with snowflake, 41.0 with a sequence from 0 and 51.0 with vesta.* was 52.0`,
 		"index-size":         `5.00 times .* as text, 6.00 with UUIDv4 as binary, 7.00 with UUIDv7 and 4.00 with snowflake; .* 2.00 at step 10 and 3.00 at step 1,000`,
 		"price":              `lost 20 IDs and 21% of rows .* up to 22 IDs.* 23 s of outage`,
 		"outage-fallback":    `70 calls got a snowflake ID and 0 failed.* held for 2.5 s.* back 250 ms after`,
@@ -62,7 +66,7 @@ func TestTheReportSaysWhatCouldMislead(t *testing.T) {
 		"does not flush each commit":                     func(r *compare.Result) { r.Server.Durable = false },
 		"simulate 8 processes. The advice is for all 50": func(r *compare.Result) { r.Options.Processes = 50 },
 		"can be dropped: idscratch_a":                    func(r *compare.Result) { r.Server.Leftovers = []string{"idscratch_a"} },
-		"no spread is shown":                             func(r *compare.Result) { r.Method.Repeats = 1 },
+		"too short to tell close timings apart":          func(r *compare.Result) { r.Options.Quick = true },
 		"Not all tables fit in memory":                   func(r *compare.Result) { r.Server.BufferPoolBytes = 1 << 20 },
 		"Other clients ran at least 9 statements":        func(r *compare.Result) { r.Inserts[1].OtherStatements = 9 },
 		"Ticket table * 1":                               func(r *compare.Result) { r.Inserts[1].OtherStatements = 9 },
@@ -85,12 +89,13 @@ func TestTheReportSaysWhatCouldMislead(t *testing.T) {
 
 func TestAWideTableGivesUpSpreadsToFitTheTerminal(t *testing.T) {
 	r := madeUpResult()
+	r.Shards, r.Inserts = nil, nil
 	assert.NotContains(t, terminal(t, r), "do not fit here")
 	for metric := range r.Pressure[0].Figures {
 		r.Pressure[0].Figures[metric] = figure(123_456)
 	}
 	out := terminal(t, r)
 	assert.LessOrEqual(t, text.LongestLineLen(out), proseWidth)
-	assert.Equal(t, 1, strings.Count(out, "123,456 ±20%"))
+	assert.Equal(t, 1, strings.Count(out[:strings.Index(out, "»")], "123,456 ±20%"))
 	assert.Contains(t, out, "do not fit here")
 }

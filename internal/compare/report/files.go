@@ -50,12 +50,14 @@ func render(r *compare.Result) (files map[string][]byte, err error) {
 	files = map[string][]byte{}
 	image := func(c chart) string { return "img/compare-" + c.Name + ".svg" }
 	tables := map[string][][]string{"heartbeat": records(r.Heartbeat), "outage_timeline": timelineRecords(r.Rehearsals)}
+	all := []chart{d.Advice.Chart}
 	for _, s := range d.Sections {
 		tables[s.table.name] = records(s.table.rows)
-		for _, c := range s.Charts {
-			if files[image(c)], err = c.svg(); err != nil {
-				return nil, err
-			}
+		all = append(all, s.Charts...)
+	}
+	for _, c := range all {
+		if files[image(c)], err = c.svg(wide); err != nil {
+			return nil, err
 		}
 	}
 	for name, table := range tables {
@@ -71,8 +73,15 @@ func render(r *compare.Result) (files map[string][]byte, err error) {
 
 	var page, markdown bytes.Buffer
 	// The chart library escapes the text that it draws.
-	inline := func(c chart) html.HTML { return html.HTML(files[image(c)]) }
-	if err := html.Must(html.New("").Funcs(html.FuncMap{"svg": inline}).Parse(pageTemplate)).Execute(&page, d); err != nil {
+	inline := html.FuncMap{
+		"wide": func(c chart) html.HTML { return html.HTML(files[image(c)]) },
+		"narrow": func(c chart) (html.HTML, error) {
+			svg, err := c.svg(narrow)
+			return html.HTML(svg), err
+		},
+		"oneLine": oneLine,
+	}
+	if err := html.Must(html.New("").Funcs(inline).Parse(pageTemplate)).Execute(&page, d); err != nil {
 		return nil, err
 	}
 	if err := template.Must(template.New("").Funcs(template.FuncMap{"image": image}).Parse(markdownTemplate)).Execute(&markdown, d); err != nil {
@@ -85,20 +94,16 @@ func render(r *compare.Result) (files map[string][]byte, err error) {
 
 // records has a line for each figure, a shape that pivot tables and plotting tools take as it is.
 func records(rows compare.Rows) [][]string {
-	all := [][]string{{"contender", "step", "processes", "metric", "median", "min", "max", "missing", "other_statements"}}
+	all := [][]string{{"contender", "step", "processes", "metric", "median", "min", "max", "missing", "other_statements", "rate"}}
 	for _, row := range rows {
-		step := ""
-		if row.Step > 0 {
-			step = integer(row.Step)
-		}
 		for _, metric := range slices.Sorted(maps.Keys(row.Figures)) {
 			figure := row.Figures[metric]
 			numbers := []string{decimal(figure.Median), decimal(figure.Min), decimal(figure.Max)}
 			if figure.Missing != "" {
 				clear(numbers)
 			}
-			all = append(all, slices.Concat([]string{row.Contender, step, strconv.Itoa(row.Processes), string(metric)},
-				numbers, []string{figure.Missing, integer(row.OtherStatements)}))
+			all = append(all, slices.Concat([]string{row.Contender, unlessZero(row.Step), strconv.Itoa(row.Processes), string(metric)},
+				numbers, []string{figure.Missing, integer(row.OtherStatements), unlessZero(row.Rate)}))
 		}
 	}
 	return all
@@ -113,6 +118,13 @@ func timelineRecords(rehearsals []outage.Result) [][]string {
 		}
 	}
 	return all
+}
+
+func unlessZero(n int64) string {
+	if n == 0 {
+		return ""
+	}
+	return integer(n)
 }
 
 func decimal(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }

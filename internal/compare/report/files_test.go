@@ -27,9 +27,9 @@ func TestCSVLeavesAMissingFigureEmpty(t *testing.T) {
 	r := madeUpResult()
 	lose(r.Inserts[:1], compare.RowsPerSecond, "no right, sorry")
 	r.Inserts = r.Inserts[:2]
-	assert.Equal(t, `contender,step,processes,metric,median,min,max,missing,other_statements
-auto_increment,,1,rows_per_second,,,,"no right, sorry",0
-ticket,1,2,rows_per_second,20,16,24,,0
+	assert.Equal(t, `contender,step,processes,metric,median,min,max,missing,other_statements,rate
+auto_increment,,1,rows_per_second,,,,"no right, sorry",0,
+ticket,1,2,rows_per_second,20,16,24,,0,
 `, written(t, r)("inserts.csv"))
 }
 
@@ -38,8 +38,8 @@ func TestTheServersWordsStayTextInPageAndCharts(t *testing.T) {
 	r.Server.Version, r.Server.Leftovers = "8<script>&", []string{"idscratch_<script>"}
 	read := written(t, r)
 	assert.NotContains(t, read(Page), "<script>")
-	images := regexp.MustCompile(`\]\((.+)\)`).FindAllStringSubmatch(read("report.md"), -1)
-	assert.Len(t, images, 9)
+	images := regexp.MustCompile(`!\[.+\]\((.+)\)`).FindAllStringSubmatch(read("report.md"), -1)
+	assert.Len(t, images, 14)
 	for _, image := range images {
 		assert.NoError(t, xml.Unmarshal([]byte(read(image[1])), new(struct{})), image[1])
 	}

@@ -22,7 +22,7 @@ func figure(median float64) compare.Figure {
 // so that a figure in the report tells where it came from.
 func rows(contenders []contender.Contender, metrics ...compare.Metric) (all compare.Rows) {
 	for n, c := range contenders {
-		row := compare.Row{Contender: c.Name, Title: c.Title, Step: c.Step, Stepped: c.Stepped, Processes: n + 1, Figures: map[compare.Metric]compare.Figure{}}
+		row := compare.Row{Contender: c.Name, Title: c.Title, Step: c.Step, Stepped: c.Stepped, Rate: c.Rate, Processes: n + 1, Figures: map[compare.Metric]compare.Figure{}}
 		for m, metric := range metrics {
 			row.Figures[metric] = figure(float64(10*(n+1) + m))
 		}
@@ -35,6 +35,7 @@ func rows(contenders []contender.Contender, metrics ...compare.Metric) (all comp
 func madeUpResult() *compare.Result {
 	type list = []contender.Contender
 	segments, leaf, one := contender.Segments, contender.Leaf, contender.OneBuffer
+	few, many := compare.FewShards, compare.ManyShards
 	costs := []compare.Metric{compare.IDsPerSecond, compare.Statements, compare.Commits, compare.RedoBytes, compare.RedoFsyncs, compare.RowLockMS}
 	rehearsal := func(fallback sequence.Fallback, counts outage.Counts) outage.Result {
 		return outage.Result{
@@ -44,16 +45,22 @@ func madeUpResult() *compare.Result {
 	}
 	return &compare.Result{
 		Options: compare.Defaults(false),
-		Method:  compare.Method{Processes: 8, Repeats: 3, Window: time.Second, OfferedRate: 1250, LatencyCalls: 1000},
+		Method:  compare.Method{Processes: 8, Repeats: 3, Window: time.Second, OfferedRate: 1250, LatencyCalls: 1000, ArrivalRate: 10_000, TieMargin: 0.05},
 		Server:  scratch.Server{Engine: scratch.MySQL, Version: "8.4.0", Durable: true, BufferPoolBytes: 128 << 20},
 		Pressure: rows(list{contender.Ticket, leaf.At(1000), leaf.At(100_000), one.At(1000), one.At(100_000),
 			segments.At(1000), segments.At(100_000), contender.Snowflake}, costs...),
 		Scaling:   rows(list{segments.At(100), segments.At(100), leaf.At(100), leaf.At(100), contender.Ticket, contender.Ticket}, costs...),
-		Heartbeat: rows(list{contender.Adaptive}, compare.HeartbeatStatements, compare.HeartbeatCommits),
+		Heartbeat: rows(list{contender.Adaptive}, compare.HeartbeatStatements, compare.HeartbeatCommits, compare.CheckStatements),
 		Latency:   rows(list{contender.Ticket, one.At(100), segments.At(100)}, compare.P50, compare.P99, compare.P999, compare.MaxLatency),
-		Inserts:   rows(list{contender.AutoIncrement, contender.Ticket, contender.NoCache, segments.At(1000)}, compare.RowsPerSecond),
+		Inserts: rows(list{contender.AutoIncrement, contender.Ticket, contender.NoCache, segments.At(1000), contender.Snowflake,
+			contender.Order, contender.Series, contender.Gapless}, compare.RowsPerSecond),
 		Indexes: rows(list{contender.AutoIncrement, segments.At(10), segments.At(1000), contender.Snowflake, contender.UUID4Text, contender.UUID4Binary, contender.UUID7},
 			compare.PrimaryBytes, compare.SecondaryBytes, compare.AllocatedBytes, compare.DiskReads),
+		SmallPoolServer: &scratch.Server{Engine: scratch.MySQL, Version: "8.4.0", BufferPoolBytes: 8 << 20},
+		SmallPool: rows(list{contender.AutoIncrement, segments.At(1000), contender.Snowflake, contender.UUID4Text, contender.UUID4Binary, contender.UUID7},
+			compare.RowsPerSecond, compare.PagesRead, compare.TableBytes),
+		Shards: rows(list{contender.AutoIncrement, segments.At(1000), contender.Snowflake.Per(compare.LowRate), contender.SnowflakeFromZero.Per(compare.LowRate),
+			contender.VestaPeak.Per(compare.LowRate)}, few.Collisions, few.ByModulo, few.ByHash, many.Collisions, many.ByModulo, many.ByHash),
 		Price:  rows(list{segments.At(100), segments.At(1000)}, compare.LostPerRestart, compare.OutOfOrder, compare.FurthestBehind, compare.RiddenOut),
 		Outage: rows(list{contender.WithFallback(sequence.FallbackSnowflake), contender.WithFallback(sequence.FallbackNone)}, compare.Numbers),
 		Rehearsals: []outage.Result{

@@ -20,7 +20,7 @@ func latency(r *compare.Result) section {
 		{metric: compare.MaxLatency, title: "Max", format: micros},
 	}
 	s := section{
-		Title: "Latency of one call", Topic: "Latency",
+		Title: "Latency of one call",
 		Method: fmt.Sprintf("One process was offered %s calls a run at %s a second, whether or not earlier calls had returned, with %s. "+
 			"Times include waiting in line, which the ticket table's calls do for %d connections.",
 			whole(r.Method.LatencyCalls), whole(r.Method.OfferedRate), delay, scratch.PoolSize),
@@ -32,17 +32,18 @@ func latency(r *compare.Result) section {
 	for _, c := range columns {
 		percentiles = append(percentiles, c.title)
 		for i, entrant := range []contender.Contender{two, one, contender.Ticket} {
-			value, _ := r.Latency.Value(entrant, c.metric) // a log scale leaves zeros out
-			lines[i].values = append(lines[i].values, value)
+			figure, _ := r.Latency.Figure(entrant, c.metric) // a log scale leaves zeros out
+			lines[i].figures = append(lines[i].figures, figure)
 		}
 	}
 	facts := &lookup{rows: r.Latency}
+	withOne, withTwo := facts.figure(one, compare.P99), facts.figure(two, compare.P99)
 	s.add(chart{
 		Name: "latency", Title: "One buffer against two", measure: "Time that a call took (log scale)",
-		Caption: fmt.Sprintf("At %s calls a second and step %d, 99 calls in 100 took at most %s with one buffer and %s with two.",
-			whole(r.Method.OfferedRate), compare.LatencyStep, micros(facts.get(one, compare.P99)), micros(facts.get(two, compare.P99))),
+		Caption: fmt.Sprintf("At %s calls a second and step %d, 99 calls in 100 took at most %s with one buffer and %s with two%s.",
+			whole(r.Method.OfferedRate), compare.LatencyStep, withSpread(withOne, micros), withSpread(withTwo, micros), tieRemark(r.Method, withOne, withTwo)),
 		across: "Percentile",
-		draw:   logLines(percentiles, micros, lines...),
+		plot:   logLines(percentiles, micros, lines...),
 	}, facts)
 	return s
 }

@@ -33,6 +33,29 @@ func number(value float64) string {
 	}
 }
 
+// short writes a round number for an axis: 0.001, 500, 20k, 1M.
+func short(value float64) string {
+	unit := 0
+	for ; value >= 999.5 && unit < 4; unit++ {
+		value /= 1000
+	}
+	return threeDigits(value) + []string{"", "k", "M", "G", "T"}[unit]
+}
+
+// ratio writes a multiple: 1.00, 1.88, 16.0, 1,024.
+func ratio(value float64) string {
+	switch {
+	case value < 9.995:
+		return fmt.Sprintf("%.2f", value)
+	case value < 99.95:
+		return fmt.Sprintf("%.1f", value)
+	}
+	return whole(value)
+}
+
+// share is a percentage that keeps 99.9 apart from 100, and a rare event apart from none.
+func share(value float64) string { return number(value) + "%" }
+
 func threeDigits(value float64) string { return strconv.FormatFloat(value, 'g', 3, 64) }
 
 // span writes seconds in the unit that suits them.

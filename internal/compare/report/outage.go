@@ -12,7 +12,7 @@ import (
 func outages(r *compare.Result) section {
 	plan := r.Rehearsals[0].Plan
 	s := section{
-		Title: "An outage", Topic: "Outage",
+		Title: "An outage",
 		Method: fmt.Sprintf("%s made %s calls a second each. After %s their connections were closed and refused for %s. "+
 			"Recovery runs from the link's return until all were back on numbers.",
 			processes(plan.Processes), whole(plan.ProcessRate), duration(plan.Before), duration(plan.Down)),
@@ -24,9 +24,7 @@ func outages(r *compare.Result) section {
 			{metric: compare.RecoverySeconds, title: "Time to\nrecover", format: span},
 			{metric: compare.Duplicates, title: "Duplicates", format: whole[float64]},
 		}},
-	}
-	if r.Method.Repeats > 1 {
-		s.Remarks = []string{"The runs went side by side, each on its own sequence and connections. The charts and their sentences are of the first."}
+		Remarks: []string{"The runs went side by side, each on its own sequence and connections. The charts and their sentences are of the first."},
 	}
 	for _, rehearsal := range r.Rehearsals {
 		s.add(timeline(rehearsal), &lookup{})
@@ -42,22 +40,24 @@ func timeline(r outage.Result) chart {
 	var seconds []string
 	numbers, snowflakes, failed := series{name: "Numbers", color: blue}, series{name: "Snowflake IDs", color: green}, series{name: "Failed calls", color: red}
 	for _, tick := range r.Timeline {
-		rate := func(calls int64) float64 { return float64(calls) / r.Plan.Tick.Seconds() }
+		rate := func(calls int64) compare.Figure {
+			return compare.Figure{Median: float64(calls) / r.Plan.Tick.Seconds()}
+		}
 		label := ""
 		if tick.Seconds == math.Trunc(tick.Seconds) {
 			label = whole(tick.Seconds)
 		}
 		seconds = append(seconds, label)
-		numbers.values = append(numbers.values, rate(tick.Numbers))
-		snowflakes.values = append(snowflakes.values, rate(tick.Snowflakes))
-		failed.values = append(failed.values, rate(tick.FailedCalls))
+		numbers.figures = append(numbers.figures, rate(tick.Numbers))
+		snowflakes.figures = append(snowflakes.figures, rate(tick.Snowflakes))
+		failed.figures = append(failed.figures, rate(tick.FailedCalls))
 	}
 	return chart{
-		Name: name, Title: "An outage " + with, measure: "Calls a second, by what they got", height: 360,
+		Name: name, Title: "An outage " + with, measure: "Calls a second, by what they got",
 		Caption: fmt.Sprintf("In one cut of %s %s, %s calls got a snowflake ID and %s failed. %s",
 			duration(r.Plan.Down), with, whole(r.Snowflakes), whole(r.FailedCalls), course(r)),
 		across: fmt.Sprintf("Seconds (the link is cut from %s to %s)", number(r.Plan.Before.Seconds()), number((r.Plan.Before + r.Plan.Down).Seconds())),
-		draw:   stackedBars(seconds, numbers, snowflakes, failed),
+		plot:   stackedBars(seconds, numbers, snowflakes, failed),
 	}
 }
 

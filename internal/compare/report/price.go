@@ -4,13 +4,12 @@ import (
 	"fmt"
 
 	"github.com/idalloc/idalloc/internal/compare"
-	"github.com/idalloc/idalloc/internal/compare/contender"
 )
 
 func price(r *compare.Result) section {
 	rate := number(r.Options.ProcessRate())
 	s := section{
-		Title: "The price of a large step", Topic: "Gaps and order",
+		Title: "The price of a large step",
 		Method: fmt.Sprintf("A process was restarted, or cut off, at three points in a segment. The IDs that it still served after the cut are shown as time at %s IDs a second. "+
 			"For order, each row went to one of %s at random; a row is out of order if an earlier one has a higher ID.", rate, processes(r.Method.Processes)),
 		table: table{name: "price", rows: r.Price, columns: []column{
@@ -21,7 +20,7 @@ func price(r *compare.Result) section {
 		}},
 	}
 	facts := &lookup{rows: r.Price}
-	c := contender.Segments.At(compare.DefaultStep)
+	c := defaultSegments
 	s.add(chart{
 		Name: "price", Title: "What a step costs and buys", measure: "IDs, or seconds (log scale). At step 1 there is no buffer",
 		Caption: fmt.Sprintf("At step %s, a restart typically lost %s IDs and %s of rows were out of order, by up to %s IDs. "+
@@ -29,10 +28,10 @@ func price(r *compare.Result) section {
 			whole(c.Step), facts.text(c, compare.LostPerRestart), percent(facts.get(c, compare.OutOfOrder)),
 			facts.text(c, compare.FurthestBehind), span(facts.get(c, compare.RiddenOut))),
 		across: stepAxis,
-		draw: logLines(labels(r.Price, stepOf), number,
-			series{name: "Furthest behind, IDs", color: pink, values: values(r.Price, compare.FurthestBehind)},
-			series{name: "IDs lost per restart", color: red, values: values(r.Price, compare.LostPerRestart)},
-			series{name: "Seconds of outage ridden out", color: green, values: values(r.Price, compare.RiddenOut)}),
+		plot: logLines(labels(r.Price, stepOf), short,
+			series{name: "Furthest behind, IDs", color: pink, figures: figures(r.Price, compare.FurthestBehind)},
+			series{name: "IDs lost per restart", color: red, figures: figures(r.Price, compare.LostPerRestart)},
+			series{name: "Seconds of outage ridden out", color: green, figures: figures(r.Price, compare.RiddenOut)}),
 	}, facts)
 	return s
 }

@@ -25,18 +25,23 @@ type table struct {
 	rows      compare.Rows
 	columns   []column
 	byProcess bool
+	// noStep leaves out that column, and puts a step into its row's name.
+	noStep bool
 }
 
 // cell is a figure as text.
 type cell struct{ Value, Spread string }
+
+// String gives the value with its spread.
+func (c cell) String() string { return strings.TrimSpace(c.Value + " " + c.Spread) }
 
 // grid is a table as text, ready for any medium.
 type grid struct {
 	Header []string
 	Rows   [][]cell
 	Notes  []string
-	// firstFigure is the first column that holds figures.
-	firstFigure int
+	// FirstFigure is the first column that holds figures.
+	FirstFigure int
 }
 
 const (
@@ -71,22 +76,27 @@ func (c column) cell(figure compare.Figure) cell {
 
 func (t table) grid() grid {
 	g := grid{Header: []string{"Contender", "Step"}}
+	if t.noStep {
+		g.Header = g.Header[:1]
+	}
 	if t.byProcess {
 		g.Header = append(g.Header, "Processes")
 	}
-	g.firstFigure = len(g.Header)
+	g.FirstFigure = len(g.Header)
 	for _, c := range t.columns {
 		g.Header = append(g.Header, c.title)
 	}
 	var others int64
 	for _, row := range t.rows {
-		cells := []cell{{Value: row.Title}, {}}
+		cells := []cell{{Value: row.Title + rateOf(row)}, {}}
+		if t.noStep {
+			cells = []cell{{Value: label(row)}}
+		} else if row.Step > 0 {
+			cells[1].Value = whole(row.Step)
+		}
 		if row.OtherStatements > 0 {
 			cells[0].Value += disturbedMark
 			others += row.OtherStatements
-		}
-		if row.Step > 0 {
-			cells[1].Value = whole(row.Step)
 		}
 		if t.byProcess {
 			cells = append(cells, cell{Value: whole(row.Processes)})
@@ -137,5 +147,12 @@ func label(row compare.Row) string {
 	if row.Stepped {
 		return strings.TrimSuffix(row.Title, ", two buffers") + ", step " + whole(row.Step)
 	}
-	return row.Title
+	return row.Title + rateOf(row)
+}
+
+func rateOf(row compare.Row) string {
+	if row.Rate == 0 {
+		return ""
+	}
+	return ", " + short(float64(row.Rate)) + "/s"
 }

@@ -39,10 +39,23 @@ func Terminal(w io.Writer, r *compare.Result) error {
 		}
 	}
 	fmt.Fprintf(&out, "\n%s\n\n", d.Check)
+	// The advice comes last, which is what a terminal shows when the run ends.
 	heading("Advice")
+	for _, p := range d.Advice.Picks {
+		writeItem(&out, "", p.When+": "+p.Scheme+".")
+		for _, why := range p.Reasons {
+			writeItem(&out, "  » ", why.Text)
+		}
+		writeItem(&out, "  · ", p.Mind)
+	}
+	out.WriteString("\n")
 	writeItem(&out, "", d.Advice.Lead)
 	fmt.Fprintf(&out, "\n    %s\n\n", d.Advice.SQL)
-	writeFacts(&out, d.Advice.Costs)
+	var costs []fact
+	for _, c := range d.Advice.Costs {
+		costs = append(costs, c.fact)
+	}
+	writeFacts(&out, costs)
 	out.WriteString("\n")
 	writeItem(&out, "", d.Advice.Remark)
 	_, err := io.WriteString(w, out.String())
@@ -100,7 +113,7 @@ func (g grid) fitted() grid {
 	}
 	dropped := false
 	for _, cells := range g.Rows {
-		for i := g.firstFigure + 1; i < len(cells); i++ {
+		for i := g.FirstFigure + 1; i < len(cells); i++ {
 			dropped = dropped || cells[i].Spread != ""
 			cells[i].Spread = ""
 		}
@@ -141,5 +154,5 @@ func (g grid) Markdown() string {
 		titles[i] = oneLine(title)
 	}
 	g.Header = titles
-	return g.writer(func(_ int, c cell) string { return strings.TrimSpace(c.Value + " " + c.Spread) }).RenderMarkdown()
+	return g.writer(func(_ int, c cell) string { return c.String() }).RenderMarkdown()
 }

@@ -22,7 +22,7 @@ import (
 	_ "modernc.org/sqlite" // the driver of the temporary file
 
 	"github.com/idalloc/idalloc/internal/compare/netfault"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // tableMark starts the name of every scratch table; a random part of each run's own follows it.
@@ -36,9 +36,9 @@ type DB struct {
 	// Server describes what is being measured.
 	Server Server
 
-	config   *mysql.Config // nil on SQLite
-	dir      string        // empty on MySQL
-	embedded store.Store   // nil on MySQL
+	config   *mysql.Config   // nil on SQLite
+	dir      string          // empty on MySQL
+	embedded *sqlstore.Store // nil on MySQL
 	admin    *sqlx.DB
 	prefix   string
 	names    atomic.Int64

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
+	"github.com/jmoiron/sqlx"
 
 	"github.com/idalloc/idalloc/internal/compare/ledger"
 )
@@ -79,7 +80,7 @@ func (db *DB) NewOrders(ctx context.Context, key KeyType) (*Orders, error) {
 
 // Insert adds a row for each ID in one statement. The rows' places in order of arrival, counted
 // from first, decide their customers, so every table gets the same ones.
-func (o *Orders) Insert(ctx context.Context, pool *sql.DB, first int, ids ...ledger.ID) (sql.Result, error) {
+func (o *Orders) Insert(ctx context.Context, to sqlx.ExecerContext, first int, ids ...ledger.ID) (sql.Result, error) {
 	statement := []byte("INSERT INTO " + o.table + " (id, customer, note) VALUES ")
 	for i, id := range ids {
 		// New customers keep coming. With a fixed set, all leaves of their index would split at once.
@@ -87,7 +88,7 @@ func (o *Orders) Insert(ctx context.Context, pool *sql.DB, first int, ids ...led
 		customer := rand.NewPCG(row, 0).Uint64() % (1 + row/10)
 		statement = fmt.Appendf(statement, "(%s, %d, '%s'),", o.key.literal(id), customer, note)
 	}
-	return pool.ExecContext(ctx, string(statement[:len(statement)-1]))
+	return to.ExecContext(ctx, string(statement[:len(statement)-1]))
 }
 
 // Drop drops the table.

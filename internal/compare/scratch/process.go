@@ -72,6 +72,9 @@ func (p *Process) Heartbeat(ctx context.Context) error {
 	return p.controls.Heartbeat(ctx)
 }
 
+// Check has the allocator check the database now, as it does every five minutes.
+func (p *Process) Check(ctx context.Context) error { return p.controls.Refresh(ctx) }
+
 // Close stops the process.
 func (p *Process) Close() error {
 	var errs []error

@@ -5,13 +5,15 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/series"
 	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // watchedStore counts a process's calls of its store. On SQLite, which has no connection to cut,
 // it is also where a cut link fails them.
 type watchedStore struct {
-	store.Store
+	*sqlstore.Store
 	process *Process
 }
 
@@ -62,6 +64,19 @@ func (s *watchedStore) OldestWorker(ctx context.Context) (worker store.Worker, n
 func (s *watchedStore) SwapWorker(ctx context.Context, old, next store.Worker) (matched bool, err error) {
 	err = s.watch(func() error { matched, err = s.Store.SwapWorker(ctx, old, next); return err })
 	return matched, err
+}
+
+// SeriesFormat is the format of every series.
+const SeriesFormat = "SO-{yyyy}{mm}{dd}-{n:6}"
+
+// Series implements [series.Store] with no query, since id_series has no scratch copy and must
+// not be touched. A process reads a definition once, before anything is measured.
+func (s *watchedStore) Series(_ context.Context, name string) (series.Definition, error) {
+	return series.Definition{Name: name, Format: SeriesFormat}.Complete()
+}
+
+func (s *watchedStore) InsertPeriod(ctx context.Context, row series.NewRow) error {
+	return s.watch(func() error { return s.Store.InsertPeriod(ctx, row) })
 }
 
 // Close leaves the SQLite store open, since all processes share it.
