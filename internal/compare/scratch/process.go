@@ -28,7 +28,6 @@ type Process struct {
 	pool      *sql.DB
 	allocator *allocator.Allocator
 	store     *watchedStore
-	controls  settings.Controls
 	// calls goes up as each call of the store begins, and returns as it ends.
 	calls, returns atomic.Int64
 }
@@ -61,19 +60,19 @@ func (p *Process) Allocator(ctx context.Context, options ...allocator.Option) (_
 			return nil, err
 		}
 	}
-	p.allocator, err = allocator.OpenStore(ctx, p.store, append(options,
-		allocator.WithLogger(slog.New(slog.DiscardHandler)),
-		func(s *settings.Settings) { s.Expose = func(c settings.Controls) { p.controls = c } })...)
+	p.allocator, err = allocator.OpenStore(ctx, p.store, append(options, allocator.WithLogger(slog.New(slog.DiscardHandler)))...)
 	return p.allocator, err
 }
 
 // Heartbeat has the allocator do now what it does about once a minute.
 func (p *Process) Heartbeat(ctx context.Context) error {
-	return p.controls.Heartbeat(ctx)
+	return settings.ControlsOf(p.allocator).Heartbeat(ctx)
 }
 
 // Check has the allocator check the database now, as it does every five minutes.
-func (p *Process) Check(ctx context.Context) error { return p.controls.Refresh(ctx) }
+func (p *Process) Check(ctx context.Context) error {
+	return settings.ControlsOf(p.allocator).Refresh(ctx)
+}
 
 // Close stops the process.
 func (p *Process) Close() error {
