@@ -4,6 +4,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/compare"
@@ -134,7 +135,11 @@ func warnings(r *compare.Result) []string {
 	if r.Method.Processes < r.Options.Processes {
 		all = append(all, fmt.Sprintf("The experiments simulate %s. The advice is for all %s.", processes(r.Method.Processes), whole(r.Options.Processes)))
 	}
-	if tables := r.Server.Leftovers; len(tables) > 0 {
+	tables := r.Server.Leftovers
+	if r.SmallPoolServer != nil {
+		tables = slices.Concat(tables, r.SmallPoolServer.Leftovers)
+	}
+	if len(tables) > 0 {
 		all = append(all, "These scratch tables belong to another run. If none is going on, it was killed and they can be dropped: "+strings.Join(tables, ", ")+".")
 	}
 	return all

@@ -66,6 +66,7 @@ func TestTheReportSaysWhatCouldMislead(t *testing.T) {
 		"does not flush each commit":                     func(r *compare.Result) { r.Server.Durable = false },
 		"simulate 8 processes. The advice is for all 50": func(r *compare.Result) { r.Options.Processes = 50 },
 		"can be dropped: idscratch_a":                    func(r *compare.Result) { r.Server.Leftovers = []string{"idscratch_a"} },
+		"can be dropped: idscratch_b":                    func(r *compare.Result) { r.SmallPoolServer.Leftovers = []string{"idscratch_b"} },
 		"too short to tell close timings apart":          func(r *compare.Result) { r.Options.Quick = true },
 		"Not all tables fit in memory":                   func(r *compare.Result) { r.Server.BufferPoolBytes = 1 << 20 },
 		"Other clients ran at least 9 statements":        func(r *compare.Result) { r.Inserts[1].OtherStatements = 9 },
