@@ -120,6 +120,10 @@ func TestSequencesMadeLaterKeepToTheirSite(t *testing.T) {
 		require.ErrorContains(t, first.session().try(fmt.Sprint("UPDATE id_alloc SET max_id = ", euStart)), store.SiteConstraint)
 		eu.fails("first site only", "create", "invoices", "--max-value", "9999")
 		eu.fails("first site only", "series", "create", "so", "--format", "SO-{yyyy}-{n:6}")
+		eu.Admin.MustExec("CREATE TABLE carts (id BIGINT AUTO_INCREMENT PRIMARY KEY)")
+		eu.fails("first site", "adopt", "carts", "--table", "carts.id")
+		eu.Admin.MustExec("INSERT INTO carts VALUES ()")
+		require.EqualValues(t, 1, value[int64](eu, "SELECT id FROM carts"), "the refusal left AUTO_INCREMENT alone")
 		eu.firstRelease().fails(store.SiteConstraint, "create", "old")
 		first.fails("site list", "advance", "orders", "--to", fmt.Sprint(euStart), "--yes")
 

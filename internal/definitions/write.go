@@ -3,6 +3,7 @@
 package definitions
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"database/sql"
@@ -114,12 +115,10 @@ func (f File) Write(w io.Writer) error {
 	if len(f.Series) > 0 {
 		root.Content = append(root.Content, scalar("series", true), section(f.Series))
 	}
-	encoder := yaml.NewEncoder(w)
+	buffered := bufio.NewWriter(w)
+	encoder := yaml.NewEncoder(buffered)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(root); err != nil {
-		return err
-	}
-	return encoder.Close()
+	return cmp.Or(encoder.Encode(root), encoder.Close(), buffered.Flush())
 }
 
 func section(entries []Entry) *yaml.Node {
