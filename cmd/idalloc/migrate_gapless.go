@@ -13,7 +13,7 @@ var gooseAnnotation = regexp.MustCompile(`(?m)^-- \+goose.*\n`)
 
 // printGaplessSchema prints the one migration that package gapless needs.
 func printGaplessSchema(cmd *cobra.Command) error {
-	migration, err := migrations.FS.ReadFile("mysql/00008_gapless.sql")
+	migration, err := migrations.FS.ReadFile("mysql/00007_gapless.sql")
 	if err != nil {
 		return err
 	}

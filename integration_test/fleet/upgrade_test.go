@@ -43,6 +43,7 @@ func TestMixedFleetThroughMigrationOutageAndFailover(t *testing.T) {
 	for _, f := range fleets[:2] {
 		requireReleasesShareAdministration(t, f.root(primary), first, today)
 	}
+	requireFirstReleaseIgnoresKind(t, firstFences.root(primary), first, today)
 
 	each(fleets, func(p *process) { p.route.Cut() }, (*process).awaitOutage)
 	each(fleets, func(p *process) { p.route.Heal() }, (*process).awaitNumbers)
@@ -78,4 +79,15 @@ func requireReleasesShareAdministration(t *testing.T, dsn string, first, today r
 		require.Contains(t, other.ok(t, dsn, "list"), name)
 		other.ok(t, dsn, "drop", name, "--yes")
 	}
+}
+
+// requireFirstReleaseIgnoresKind has it draw numbers from a sequence by time, and keep the kind when it alters that.
+func requireFirstReleaseIgnoresKind(t *testing.T, dsn string, first, today release) {
+	today.ok(t, dsn, "create", "events", "--kind", "snowflake")
+	require.EqualValues(t, 1, first.next(t, dsn, "events"))
+	first.ok(t, dsn, "alter", "events", "--step", "5")
+	require.Greater(t, today.next(t, dsn, "events"), int64(1<<53))
+	today.ok(t, dsn, "alter", "events", "--kind", "segments")
+	require.EqualValues(t, 2, today.next(t, dsn, "events"))
+	today.ok(t, dsn, "drop", "events", "--yes")
 }

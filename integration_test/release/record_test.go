@@ -10,6 +10,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/integration_test/rig"
 	"github.com/idalloc/idalloc/internal/release"
 )
@@ -26,7 +27,10 @@ func ownerOf(t *testing.T, stateDir, address string) []string {
 
 func copyState(t *testing.T, from, to string, replacements []string) {
 	require.NoError(t, os.MkdirAll(to, 0o750))
-	for _, name := range []string{"slot-0.lease.json", "slot-0.sequences.json"} {
+	paths, err := filepath.Glob(filepath.Join(from, "slot-0.*.*"))
+	require.NoError(t, err)
+	for _, path := range paths {
+		name := filepath.Base(path)
 		text := strings.NewReplacer(replacements...).Replace(release.ReadFile(t, filepath.Join(from, name)))
 		require.NoError(t, os.WriteFile(filepath.Join(to, name), []byte(text), 0o600))
 	}
@@ -45,17 +49,26 @@ func recordFormat(t *testing.T) {
 		}
 		idalloc(t, "gen", "--dsn", dsn)
 	}
+	sqlite := sqlx.MustOpen("sqlite", file)
+	storeLaterFeatures(t, db.DSN, db.Admin)
+	storeLaterFeatures(t, "sqlite:"+file, sqlite)
+	require.Equal(t, "INV-2026-00001", nextInvoice(t, db.Admin))
 
 	stateDir := t.TempDir()
 	idalloc(t, "next", "orders", "--dsn", db.DSN, "--state-dir", stateDir)
 	idalloc(t, "next", "orders", "--dsn", "sqlite:"+file)
+	// The state is copied from a running process, whose journal has a name that the list lacks.
+	ids, err := allocator.Open(t.Context(), db.DSN, allocator.WithStateDir(stateDir))
+	require.NoError(t, err)
+	_, err = ids.Sequence(t.Context(), "events")
+	require.NoError(t, err)
 	copyState(t, stateDir, filepath.Join(dir, "state"), ownerOf(t, stateDir, server.Addr+"/"+db.Name))
+	require.NoError(t, ids.Close())
 	idalloc(t, "gen", "--worker", "7", "--state-file", filepath.Join(dir, "worker7.state"))
 
 	// A dump is loaded into another server, and a fence would blur the counters.
 	const anonymous = "UPDATE id_worker SET holder = ''; UPDATE id_server SET fence_enabled = FALSE"
 	db.Admin.MustExec(anonymous)
-	sqlite := sqlx.MustOpen("sqlite", file)
 	sqlite.MustExec(anonymous + "; VACUUM")
 	require.NoError(t, sqlite.Close())
 	require.NoError(t, os.Remove(file+".lock"))

@@ -39,19 +39,26 @@ func TestWhatEachReleaseStoredOpens(t *testing.T) {
 	require.NotEmpty(t, formats)
 	for _, stored := range formats {
 		t.Run(filepath.Base(stored), func(t *testing.T) {
-			dir := t.TempDir()
+			dir, later := t.TempDir(), filepath.Base(stored) != "1"
 			require.NoError(t, os.CopyFS(dir, os.DirFS(stored)))
 			t.Run("SQLite", func(t *testing.T) {
 				file := filepath.Join(dir, "ids.db")
 				db := sqlx.MustOpen("sqlite", file)
 				defer db.Close()
 				checkTables(t, "sqlite:"+file, db)
+				if later {
+					checkLaterFeatures(t, "sqlite:"+file)
+				}
 			})
 			t.Run("MySQL", func(t *testing.T) {
 				db := loadDump(t, dir)
 				checkTables(t, db.DSN, db.Admin)
+				if later {
+					checkLaterFeatures(t, db.DSN)
+					assert.Equal(t, "INV-2026-00002", nextInvoice(t, db.Admin))
+				}
 			})
-			t.Run("state directory", func(t *testing.T) { checkStateDir(t, dir) })
+			t.Run("state directory", func(t *testing.T) { checkStateDir(t, dir, later) })
 			t.Run("state file", func(t *testing.T) {
 				path := filepath.Join(dir, "worker7.state")
 				before := release.ReadFile(t, path)
@@ -90,7 +97,7 @@ func checkTables(t *testing.T, dsn string, db *sqlx.DB) {
 	assert.Regexp(t, `(?s)fallback +snowflake53.*description +a tenant's`, idalloc(t, "show", "訂單/7", "--dsn", dsn))
 }
 
-func checkStateDir(t *testing.T, dir string) {
+func checkStateDir(t *testing.T, dir string, later bool) {
 	db := loadDump(t, dir)
 	idalloc(t, "migrate", "--dsn", db.DSN)
 	proxy := rig.NewProxy(t, rig.Shared(t).Addr)
@@ -113,6 +120,10 @@ func checkStateDir(t *testing.T, dir string) {
 	require.NoError(t, db.Admin.Get(&leased, "SELECT worker, `until` FROM id_worker WHERE token IS NOT NULL"))
 	assert.Equal(t, leased.Worker, parts.Worker)
 	assert.Less(t, parts.Time, time.Unix(leased.Until, 0))
+	if later {
+		_, err = ids.Sequence(t.Context(), "events")
+		require.NoError(t, err, "it is in the journal")
+	}
 
 	proxy.Heal()
 	require.NoError(t, ids.Wait(t.Context()))

@@ -18,7 +18,7 @@ func (db *DB) CreateGapless(ctx context.Context) error {
 	if db.created[db.prefix+gaplessTables] {
 		return nil
 	}
-	script, err := migrations.FS.ReadFile("mysql/00008_gapless.sql")
+	script, err := migrations.FS.ReadFile("mysql/00007_gapless.sql")
 	if err != nil {
 		return err
 	}
