@@ -76,11 +76,20 @@ func TestALimitOfTwoConnectionsIsNoOutage(t *testing.T) {
 	})
 }
 
+// awaitStatement returns once a statement that starts so is running, as one does that waits for a lock.
+func awaitStatement(t *testing.T, db *rig.Database, start string) {
+	require.Eventually(t, func() bool {
+		var running int
+		err := db.Admin.Get(&running, "SELECT COUNT(*) FROM information_schema.processlist WHERE db = ? AND info LIKE ?", db.Name, start+"%")
+		return err == nil && running > 0
+	}, time.Minute, 5*time.Millisecond)
+}
+
 // A lock wait lasts half the timeout, which here is longer than the whole test may take. So it
 // fails if any call on a free row has to wait for a connection that waits for a lock.
 func TestLockedRowsHoldUpNoOtherSequence(t *testing.T) {
 	onBothServers(t, func(t *testing.T, server *rig.Server) {
-		for _, c := range []struct{ locked, connections int }{{4, 0}, {9, 0}, {64, 0}, {9, 2}} {
+		for _, c := range []struct{ locked, connections int }{{4, 0}, {9, 0}, {64, 0}, {9, 2}, {9, 1}} {
 			t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
 				db := migrated(t, server, unbufferedRows("locked", c.locked+1)+unbufferedRows("free", 4))
 				dsn := newUser(db, fmt.Sprint("WITH MAX_USER_CONNECTIONS ", c.connections)).FormatDSN()
@@ -93,11 +102,9 @@ func TestLockedRowsHoldUpNoOtherSequence(t *testing.T) {
 				admin.MustExec("UPDATE id_alloc SET description = 'held' WHERE biz_tag LIKE 'locked%'")
 				var waiting errgroup.Group
 				waiting.Go(func() error { return drawNumbers(t.Context(), locked, 1) })
-				require.Eventually(t, func() bool {
-					var waits int
-					err := db.Admin.Get(&waits, "SELECT COUNT(*) FROM information_schema.processlist WHERE db = ? AND info LIKE 'UPDATE id_alloc%'", db.Name)
-					return err == nil && waits > 0
-				}, time.Minute, 5*time.Millisecond)
+				if c.connections != 1 { // with one, no statement may wait
+					awaitStatement(t, db, "UPDATE id_alloc")
+				}
 
 				ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
 				defer cancel()
@@ -113,6 +120,58 @@ func TestLockedRowsHoldUpNoOtherSequence(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestALockedRangeHoldsUpOnlyThoseWhoInsertIntoIt(t *testing.T) {
+	t.Parallel()
+	db := migrated(t, rig.Shared(t), unbufferedRows("tenant", 2)+unbufferedRows("free", 4))
+	ids := open(t, db.DSN, allocator.WithTimeout(10*time.Minute))
+	free := openRows(t, ids, "free", 4)
+	admin := db.Admin.MustBegin()
+	defer func() { _ = admin.Rollback() }()
+	admin.MustExec("UPDATE id_alloc SET description = 'held' WHERE biz_tag LIKE 'tenant%'")
+	var signUps errgroup.Group
+	for i := range 18 {
+		signUps.Go(func() error {
+			_, err := ids.Ensure(t.Context(), fmt.Sprint("tenant", 100+i))
+			return err
+		})
+	}
+	awaitStatement(t, db, "INSERT INTO id_alloc")
+
+	ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
+	defer cancel()
+	require.NoError(t, drawNumbers(ctx, free, 25))
+	_, err := viaServer(t, rig.Binary(t), db.DSN).Sequence(ctx, "tenant1")
+	require.NoError(t, err, "through a server, too, opening a sequence waits for no lock")
+	require.NoError(t, admin.Commit())
+	require.NoError(t, signUps.Wait())
+}
+
+func TestAFailoverThatLosesTheMigrationIsNoOutage(t *testing.T) {
+	t.Parallel()
+	db := migrated(t, rig.Shared(t), unbufferedRow)
+	sequence := openSequence(t, open(t, db.DSN, patient), "unbuffered")
+	require.EqualValues(t, 1, next(t, sequence))
+	db.Admin.MustExec("ALTER TABLE id_alloc DROP CONSTRAINT `set kind to segments, or give the sequence a fallback in force`, " +
+		"DROP kind, DROP column_min, DROP column_max")
+	require.EqualValues(t, 2, next(t, sequence))
+}
+
+// A statement takes a third of the timeout here, and a new connection longer than all of it.
+func TestASlowDatabaseIsNoOutage(t *testing.T) {
+	rig.Slow(t)
+	t.Parallel()
+	server := rig.Shared(t)
+	db, proxy := migrated(t, server, unbufferedRows("s", 16)), rig.NewProxy(t, server.Addr)
+	ids := open(t, proxy.DSN(db))
+	sequences := openRows(t, ids, "s", 16)
+	for _, latency := range []time.Duration{20 * time.Millisecond, 600 * time.Millisecond} {
+		proxy.Latency(latency)
+		require.NoError(t, drawNumbers(t.Context(), sequences, 3))
+	}
+	proxy.Heal()
+	require.Zero(t, ids.Stats().Outages)
 }
 
 func TestAllocatorsThatOpenAtOnceAllGetALeaseAndANumber(t *testing.T) {

@@ -62,8 +62,7 @@ type Supply struct {
 type Stream struct {
 	supply *Supply
 	block  atomic.Pointer[block]
-	// refilling is held while a block is made. It is a channel, so that waiting
-	// for it can be cancelled.
+	// refilling lets one caller make the next block while the others wait for it.
 	refilling chan struct{}
 
 	mu     sync.Mutex // held while a block is opened or closed
@@ -95,17 +94,12 @@ func (s *Stream) Next(ctx context.Context, layout *snowflake.Layout) (int64, err
 	if id, ok := s.fromBlock(layout); ok {
 		return id, nil
 	}
-	// A context that has ended matters only to a caller who would have to wait.
 	select {
 	case s.refilling <- struct{}{}:
-	default:
-		select {
-		case s.refilling <- struct{}{}:
-		case <-ctx.Done():
-			return 0, ctx.Err()
-		}
+		defer func() { <-s.refilling }()
+	case <-ctx.Done():
+		// It goes ahead out of turn, and fails only if the layout's rate would make it wait.
 	}
-	defer func() { <-s.refilling }()
 	if id, ok := s.fromBlock(layout); ok {
 		return id, nil
 	}
@@ -144,7 +138,7 @@ func (s *Stream) openBlock(ctx context.Context, layout *snowflake.Layout) (int64
 		}
 	}
 	s.served, s.size, s.opened = s.served+1, size, time.Now()
-	if count > 1 {
+	if s.closeBlock(); count > 1 {
 		s.block.Store(&block{first: first + 1, count: count - 1, layout: layout, outage: outage})
 		s.expiry.Reset(blockLife)
 	}

@@ -89,3 +89,24 @@ func TestSnowflake53WastesNoID(t *testing.T) {
 		require.Equal(t, first+100, draw(t, stream, snowflake.Snowflake53, 1)[0])
 	})
 }
+
+func TestAContextThatHasEndedCostsNoID(t *testing.T) {
+	stream, _ := inOutage(t, snowflake.Snowflake)
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	drawn := make([]int64, 80_000)
+	var callers sync.WaitGroup
+	for own := range slices.Chunk(drawn, 10_000) {
+		callers.Go(func() {
+			var err error
+			for i := 0; i < len(own) && err == nil; i++ {
+				own[i], err = stream.Next(ended, snowflake.Snowflake)
+			}
+			assert.NoError(t, err)
+		})
+	}
+	callers.Wait()
+	require.EqualValues(t, len(drawn), stream.Count())
+	slices.Sort(drawn)
+	require.Len(t, slices.Compact(drawn), 80_000)
+}

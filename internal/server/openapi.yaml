@@ -412,7 +412,7 @@ paths:
     post:
       tags: [store]
       summary: Read a sequence's row
-      requestBody:
+      requestBody: &oneName
         required: true
         content:
           application/json:
@@ -420,6 +420,19 @@ paths:
             example: { biz_tag: orders }
       responses:
         "200": { description: The row., content: { application/json: { schema: &row { $ref: "#/components/schemas/Row" } } } }
+        default: *failure
+
+  /v1/store/peek:
+    post:
+      tags: [store]
+      summary: Read a sequence's row, and wait for no lock
+      requestBody: *oneName
+      responses:
+        "200":
+          description: The row. If it is locked, this is what was last committed, and may lag.
+          content:
+            application/json:
+              schema: { type: object, required: [row, locked], properties: { row: *row, locked: { type: boolean } } }
         default: *failure
 
   /v1/store/get_many:

@@ -67,6 +67,7 @@ func (s *Server) routes(metrics []prom.Option) []route {
 
 		storeRoute(httpstore.Check, s.central.Check),
 		storeRoute(httpstore.Get, s.central.Get),
+		storeRoute(httpstore.Peek, s.central.Peek),
 		storeRoute(httpstore.GetMany, s.central.GetMany),
 		storeRoute(httpstore.ListNames, s.central.Names),
 		storeRoute(httpstore.Advance, s.central.Advance),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/store"
@@ -32,14 +33,15 @@ type spell struct {
 
 func (s spell) active() bool { return time.Now().Before(s.until) }
 
-// mayStart keeps two spells from adding up to the timeout.
-func (s spell) mayStart() bool { return time.Since(s.until) > 2*timeout }
+// over reports whether a call that has met the spell has surely ended. Only then
+// may it meet another, or the two could add up to the timeout.
+func (s spell) over() bool { return time.Since(s.until) > 2*timeout }
 
 // beBusy has the database turn away all of a host's calls, for less than the timeout.
 func beBusy(w *world, h *host) {
 	err, length := pick(w.dice, store.ErrConflict, store.ErrLocked, store.ErrConnectionDenied, store.ErrWrongNode), w.dice.span(time.Millisecond, time.Second)
 	w.locked(func() {
-		if h.busy.mayStart() {
+		if h.busy.over() && !slices.ContainsFunc(w.names, func(name string) bool { return !w.locks[name].over() }) {
 			h.busy = spell{time.Now(), time.Now().Add(length), err}
 			w.record("%s finds the database busy for %s: %v", h.name, length, err)
 		}
@@ -51,7 +53,7 @@ func beBusy(w *world, h *host) {
 func lockRow(w *world, h *host) {
 	name, length := pick(w.dice, w.names...), w.dice.span(10*time.Millisecond, 20*time.Second)
 	w.locked(func() {
-		if w.locks[name].mayStart() {
+		if w.locks[name].over() && !slices.ContainsFunc(w.hosts, func(h *host) bool { return !h.busy.over() }) {
 			w.locks[name] = spell{time.Now(), time.Now().Add(length), store.ErrLocked}
 			w.record("%s is locked for %s", name, length)
 		}

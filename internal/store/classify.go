@@ -41,11 +41,9 @@ var (
 	ErrConflict = errors.New("the statement lost to another")
 	// ErrLocked means that another session holds a lock which the call needs.
 	ErrLocked = errors.New("another session holds a lock on idalloc's tables; commit or end it")
-	// ErrNoConnection means that the call got no connection of its own. Others
-	// of the same pool may be working.
-	ErrNoConnection = errors.New("no connection to the database is free")
-	// ErrConnectionDenied is the [ErrNoConnection] of a server that turns new ones away.
-	ErrConnectionDenied = fmt.Errorf("%w: the server accepts no new one", ErrNoConnection)
+	// ErrConnectionDenied means that the server turns new connections away.
+	// Those that are open may go on working.
+	ErrConnectionDenied = errors.New("the server accepts no new connection")
 	// ErrOtherServer asks for a fence, after which the call can be repeated.
 	ErrOtherServer = errors.New("this server is not the one last written to")
 	// ErrFencing is what a fence gets while another process runs one.
@@ -68,7 +66,7 @@ var classes = []struct {
 	errs  []error
 }{
 	{Answer, []error{ErrNotFound, ErrExists, sequence.ErrInvalid, sequence.ErrExhausted, sequence.ErrByTime, errors.ErrUnsupported}},
-	{Busy, []error{ErrConflict, ErrLocked, ErrNoConnection, ErrOtherServer, ErrFencing}},
+	{Busy, []error{ErrConflict, ErrLocked, ErrConnectionDenied, ErrOtherServer, ErrFencing}},
 	{WrongNode, []error{ErrWrongNode}},
 }
 

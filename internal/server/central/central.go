@@ -58,6 +58,15 @@ func (s *Service) Get(ctx context.Context, request httpstore.GetRequest) (httpst
 	return httpstore.ReplyOf(row), s.adjustPool(err)
 }
 
+// Peek answers [httpstore.Peek].
+func (s *Service) Peek(ctx context.Context, request httpstore.GetRequest) (httpstore.PeekReply, error) {
+	if err := sequence.ValidateName(request.BizTag); err != nil {
+		return httpstore.PeekReply{}, err
+	}
+	row, locked, err := store.Peek(ctx, s.db, request.BizTag)
+	return httpstore.PeekReply{Row: httpstore.ReplyOf(row), Locked: locked}, s.adjustPool(err)
+}
+
 // GetMany answers [httpstore.GetMany].
 func (s *Service) GetMany(ctx context.Context, request httpstore.Names) (httpstore.Rows, error) {
 	if len(request.BizTags) > store.MaxBatch {

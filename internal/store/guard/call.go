@@ -14,14 +14,15 @@ import (
 // maxFencesPerCall ends a call at an address that leads to one server after another.
 const maxFencesPerCall = 3
 
-// errPaused means that the process, not the database, let the timeout pass.
-var errPaused = errors.New("this process was paused for longer than the timeout")
+// An inconclusive error ends a call whose timeout says nothing about the database
+// or the row. Such a call is made once more.
+type inconclusive struct{ error }
 
 // Do runs op on the guarded store until it gets an answer or the timeout has passed.
 // op must be safe to repeat. Any call of [store.Store] is, since a write of unknown
 // outcome is only ever a gap.
 func (c Client) Do(ctx context.Context, op func(context.Context, store.Store) error) (err error) {
-	for fences, paused := 0, false; fences < maxFencesPerCall; {
+	for fences, repeated := 0, false; fences < maxFencesPerCall; {
 		uptime, unavailable := c.awaitFence(ctx)
 		if unavailable != nil {
 			return unavailable
@@ -32,8 +33,8 @@ func (c Client) Do(ctx context.Context, op func(context.Context, store.Store) er
 			fences++
 		case uptime.Err() != nil && ctx.Err() == nil && store.Classify(err) != store.Answer:
 			// An outage has ended it. If that is over already, it is no cause to fall back.
-		case errors.Is(err, errPaused) && !paused:
-			paused = true
+		case errors.As(err, new(inconclusive)) && !repeated:
+			repeated = true
 		default:
 			return err
 		}
@@ -78,12 +79,14 @@ type call struct {
 	op     func(context.Context) error
 	uptime context.Context
 
-	hasSlot  bool
+	slot     slot
 	deadline time.Time
 	// The guard's counts, as the call began.
 	checksPassed, fencesBegun int64
 	// checkedInTime stays false if this process was not running when the check was due.
 	checkedInTime atomic.Bool
+	// answersAtCheck is the guard's count of answers at that time.
+	answersAtCheck atomic.Int64
 }
 
 func (c *call) run(caller context.Context) error {
@@ -104,10 +107,12 @@ func (c *call) run(caller context.Context) error {
 
 func (c *call) repeat(ctx context.Context) (err error) {
 	g, timeout := c.guard, c.guard.config.Timeout
-	defer c.releaseSlot()
+	defer g.slots.release(&c.slot, false)
 	for attempt := 0; ; attempt++ {
-		if !c.acquireSlot(ctx) {
-			return ctx.Err()
+		if c.slot.from == nil {
+			if c.slot = g.slots.acquire(ctx); c.slot.from == nil {
+				return ctx.Err()
+			}
 		}
 		if attempt == 0 {
 			defer c.begin().Stop()
@@ -121,11 +126,12 @@ func (c *call) repeat(ctx context.Context) (err error) {
 
 		switch class := store.Classify(outcome); {
 		case class == store.Answer || ctx.Err() != nil:
+			g.slots.release(&c.slot, attempt == 0 && class == store.Answer)
 			return outcome
 		case errors.Is(outcome, store.ErrOtherServer):
 			g.startFence(store.Fence{})
 			return outcome
-		case errors.Is(outcome, store.ErrNoConnection) && g.answers.Load() != answers:
+		case errors.Is(outcome, store.ErrConnectionDenied) && g.answers.Load() != answers:
 			// Waiting for a connection that serves others is time in line, too.
 			c.deadline = time.Now().Add(timeout)
 		case class == store.Busy && c.RowIsFailing:
@@ -133,7 +139,7 @@ func (c *call) repeat(ctx context.Context) (err error) {
 		case errors.Is(outcome, store.ErrLocked) && time.Since(began) < timeout/4:
 			// The store has found this row locked without waiting, so others can go ahead.
 			// After any other failure they would only meet the same, each on a new connection.
-			c.releaseSlot()
+			g.slots.release(&c.slot, false)
 		case !passing(outcome) && attempt > 0 && c.isHopeless(ctx, outcome):
 			return c.judge(ctx, err, false)
 		}
@@ -143,30 +149,13 @@ func (c *call) repeat(ctx context.Context) (err error) {
 	}
 }
 
-func (c *call) acquireSlot(ctx context.Context) bool {
-	if !c.hasSlot {
-		select {
-		case c.guard.slots <- struct{}{}:
-			c.hasSlot = true
-		case <-ctx.Done():
-		}
-	}
-	return c.hasSlot
-}
-
-func (c *call) releaseSlot() {
-	if c.hasSlot {
-		c.hasSlot = false
-		<-c.guard.slots
-	}
-}
-
 // begin starts the call's time, and returns the timer that sends its check.
 func (c *call) begin() *time.Timer {
 	g, timeout, began := c.guard, c.guard.config.Timeout, time.Now()
 	c.deadline, c.checksPassed, c.fencesBegun = began.Add(timeout), g.checksPassed.Load(), g.fencesBegun.Load()
 	return time.AfterFunc(timeout/4, func() {
 		c.checkedInTime.Store(time.Since(began) < timeout/2)
+		c.answersAtCheck.Store(g.answers.Load())
 		g.startCheck(c.uptime)
 	})
 }
@@ -195,13 +184,19 @@ func (c *call) isHopeless(ctx context.Context, err error) bool {
 // judge ends a call that has failed with err, and decides whether that is an outage.
 func (c *call) judge(ctx context.Context, err error, timedOut bool) error {
 	g := c.guard
+	checked := g.checksPassed.Load() != c.checksPassed
+	_, silent := errors.AsType[silenceError](err)
 	switch {
 	case ctx.Err() != nil:
 	case g.fencesBegun.Load() != c.fencesBegun || g.config.Health.Snapshot().State == health.Fencing:
 		return store.ErrOtherServer // it has met the fence's locks
-	case timedOut && !c.checkedInTime.Load() && !time.Now().Before(c.deadline):
-		return errPaused
-	case g.checksPassed.Load() == c.checksPassed:
+	case timedOut && !c.checkedInTime.Load():
+		return inconclusive{err} // this process was paused
+	case silent && g.answers.Load() != c.answersAtCheck.Load() && (!checked || c.slot.from == g.slots.spare):
+		// Others are being answered. On a slow network a check, or a spare slot's
+		// new connection, takes several times as long as a statement.
+		return inconclusive{err}
+	case !checked:
 		g.lose(c.uptime, err)
 	}
 	return err
@@ -215,12 +210,15 @@ func (g *Guard) attempt(ctx context.Context, deadline time.Time, op func(context
 	}
 	bounded, cancel := context.WithTimeout(ctx, max(time.Until(deadline), g.config.Timeout/4))
 	defer cancel()
+	answers := g.answers.Load()
 	err := op(bounded)
 	if store.Classify(err) == store.Answer || ctx.Err() != nil {
 		return err
 	}
 	if bounded.Err() != nil {
-		err = silenceError{g}
+		if err = (silenceError{g}); g.answers.Load() != answers {
+			return err // the other connections work, and on a slow network are hard to replace
+		}
 	}
 	store.AdjustPool(g.inner, err)
 	return err

@@ -16,10 +16,6 @@ import (
 	"github.com/idalloc/idalloc/internal/store"
 )
 
-// slots is how many calls may be in flight. Time in line for one does not count
-// against a call, so heavy use is not mistaken for an outage.
-const slots = 6
-
 // Config is what a guard needs.
 type Config struct {
 	Timeout time.Duration
@@ -36,7 +32,7 @@ type Guard struct {
 	config Config
 	inner  store.Store
 
-	slots        chan struct{}
+	slots        *slots
 	answers      atomic.Int64 // calls that the database has answered
 	checksPassed atomic.Int64
 	fencesBegun  atomic.Int64
@@ -59,7 +55,7 @@ type run struct {
 
 // New returns a guard that owns inner.
 func New(inner store.Store, config Config) *Guard {
-	g := &Guard{config: config, inner: inner, slots: make(chan struct{}, slots)}
+	g := &Guard{config: config, inner: inner, slots: newSlots()}
 	g.Client = Client{guard: g}
 	return g
 }

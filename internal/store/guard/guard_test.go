@@ -33,7 +33,7 @@ type fixture struct {
 	monitor *health.Monitor
 	began   time.Time
 
-	fenceTime                    time.Duration
+	checkTime, fenceTime         time.Duration
 	fenceErrs                    []error
 	drops, shrinks, fences, ends atomic.Int64
 }
@@ -57,6 +57,13 @@ func (f *fixture) close(t *testing.T) {
 func (f *fixture) DropIdle()    { f.drops.Add(1) }
 func (f *fixture) StopGrowing() { f.shrinks.Add(1) }
 func (f *fixture) Close() error { f.ends.Add(1); return nil }
+
+func (f *fixture) Check(ctx context.Context) (store.Status, error) {
+	if err := sleep(ctx, f.checkTime); err != nil {
+		return store.Status{}, err
+	}
+	return f.Store.Check(ctx)
+}
 
 func (f *fixture) Fence(ctx context.Context, fence store.Fence) (bool, error) {
 	if err := sleep(ctx, f.fenceTime); err != nil {
@@ -151,13 +158,54 @@ func TestCallsOnLockedRowsLeaveTheSlotsToOthers(t *testing.T) {
 	})
 }
 
+func TestSpareSlotsOpenWhenCallsAreStuckButNotWhenTheyAreSlow(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		var inFlight, most atomic.Int64
+		crowd := func(calls int, each time.Duration) int64 {
+			most.Store(0)
+			var callers sync.WaitGroup
+			for range calls {
+				callers.Go(func() {
+					assert.NoError(t, f.guard.Do(t.Context(), func(ctx context.Context, _ store.Store) error {
+						for now := inFlight.Add(1); now > most.Load(); {
+							most.Store(now)
+						}
+						defer inFlight.Add(-1)
+						return sleep(ctx, each)
+					}))
+				})
+			}
+			callers.Wait()
+			return most.Load()
+		}
+		require.EqualValues(t, 4, crowd(16, time.Millisecond))
+		require.EqualValues(t, 6, crowd(16, time.Second))
+		require.EqualValues(t, 4, crowd(16, time.Second), "a second is now the usual time")
+	})
+}
+
+func TestOneSilentCallAmongAnsweredOnesIsNoOutageThoughTheCheckIsSlow(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		f.checkTime = time.Minute
+		time.AfterFunc(time.Second, func() { assert.NoError(t, f.failFor(t.Context(), 0, nil)) })
+		took := time.Hour
+		require.NoError(t, f.guard.Do(t.Context(), func(ctx context.Context, _ store.Store) error {
+			defer func() { took = 0 }()
+			return sleep(ctx, took)
+		}))
+		time.Sleep(timeout)
+		require.False(t, f.down())
+		require.Zero(t, f.drops.Load())
+	})
+}
+
 func TestWaitingForAConnectionThatServesOthersHasNoLimit(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		require.NoError(t, f.guard.Do(t.Context(), func(ctx context.Context, _ store.Store) error {
 			if time.Since(f.began) > 10*timeout {
 				return nil
 			}
-			return errors.Join(f.failFor(ctx, 0, nil), store.ErrNoConnection)
+			return errors.Join(f.failFor(ctx, 0, nil), store.ErrConnectionDenied)
 		}))
 	})
 }

@@ -23,6 +23,16 @@ func (s *Store) Get(ctx context.Context, name string) (sequence.Row, error) {
 	return row.Replied(), err
 }
 
+// Peek implements [store.Peeker].
+func (s *Store) Peek(ctx context.Context, name string) (sequence.Row, bool, error) {
+	reply, err := ask(ctx, s, Peek, GetRequest{name})
+	if store.Classify(err) == store.NeedsPerson { // the first release's server lacks the route
+		row, err := s.Get(ctx, name)
+		return row, false, err
+	}
+	return reply.Row.Replied(), reply.Locked, err
+}
+
 // GetMany implements [store.Store].
 func (s *Store) GetMany(ctx context.Context, names []string) (rows []sequence.Row, err error) {
 	if len(names) == 0 {

@@ -18,6 +18,7 @@ type Call[Request, Reply any] struct{ Path string }
 var (
 	Check        = Call[Empty, CheckReply]{"/v1/store/check"}
 	Get          = Call[GetRequest, Row]{"/v1/store/get"}
+	Peek         = Call[GetRequest, PeekReply]{"/v1/store/peek"}
 	GetMany      = Call[Names, Rows]{"/v1/store/get_many"}
 	ListNames    = Call[NamesRequest, Names]{"/v1/store/names"}
 	Advance      = Call[AdvanceRequest, AdvanceReply]{"/v1/store/advance"}
@@ -54,6 +55,10 @@ type (
 	}
 	GetRequest struct {
 		BizTag string `json:"biz_tag"`
+	}
+	PeekReply struct {
+		Row    Row  `json:"row"`
+		Locked bool `json:"locked"`
 	}
 	NamesRequest struct {
 		Prefix string `json:"prefix"`

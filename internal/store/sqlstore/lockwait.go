@@ -20,8 +20,8 @@ const (
 	// stallTime is how long the other connections may all be silent before they
 	// are taken to be waiting for locks.
 	stallTime = 100 * time.Millisecond
-	// permitWeight divides evenly among one to four permits.
-	permitWeight = 12
+	// allPermits is the weight that one to four permits share evenly.
+	allPermits = 12
 )
 
 // lockWaits keeps rows that an admin has locked from taking up all connections.
@@ -43,7 +43,7 @@ type lockWaits struct {
 }
 
 func newLockWaits() *lockWaits {
-	return &lockWaits{permits: semaphore.NewWeighted(permitWeight), locked: map[string]sql.NullInt64{}}
+	return &lockWaits{permits: semaphore.NewWeighted(allPermits), locked: map[string]sql.NullInt64{}}
 }
 
 // onRow runs a statement that locks the named row. If that would mean waiting on
@@ -54,8 +54,8 @@ func (s *Store) onRow(ctx context.Context, name string, statement func() error) 
 		return statement()
 	}
 	key := sequence.FoldName(name)
-	weight := permitWeight / int64(max(1, s.db.Stats().MaxOpenConnections-spareConnections))
 	lastSeen, wasLocked := w.lockedAt(key)
+	weight := s.permitWeight()
 	permitted := !wasLocked && w.acquire(ctx, weight)
 	if !permitted {
 		if err := s.probeRow(ctx, name, key, lastSeen); err != nil {
@@ -64,9 +64,7 @@ func (s *Store) onRow(ctx context.Context, name string, statement func() error) 
 		permitted = w.permits.TryAcquire(weight)
 	}
 	if permitted {
-		w.noteActivity()
-		defer w.permits.Release(weight)
-		defer w.noteActivity()
+		defer w.hold(weight)()
 	}
 	err := statement()
 	if errors.Is(err, store.ErrLocked) {
@@ -75,9 +73,29 @@ func (s *Store) onRow(ctx context.Context, name string, statement func() error) 
 	return err
 }
 
+// onNewRow runs an INSERT, which waits if an admin has locked the range of names
+// around it. No read shows such a lock, so without a permit it is not sent.
+func (s *Store) onNewRow(ctx context.Context, statement func() error) error {
+	if w, weight := s.lockWaits, min(s.permitWeight(), allPermits); w != nil {
+		if !w.acquire(ctx, weight) {
+			return fmt.Errorf("other statements are waiting for locks: %w", store.ErrLocked)
+		}
+		defer w.hold(weight)()
+	}
+	return statement()
+}
+
+// permitWeight follows the size of the pool. A single connection gets no permit.
+func (s *Store) permitWeight() int64 {
+	connections := int64(s.db.Stats().MaxOpenConnections)
+	if connections == 1 {
+		return allPermits + 1
+	}
+	return allPermits / max(1, connections-spareConnections)
+}
+
 // probeRow returns nil if a statement on the row is unlikely to wait for long.
 func (s *Store) probeRow(ctx context.Context, name, key string, lastSeen sql.NullInt64) error {
-	began := time.Now()
 	row, locked, err := s.Peek(ctx, name)
 	if store.Classify(err) != store.Answer {
 		return err
@@ -89,17 +107,22 @@ func (s *Store) probeRow(ctx context.Context, name, key string, lastSeen sql.Nul
 		return fmt.Errorf("the row is locked: %w", store.ErrLocked)
 	}
 	s.lockWaits.forget(key)
-	if time.Since(began) > 2*stallTime {
-		// So the others are slow and not stuck. This call has spent its time on the read.
-		return store.ErrNoConnection
-	}
 	return nil
+}
+
+// hold notes that a permit has been taken, and returns what gives it back.
+func (w *lockWaits) hold(weight int64) (release func()) {
+	w.noteActivity()
+	return func() {
+		w.noteActivity()
+		w.permits.Release(weight)
+	}
 }
 
 // acquire waits for a permit until none has changed hands for stallTime.
 func (w *lockWaits) acquire(ctx context.Context, weight int64) bool {
-	if w.permits.TryAcquire(weight) {
-		return true
+	if acquired := w.permits.TryAcquire(weight); acquired || weight > allPermits {
+		return acquired
 	}
 	w.mu.Lock()
 	deadline := w.lastActive.Add(stallTime)

@@ -20,6 +20,9 @@ func Migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, directory s
 	if err != nil {
 		return 0, err
 	}
+	// goose creates its table and then inserts version 0. MySQL commits in between, so a run that was
+	// killed there leaves the table empty, which goose refuses for good. This fails if there is no table yet.
+	_, _ = db.ExecContext(ctx, "INSERT INTO "+VersionTable+" (version_id, is_applied) SELECT 0, TRUE FROM (SELECT COUNT(*) AS n FROM "+VersionTable+") AS versions WHERE n = 0")
 	// The provider is not closed, since that would close db.
 	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName(VersionTable), goose.WithDisableGlobalRegistry(true))
 	if err != nil {

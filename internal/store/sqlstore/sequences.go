@@ -90,8 +90,12 @@ func (s *Store) Names(ctx context.Context, prefix string) ([]string, error) {
 
 // Create implements [store.Store].
 func (s *Store) Create(ctx context.Context, name string) error {
-	inserted, err := s.update(ctx, s.db,
-		"INSERT INTO id_alloc (biz_tag, generation) SELECT ?, ? FROM "+s.trustedOnce()+" WHERE idalloc_trusted", name, sequence.NewToken())
+	var inserted bool
+	err := s.onNewRow(ctx, func() (err error) {
+		inserted, err = s.update(ctx, s.db,
+			"INSERT INTO id_alloc (biz_tag, generation) SELECT ?, ? FROM "+s.trustedOnce()+" WHERE idalloc_trusted", name, sequence.NewToken())
+		return err
+	})
 	switch {
 	case errors.Is(err, store.ErrExists):
 		return nil
@@ -103,12 +107,10 @@ func (s *Store) Create(ctx context.Context, name string) error {
 
 // Advance implements [store.Store].
 func (s *Store) Advance(ctx context.Context, advance sequence.Advance) (maxID int64, matched bool, err error) {
-	condition, conditionArgs := s.unchanged(advance.Row)
 	span := advance.Count * advance.Row.IncrementBy
-	args := slices.Concat(Args{span - advance.Row.IncrementBy, span}, conditionArgs, Args{advance.Lowest, advance.Highest})
-	query := s.SQL(s.dialect.AdvanceSQL("max_id + ?", condition+" AND max_id BETWEEN ? AND ?"))
-	err = s.onRow(ctx, advance.Row.Name, func() error {
-		maxID, matched, err = s.dialect.RunAdvance(ctx, s.db, query, args)
+	err = s.ifUnchanged(ctx, advance.Row, func(condition string, conditionArgs Args) error {
+		maxID, matched, err = s.dialect.RunAdvance(ctx, s.db, s.SQL(s.dialect.AdvanceSQL("max_id + ?", condition+" AND max_id BETWEEN ? AND ?")),
+			slices.Concat(Args{span - advance.Row.IncrementBy, span}, conditionArgs, Args{advance.Lowest, advance.Highest}))
 		return s.Explain(err)
 	})
 	return maxID, matched, err
@@ -116,29 +118,35 @@ func (s *Store) Advance(ctx context.Context, advance sequence.Advance) (maxID in
 
 // Swap implements [store.Store].
 func (s *Store) Swap(ctx context.Context, old, next sequence.Row) (matched bool, err error) {
-	condition, conditionArgs := s.unchanged(old)
-	args := slices.Concat(Args{next.MaxID, next.HighWater, next.Generation, next.HadFallback}, conditionArgs, Args{old.MaxID, old.HighWater})
-	err = s.onRow(ctx, old.Name, func() error {
+	err = s.ifUnchanged(ctx, old, func(condition string, conditionArgs Args) error {
 		matched, err = s.update(ctx, s.db, "UPDATE id_alloc SET max_id = ?, high_water = ?, generation = ?, had_fallback = ? WHERE "+
-			condition+" AND max_id = ? AND high_water "+s.dialect.NullSafeEqual+" ?", args...)
+			condition+" AND max_id = ? AND high_water "+s.dialect.NullSafeEqual+" ?",
+			slices.Concat(Args{next.MaxID, next.HighWater, next.Generation, next.HadFallback}, conditionArgs, Args{old.MaxID, old.HighWater})...)
 		return err
 	})
 	return matched, err
 }
 
-// unchanged returns the condition that the row has the given definition and
-// generation, on the server last written to.
-func (s *Store) unchanged(row sequence.Row) (string, Args) {
+// ifUnchanged runs a write with the condition that the row has the given definition,
+// generation and kind, on the server last written to.
+func (s *Store) ifUnchanged(ctx context.Context, row sequence.Row, write func(condition string, args Args) error) error {
 	is := " " + s.dialect.NullSafeEqual + " ?"
 	condition := "biz_tag = ? AND generation = ? AND step = ? AND max_step = ? AND increment_by = ? AND min_value" + is +
 		" AND max_value" + is + " AND failover_gap" + is + " AND `cycle` = ? AND fallback = ? AND had_fallback = ? AND " + s.trusted
-	if row.Kind == sequence.KindSegments && s.hasKind.Load() {
-		condition += " AND kind = 'segments'"
-	}
-	return condition, Args{
+	args := Args{
 		row.Name, row.Generation, row.Step, row.MaxStep, row.IncrementBy, row.MinValue,
 		row.MaxValue, row.FailoverGap, row.Cycle, string(row.Fallback), row.HadFallback,
 	}
+	return s.onRow(ctx, row.Name, func() error {
+		if row.Kind == sequence.KindSegments && s.hasKind.Load() {
+			err := write(condition+" AND kind = 'segments'", args)
+			if store.Classify(err) != store.NeedsPerson || errors.Is(err, store.ErrConnectionDenied) {
+				return err
+			}
+			s.hasKind.Store(false) // a failover or a restore may have lost the migration
+		}
+		return write(condition, args)
+	})
 }
 
 func placeholders(n int) string { return strings.Repeat("?, ", n-1) + "?" }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -13,12 +14,13 @@ import (
 
 // Check implements [store.Store]. It also keeps the record of the server's boot up to date.
 func (s *Store) Check(ctx context.Context) (store.Status, error) {
+	began := time.Now()
 	s.regrow()
 	// This fails as a reservation would on a server that is read-only or denies it.
 	if _, err := s.update(ctx, s.db, "UPDATE id_alloc SET had_fallback = had_fallback WHERE biz_tag IS NULL"); err != nil {
 		return store.Status{}, err
 	}
-	server, err := s.Server(ctx)
+	server, columns, err := s.readServer(ctx, s.db, "")
 	if err == nil && s.dialect.Check != nil {
 		err = s.Explain(s.dialect.Check(ctx, s.db, server))
 	}
@@ -29,9 +31,13 @@ func (s *Store) Check(ctx context.Context) (store.Status, error) {
 	case server.Foreign():
 		// A plain read may have come from a replica behind a proxy.
 		return status, s.requireLastWritten(ctx)
-	case server.FenceEnabled && server.AnsweringBoot != "" && !server.BootRecorded():
-		// Without the record there is at worst a needless fence, so a failure is none of the check's.
-		_ = s.recordBoot(ctx, s.db, server.AnsweringBoot)
+	}
+	// Without the record there is at worst a needless fence. So it must not make
+	// the check fail, by an error or by taking longer than there is time for.
+	if deadline, limited := ctx.Deadline(); server.FenceEnabled && (!limited || time.Until(deadline) > time.Since(began)) {
+		if s.readBoot(ctx, s.db, &server, columns) == nil && server.AnsweringBoot != "" && !server.BootRecorded() {
+			_ = s.recordBoot(ctx, s.db, server.AnsweringBoot)
+		}
 	}
 	return status, nil
 }
@@ -69,14 +75,20 @@ func (s *Store) Server(ctx context.Context) (store.Server, error) {
 	return s.serverWithBoot(ctx, s.db, "")
 }
 
-// serverWithBoot sets AnsweringBoot if the table can record it and the server tells it.
 func (s *Store) serverWithBoot(ctx context.Context, from sqlx.QueryerContext, lock string) (store.Server, error) {
 	server, columns, err := s.readServer(ctx, from, lock)
-	if err != nil || s.dialect.Boot == nil || !slices.Contains(columns, "boot") {
-		return server, err
+	if err == nil {
+		err = s.readBoot(ctx, from, &server, columns)
 	}
-	server.AnsweringBoot, err = s.dialect.Boot(ctx, from)
-	return server, s.Explain(err)
+	return server, err
+}
+
+// readBoot sets AnsweringBoot, if id_server has a column to record it in and the server tells it.
+func (s *Store) readBoot(ctx context.Context, from sqlx.QueryerContext, server *store.Server, columns []string) (err error) {
+	if s.dialect.Boot != nil && slices.Contains(columns, "boot") {
+		server.AnsweringBoot, err = s.dialect.Boot(ctx, from)
+	}
+	return s.Explain(err)
 }
 
 func (s *Store) server(ctx context.Context, from sqlx.QueryerContext, lock string) (store.Server, error) {
