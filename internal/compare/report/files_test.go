@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/internal/compare"
+	"github.com/idalloc/idalloc/internal/compare/outage"
 )
 
 func written(t *testing.T, r *compare.Result) (read func(name string) string) {
@@ -43,4 +44,15 @@ func TestTheServersWordsStayTextInPageAndCharts(t *testing.T) {
 	for _, image := range images {
 		assert.NoError(t, xml.Unmarshal([]byte(read(image[1])), new(struct{})), image[1])
 	}
+}
+
+func TestALongUnevenOutageHasNoMoreLabelsThanFit(t *testing.T) {
+	r := madeUpResult().Rehearsals[0]
+	r.Timeline = nil
+	for second := range int64(40) {
+		r.Timeline = append(r.Timeline, outage.Tick{Seconds: float64(second + 1), Counts: outage.Counts{Numbers: 1000 * second}})
+	}
+	svg, err := timeline(r).svg(narrow)
+	require.NoError(t, err)
+	assert.Len(t, regexp.MustCompile(`>[\d,]+</text>`).FindAll(svg, -1), 8+7)
 }

@@ -39,12 +39,14 @@ func timeline(r outage.Result) chart {
 	}
 	var seconds []string
 	numbers, snowflakes, failed := series{name: "Numbers", color: blue}, series{name: "Snowflake IDs", color: green}, series{name: "Failed calls", color: red}
+	// Eight labels fit on a phone, however long recovery took.
+	labelEvery := math.Ceil(float64(len(r.Timeline)) * r.Plan.Tick.Seconds() / 8)
 	for _, tick := range r.Timeline {
 		rate := func(calls int64) compare.Figure {
 			return compare.Figure{Median: float64(calls) / r.Plan.Tick.Seconds()}
 		}
 		label := ""
-		if tick.Seconds == math.Trunc(tick.Seconds) {
+		if math.Mod(tick.Seconds, labelEvery) == 0 {
 			label = whole(tick.Seconds)
 		}
 		seconds = append(seconds, label)

@@ -112,7 +112,8 @@ func stackedBars(labels []string, all ...series) plot {
 			}
 			list = append(list, charts.BarSeries{Values: values})
 		}
-		const gridline = 500
+		// A stalled client catches up in one tall bar, and more than six gridlines would crowd their labels.
+		gridline := 500 * (math.Floor(slices.Max(heights)/3000) + 1)
 		gridlines := math.Floor(slices.Max(heights)/gridline) + 1
 		return painter.BarChart(charts.BarChartOption{
 			Theme: theme(all), Padding: padding, Legend: noLegend, SeriesList: list, StackSeries: new(true),
