@@ -30,7 +30,7 @@ func TestEachCaptionQuotesTheFiguresThatItNames(t *testing.T) {
 		"speed-by-processes": `from 10 ±20% to 20 ±20% with segments .* from 30 ±20% to 40 ±20% \(a tie\) with Leaf's .* from 50 ±20% to 60 ±20% \(a tie\) with a ticket`,
 		"latency":            `21 µs ±20% with one buffer and 31 µs ±20% with two \(a tie\)`,
 		"inserts":            `AUTO_INCREMENT took 10 ±20% rows a second. Faster: Ticket table; Sequence, NOCACHE;`,
-		"small-pool-inserts": `AUTO_INCREMENT took 10 ±20% rows a second. Faster: Segments`,
+		"small-pool-inserts": `AUTO_INCREMENT took 10 ±20% rows a second. Faster: Snowflake;.* A tie: Segments`,
 		"small-pool-reads":   `11 pages with AUTO_INCREMENT, 21 with segments, 31 with snowflake and 61 with UUIDv7.* 51 as binary and 41 as text`,
 		"shard-collisions":   `10% of rows .* over 16 shards, and 13% over 1,024.* other scheme was 53%`,
 		"shard-balance":      `21.0 times the mean with segments, 31.0 with snowflake, 41.0 with a sequence from 0 and 51.0 with vesta.* was 52.0`,

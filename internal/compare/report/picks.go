@@ -53,7 +53,7 @@ func (e evidence) index(lead string, c contender.Contender) []reason {
 
 func (e evidence) onSmallPool(c contender.Contender) []reason {
 	return e.from("small-pool-inserts", e.SmallPool, func(f *lookup) string {
-		return "In a table larger than the buffer pool it took " + f.insertSpeed(e.Method, c) + "."
+		return "In a table larger than the buffer pool it took " + f.insertSpeed(backToBack, c) + "."
 	})
 }
 

@@ -7,13 +7,18 @@ import (
 	"github.com/idalloc/idalloc/internal/compare/contender"
 )
 
+// backToBack is for repeats that are parts of one load. They share whatever else the machine was
+// doing at the time, so their range understates the noise.
+var backToBack = compare.Method{TieMargin: 0.5}
+
 func smallPool(r *compare.Result) section {
 	rows, server := r.SmallPool, r.SmallPoolServer
 	s := section{
 		Title: "Inserts on a small buffer pool",
 		Method: fmt.Sprintf("On a second server, %s with a buffer pool of %s, each table was loaded with %s rows, %d to a statement. "+
-			"The last %d twentieths of the rows were timed, one by one. The rows are those of the index experiment.",
-			server, mebibytes(float64(server.BufferPoolBytes)), whole(r.Method.SmallPoolRows), compare.RowsPerStatement, r.Method.Repeats),
+			"The last %d twentieths of the rows were timed, one after another. That hides some noise, so here a lead of less than %s is a tie. "+
+			"The rows are those of the index experiment.",
+			server, mebibytes(float64(server.BufferPoolBytes)), whole(r.Method.SmallPoolRows), compare.RowsPerStatement, r.Method.Repeats, percent(100*backToBack.TieMargin)),
 		table: table{name: "small_pool", rows: rows, columns: []column{
 			rowsColumn,
 			{metric: compare.PagesRead, title: "Pages read\nper 1000", format: number},
@@ -24,7 +29,7 @@ func smallPool(r *compare.Result) section {
 	facts := &lookup{rows: rows}
 	s.add(chart{
 		Name: "small-pool-inserts", Title: "Insert speed, small buffer pool", measure: "Rows a second" + whiskers,
-		Caption: facts.standings(r.Method),
+		Caption: facts.standings(backToBack),
 		plot:    bars(labels(rows, label), number, series{color: blue, figures: figures(rows, compare.RowsPerSecond)}),
 	}, facts)
 	facts = &lookup{rows: rows}
