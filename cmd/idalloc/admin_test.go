@@ -6,8 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/idalloc/idalloc/internal/store/sqlitestore"
 	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/internal/store/sqlitestore"
 )
 
 // succeed runs a command line, split at spaces, that must not fail.

@@ -77,7 +77,7 @@ func migrateFromLeaf(cmd *cobra.Command, flags leafFlags, printOnly bool) error 
 		fmt.Fprintf(stderr, "id_alloc and its view %s are in order now (sequences: %d).\n", options.Table, report.Sequences)
 	default:
 		fmt.Fprintf(stderr, "Leaf's table is now id_alloc (sequences: %d, fallback: %s), and %s a view of it.\n"+
-			"Once the last Leaf server is gone, run DROP VIEW %[3]s.\n", report.Sequences, options.Fallback, options.Table)
+			"Once the last Leaf server is gone, run DROP VIEW %s.\n", report.Sequences, options.Fallback, options.Table, sqlstore.Quote(options.Table))
 	}
 	printNotes(cmd, report.Notes)
 	printLeafTags(cmd, report.Tags)

@@ -56,6 +56,8 @@ func TestSeriesMistakes(t *testing.T) {
 		{"series next so --at 2999-01-01", "up to the next period", exitFailure},
 		{"create _series:so:2026-02-15", "belong to series", exitUsage},
 		{"next _SERIES:so:2026-02-15 --create", "belong to series", exitFailure},
+		{"alter _series:so:2026-02-14 --kind snowflake --fallback snowflake", "belongs to a series", exitFailure},
+		{"alter _series:so:2026-02-14 --max-value 300 --cycle --yes", "belongs to a series", exitFailure},
 		{"drop _series:so:2026-02-14 --yes", "belong to series", exitFailure},
 	} {
 		got := idalloc(t, "", strings.Fields(c.line)...)

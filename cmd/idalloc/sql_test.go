@@ -56,3 +56,11 @@ func TestASecondFileOrSourceIsRefused(t *testing.T) {
 	requireOneLineError(t, idalloc(t, "", "sql", "-f", "a.sql", "-f", "b.sql"), exitUsage, "give --file once")
 	requireOneLineError(t, idalloc(t, "", "import", "--tinyid", "--from", "sqlite:a", "--from", "sqlite:b"), exitUsage, "give --from once")
 }
+
+func TestNextvalRefusesASequenceByTime(t *testing.T) {
+	useSQLite(t)
+	succeed(t, "create events --kind snowflake")
+	got := idalloc(t, "", "sql", "SELECT events.NEXTVAL FROM dual")
+	require.Equal(t, exitFailure, got.code)
+	require.Contains(t, got.stderr, "idalloc next")
+}

@@ -139,6 +139,11 @@ func TestALeafTableThatDoesNotFitIsLeftAlone(t *testing.T) {
 			"the trigger audit":    "CREATE TRIGGER audit AFTER UPDATE ON leaf_alloc FOR EACH ROW SET @seen = 1",
 			"foreign key by_tag":   "CREATE TABLE owners (tag VARCHAR(128), CONSTRAINT by_tag FOREIGN KEY (tag) REFERENCES leaf_alloc (biz_tag)) CHARSET = utf8mb3",
 			"name id_alloc_unused": "CREATE TABLE id_alloc_unused (n INT)",
+			"the trigger stamp": "ALTER TABLE leaf_alloc MODIFY update_time BIGINT;" +
+				"CREATE TRIGGER stamp BEFORE INSERT ON leaf_alloc FOR EACH ROW SET NEW.update_time = UNIX_TIMESTAMP() * 1000",
+			"constraint recent forbids": "ALTER TABLE leaf_alloc MODIFY update_time BIGINT, ADD CONSTRAINT recent CHECK (update_time >= 0)",
+			"the unique key code":       "DELETE FROM leaf_alloc; ALTER TABLE leaf_alloc ADD code VARCHAR(10) NOT NULL DEFAULT '' UNIQUE",
+			"a table id_worker":         "CREATE TABLE id_worker (id INT, host TEXT)",
 			// Only the rehearsal finds this one.
 			"On a copy the server said": "ALTER TABLE leaf_alloc ADD kind INT, ADD leaf_alloc_kind INT",
 			"would be one name": "ALTER TABLE leaf_alloc MODIFY biz_tag VARCHAR(128) COLLATE utf8mb4_bin NOT NULL;" +

@@ -14,7 +14,7 @@ import (
 // ReadDump returns the sequences of a dump, as they would stand had it been run. They
 // have been accepted by the system that wrote it, so Oracle's refusals do not apply.
 func ReadDump(r io.Reader, options ImportOptions) (*Source, error) {
-	d := dumpReader{options: options, index: newNameIndex()}
+	d := dumpReader{options: options, index: newNameIndex(), uncommitted: map[*arrival]arrival{}}
 	for statement, err := range ddl.Dump(r) {
 		if err == nil {
 			err = d.apply(statement, true)
@@ -35,6 +35,8 @@ type dumpReader struct {
 	applied int // counts statements, to tell which of two came first
 	// anyDoubt is the latest statement that may have moved any sequence.
 	anyDoubt *doubt
+	// uncommitted has the sequences as they stood before they were restarted or dropped since the last COMMIT.
+	uncommitted map[*arrival]arrival
 }
 
 // A doubt is a statement that moves a sequence by an amount that the file does not tell.
@@ -62,6 +64,8 @@ func (d *dumpReader) apply(statement ddl.Statement, certain bool) error {
 		return d.drop(s, certain)
 	case *ddl.Rename:
 		d.index.rename(s.Name, s.To)
+	case *ddl.EndTransaction:
+		return d.endTransaction(s.Rollback)
 	case *ddl.Unreadable:
 		return d.doubt(s.Name, s.Why)
 	case *ddl.Skipped:
@@ -239,6 +243,9 @@ func (d *dumpReader) alter(alter *ddl.Alter, certain bool) error {
 		change.MaxValue = boundFrom(&ddl.Clause[ddl.Bound]{})
 	}
 	old := *a
+	if change.Restart {
+		d.mayRollBack(a)
+	}
 	if a.Record, err = d.options.over(change).applyTo(a.Record); err != nil || !change.Restart {
 		return err
 	}
@@ -321,6 +328,7 @@ func (d *dumpReader) drop(drop *ddl.Drop, certain bool) error {
 		switch a, err := d.index.findDefined(name); {
 		case err != nil, a == nil: // another sequence, whose name only looks alike
 		case certain:
+			d.mayRollBack(a)
 			a.dropped = &name.Pos
 		default:
 			a.unsure = true

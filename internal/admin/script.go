@@ -227,6 +227,9 @@ func (s *script) draw(ctx context.Context, record sequence.Record) error {
 	if err := record.Validate(); err != nil {
 		return err
 	}
+	if record.ByTime() {
+		return fmt.Errorf("%q is by time, so its IDs need a lease: draw them with `idalloc next`", record.Name)
+	}
 	taken, after := record.Take(1)
 	if taken.Count == 0 {
 		return fmt.Errorf("%q is exhausted: move its bound with ALTER SEQUENCE", record.Name)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/idalloc/idalloc/internal/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/series"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -87,6 +88,10 @@ func (s *session) alterColumns(ctx context.Context, r sequence.Record, change Ch
 }
 
 func (s *session) alter(ctx context.Context, old, r sequence.Record, restart bool) error {
+	if series.IsPeriodRow(r.Name) && (restart || r.Cycle && !old.Cycle || r.FallsBack() && !old.FallsBack()) {
+		return fmt.Errorf("%w %q: the row belongs to a series, which a restart, a cycle or a fallback would break; its step, bound and gap may change",
+			sequence.ErrInvalid, r.Name)
+	}
 	sources, err := s.keepWithinColumns(ctx, old.Row, r)
 	if err != nil {
 		return err

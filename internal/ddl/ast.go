@@ -45,7 +45,7 @@ func (n Name) String() string {
 }
 
 // Statement is a *Create, *Alter, *Drop or *Select in a script. A dump has no
-// *Select, but has *SetVal, *Draw, *Rename, *Maybe, *Unreadable and *Skipped.
+// *Select, but has *SetVal, *Draw, *Rename, *Maybe, *EndTransaction, *Unreadable and *Skipped.
 type Statement interface{ statement() }
 
 // Create is CREATE SEQUENCE, or whatever else defines a sequence in a dump.
@@ -107,6 +107,9 @@ type Rename struct{ Name, To Name }
 // Maybe is a statement that runs under a condition, as in a procedural block.
 type Maybe struct{ Statement Statement }
 
+// EndTransaction is COMMIT or ROLLBACK.
+type EndTransaction struct{ Rollback bool }
+
 // Unreadable creates or moves a sequence in a way that only running it would tell.
 type Unreadable struct {
 	Name Name // with no Text if it could be any sequence
@@ -119,16 +122,17 @@ type Skipped struct {
 	Why  string
 }
 
-func (*Create) statement()     {}
-func (*Alter) statement()      {}
-func (*Drop) statement()       {}
-func (*Select) statement()     {}
-func (*SetVal) statement()     {}
-func (*Draw) statement()       {}
-func (*Rename) statement()     {}
-func (*Maybe) statement()      {}
-func (*Unreadable) statement() {}
-func (*Skipped) statement()    {}
+func (*Create) statement()         {}
+func (*Alter) statement()          {}
+func (*Drop) statement()           {}
+func (*Select) statement()         {}
+func (*SetVal) statement()         {}
+func (*Draw) statement()           {}
+func (*Rename) statement()         {}
+func (*Maybe) statement()          {}
+func (*EndTransaction) statement() {}
+func (*Unreadable) statement()     {}
+func (*Skipped) statement()        {}
 
 // Clause is an option's value and the place of its keyword.
 type Clause[T any] struct {

@@ -18,17 +18,22 @@ type catalog struct {
 
 	tables   map[string]*table   // by database, schema and name, and again without the schema
 	routines map[string]*routine // by name alone, so that overloads share an entry
+	synonyms map[string]Name     // by name alone
 	size     int                 // counts towards MaxStatements
 
 	key, schema []byte // scratch space, so that looking up each INSERT's table allocates nothing
 
-	runs       int  // numbers the statements that have been run
-	drew       bool // something has been drawn in this batch
+	runs int  // numbers the statements that have been run
+	drew bool // something has been drawn in this batch
+	// conditions counts the \if of psql that are open, and quit says that the client may have
+	// stopped. Either way, what follows may not run.
+	conditions int
+	quit       bool
 	droppedAny bool // code has dropped a sequence whose name it works out
 }
 
 func newCatalog(yield func(Statement, error) bool) *catalog {
-	return &catalog{yield: yield, tables: map[string]*table{}, routines: map[string]*routine{}}
+	return &catalog{yield: yield, tables: map[string]*table{}, routines: map[string]*routine{}, synonyms: map[string]Name{}}
 }
 
 // uncounted is a number of times that only running the file would tell.
@@ -102,7 +107,7 @@ func (d *dump) repeat(statement Statement, times int64, at Pos) {
 		d.into.add(statement, times)
 	default:
 		d.runs++
-		d.run(statement, times, run{at: at, maybe: d.inBlock})
+		d.run(statement, times, run{at: at, maybe: d.inBlock || d.conditions > 0 || d.quit})
 	}
 }
 
@@ -127,6 +132,10 @@ func (c *catalog) run(statement Statement, times int64, how run) {
 	case *Draw:
 		c.drew = true
 		draw := *s
+		if meant, ok := c.synonyms[lower(s.Name.Text)]; ok {
+			meant.Pos = s.Name.Pos
+			draw.Name = meant
+		}
 		if how.depth > 0 {
 			draw.Name.Pos = how.at
 		}

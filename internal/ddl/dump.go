@@ -115,7 +115,7 @@ func (d *dump) sqlStatement() bool {
 // modifiers stand between CREATE and the kind of thing that it creates.
 var modifiers = []string{
 	"OR", "REPLACE", "ALTER", "EDITIONABLE", "NONEDITIONABLE", "UNLOGGED", "GLOBAL", "LOCAL", "PRIVATE", "TEMP", "TEMPORARY",
-	"CACHED", "MEMORY", "FOREIGN", "CONSTRAINT", "AGGREGATE", "FORCE",
+	"CACHED", "MEMORY", "FOREIGN", "CONSTRAINT", "AGGREGATE", "FORCE", "PUBLIC",
 }
 
 func (d *dump) afterCreate() {
@@ -136,6 +136,8 @@ func (d *dump) afterCreate() {
 		d.createTable(temporary)
 	case d.isAny(routineKinds...), d.is("TYPE") && d.followedBy("BODY"):
 		d.defineRoutine()
+	case d.accept("SYNONYM"):
+		d.createSynonym()
 	case d.isAny("VIEW", "DOMAIN"):
 		d.defineExpression()
 	case d.is("MATERIALIZED") && d.followedBy("VIEW"):

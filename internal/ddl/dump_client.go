@@ -68,6 +68,12 @@ func (d *dump) backslashCommand() {
 	case "i", "ir", "include", "include_relative", ".":
 		d.include()
 		return
+	case "if":
+		d.conditions++
+	case "endif":
+		d.conditions = max(0, d.conditions-1)
+	case "q", "quit":
+		d.quit = true
 	case "gexec":
 		d.release()
 	case "copy":
@@ -142,6 +148,10 @@ func (d *dump) skipStrayLine() {
 		d.nextLine()
 		return
 	}
+	if d.isAny("COMMIT", "ROLLBACK", "ABORT") {
+		d.emit(&EndTransaction{Rollback: !d.is("COMMIT")})
+	}
+	d.quit = d.quit || d.isAny("EXIT", "QUIT")
 	line := d.restOfLine()
 	short := shortStatement.Find(line)
 	if short != nil {

@@ -184,3 +184,17 @@ func (d *dump) truncate() {
 	}
 	d.skipRest()
 }
+
+// createSynonym reads what follows CREATE SYNONYM, which may stand for a table or a sequence.
+func (d *dump) createSynonym() {
+	if name, ok := d.tableName(); ok && d.accept("FOR") {
+		meant, ok := d.tableName()
+		if t := d.tableNamed(meant); ok && t != nil && t != sequenceTable {
+			d.addTable(name, t)
+		} else if ok && lower(meant.Text) != lower(name.Text) {
+			d.synonyms[lower(name.Text)] = meant
+			d.size++
+		}
+	}
+	d.skipRest()
+}

@@ -15,6 +15,9 @@ func (l *lexer) scanQuoted(quote int, escapes bool) {
 		run := l.skipRun(plainText)
 		l.text = append(l.text, run[:min(len(run), maxString-len(l.text))]...)
 		b := l.at(0)
+		if b == '\\' && quote == '\'' && !escapes && l.at(1) == '\'' {
+			escapes = l.quoteIsEscaped()
+		}
 		switch {
 		case b < 0:
 			l.failure = l.start.Errorf("expected %c to close this quote, found the end of the input", quote)
@@ -31,6 +34,20 @@ func (l *lexer) scanQuoted(quote int, escapes bool) {
 		}
 		l.skip(1)
 	}
+}
+
+// quoteIsEscaped reads a \' in a file that has not yet shown its dialect. MariaDB goes on after it,
+// and everywhere else the string ends there. The wrong choice would take statements for text.
+func (l *lexer) quoteIsEscaped() bool {
+	switch isLetter := func(i int) bool { return l.at(i) >= utf8.RuneSelf || unicode.IsLetter(rune(l.at(i))) }; {
+	case l.pgDump || l.sqlServer || l.ora2pg:
+	case isLetter(2) || isDigit(rune(l.at(2))): // as in 'O\'Brien'
+		l.backslashes = true
+	case len(l.text) > 0 && l.at(2) == ' ' && isLetter(3): // an empty one is that of ESCAPE '\'
+		l.failure = l.pos.Errorf(`cannot tell whether \' ends this string: begin the file with ` +
+			"SET standard_conforming_strings = on; if it does, and with = off; if it goes on, as in MariaDB")
+	}
+	return l.backslashes
 }
 
 // scanAlternativeQuoted reads Oracle's q'[it's]' from its first apostrophe.

@@ -40,12 +40,21 @@ func (d Database) LeafRows(ctx context.Context, options LeafOptions) ([]sequence
 // refuseObstacles looks for what a rehearsal cannot show: what a copy of the
 // table lacks, and what would go wrong only once the switch is made.
 func (d Database) refuseObstacles(ctx context.Context, leaf leafTable) error {
+	renamed := []string{"no column has this name"}
 	for _, column := range leaf.columns {
-		if leaf.clashes(column) && slices.Contains([]string{"increment_by", "min_value", "max_value", "cycle"}, column.name) {
+		if !leaf.clashes(column) {
+			continue
+		}
+		if slices.Contains([]string{"increment_by", "min_value", "max_value", "cycle"}, column.name) {
 			return fmt.Errorf("%s has a column %s of its own, and idalloc cannot tell whether Leaf counts by it: "+
 				"rename the column, and after the switch set the same rule with `idalloc alter`", leaf.name, column.name)
 		}
+		if i := slices.IndexFunc(leaf.checks, func(check item) bool { return strings.Contains(check.sql, "`"+column.name+"`") }); i >= 0 {
+			return fmt.Errorf("the column %s of %s has to be renamed, which the constraint %s forbids: drop that constraint", column.name, leaf.name, leaf.checks[i].name)
+		}
+		renamed = append(renamed, column.name) // one of idalloc's own names, so safe in SQL
 	}
+	ourColumns := "('" + strings.Join(namesOf(leaf.ours.columns), "', '") + "')"
 	_, collation, _ := strings.Cut(leaf.ours.columns[0].sql, "CHARACTER SET utf8mb4")
 	collation, _, _ = strings.Cut(collation, "NOT NULL")
 	const here = "= DATABASE() AND table_name = ?"
@@ -60,12 +69,26 @@ func (d Database) refuseObstacles(ctx context.Context, leaf leafTable) error {
 		"in %s the tags %s would be one name, since idalloc ignores letter case: rename one first",
 	}, {
 		"SELECT column_name FROM information_schema.columns WHERE table_schema " + here + " AND is_nullable = 'NO' AND column_default IS NULL " +
-			"AND extra = '' AND LOWER(column_name) NOT IN ('" + strings.Join(namesOf(leaf.ours.columns), "', '") + "')",
+			"AND extra = '' AND LOWER(column_name) NOT IN " + ourColumns,
 		"%s has a column %s with no default, so idalloc could add no row: give it a default",
 	}, {
 		"SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = DATABASE() AND event_object_table = ? " +
 			"AND event_manipulation = 'UPDATE'",
 		"%s has the trigger %s, which would hide from idalloc the numbers that it reserves: drop it",
+	}, {
+		"SELECT trigger_name FROM information_schema.triggers WHERE event_object_schema = DATABASE() AND event_object_table = ? " +
+			"AND LOWER(action_statement) REGEXP '" + strings.Join(renamed, "|") + "'",
+		"%s has the trigger %s, which uses a column that has to be renamed: drop it, and create it again afterwards",
+	}, {
+		// A unique key lets two new rows in only if they differ in it by themselves, or have a NULL there.
+		"SELECT index_name FROM information_schema.statistics WHERE table_schema " + here + " AND non_unique = 0 GROUP BY index_name " +
+			"HAVING MAX(column_name IS NULL OR column_name IN (SELECT column_name FROM information_schema.columns WHERE table_schema " + here +
+			" AND (column_name = 'biz_tag' OR extra <> '' OR is_nullable = 'YES' AND COALESCE(column_default, 'NULL') = 'NULL'))) = 0",
+		"%s has the unique key %s, in which all rows that idalloc adds would be alike: let its column default to NULL",
+	}, {
+		"SELECT table_name FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name IN ('id_worker', 'id_server') " +
+			"GROUP BY table_name HAVING MAX(column_name IN ('until', 'installation')) = 0",
+		"beside %s there is a table %s that idalloc did not make, and idalloc needs that name: rename the table",
 	}, {
 		"SELECT constraint_name FROM information_schema.key_column_usage WHERE referenced_column_name = 'biz_tag' AND referenced_table_schema = DATABASE() " +
 			"AND referenced_table_name = ? OR referenced_table_name IS NOT NULL AND column_name = 'biz_tag' AND table_schema " + here,

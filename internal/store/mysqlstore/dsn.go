@@ -96,7 +96,7 @@ func parseURL(dsn string) (*mysql.Config, error) {
 	}
 	config.User, config.DBName = parsed.User.Username(), strings.TrimPrefix(parsed.Path, "/")
 	config.Passwd, _ = parsed.User.Password()
-	if at := strings.LastIndexByte(dsn, '@'); at >= 0 && strings.Contains(dsn[:at], "%") {
+	if encodedLogin.MatchString(dsn) {
 		config.ConnectionAttributes = strings.TrimPrefix(config.ConnectionAttributes+","+decodedLogin, ",")
 	}
 	if err := applyParameters(config, own); err != nil {
@@ -107,6 +107,9 @@ func parseURL(dsn string) (*mysql.Config, error) {
 	}
 	return config, nil
 }
+
+// encodedLogin finds a percent sign in a URL's login, or in its parameter password.
+var encodedLogin = regexp.MustCompile(`%.*@|(?i:password)=[^&]*%`)
 
 // decodedLogin marks a config whose login came from a URL with percent codes.
 // It is a connection attribute, since the driver's config has no other place for a note.

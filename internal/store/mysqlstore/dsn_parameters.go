@@ -17,7 +17,7 @@ import (
 var (
 	socketName = regexp.MustCompile(`^(unix|local)?socket(path)?$`)
 	loginName  = regexp.MustCompile(`^(user|password|host|port)$`)
-	tlsName    = regexp.MustCompile(`tls|ssl|cert|keystore|truststore|securetransport|^(encrypt|secure|ca|cafile)$`)
+	tlsName    = regexp.MustCompile(`tls|ssl|cert|keystore|truststore|securetransport|rejectunauthorized|^(encrypt|secure|ca|cafile)$`)
 	// strayTLS is a TLS parameter inside another's value or the database's name, after a wrong separator.
 	strayTLS = regexp.MustCompile(`(?i)[;,?& ][\w.-]*(tls|ssl|socket)[\w.-]*=`)
 

@@ -61,11 +61,12 @@ func TestASocketTakesThePlaceOfTheAddress(t *testing.T) {
 
 func TestARefusedLoginGetsAHintWhereEncodingMayBeTheCause(t *testing.T) {
 	for dsn, want := range map[string]struct{ password, hint string }{
-		"mysql://app:a%41@db/shop":       {"aA", "as %25"},
-		"app:a%40b@tcp(db)/shop":         {"a%40b", "do not encode"},
-		"mysql://app:a%40b@tcp(db)/shop": {"a%40b", "do not encode"},
-		"mysql://app:plain@db/shop":      {"plain", ""},
-		"app:100%@tcp(db)/shop":          {"100%", ""},
+		"mysql://app:a%41@db/shop":                     {"aA", "as %25"},
+		"app:a%40b@tcp(db)/shop":                       {"a%40b", "do not encode"},
+		"mysql://app:a%40b@tcp(db)/shop":               {"a%40b", "do not encode"},
+		"jdbc:mysql://db/shop?user=app&password=p%41x": {"pAx", "%25"},
+		"mysql://app:plain@db/shop":                    {"plain", ""},
+		"app:100%@tcp(db)/shop":                        {"100%", ""},
 	} {
 		config, err := ParseDSN(dsn)
 		require.NoError(t, err)

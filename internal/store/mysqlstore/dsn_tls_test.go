@@ -52,7 +52,7 @@ func TestTLSParametersThatCannotBeHonouredAreRefused(t *testing.T) {
 		"contradict": {"?tls=skip-verify&ssl-mode=VERIFY_IDENTITY", "?tls=true&tls=false", "?useSSL=false&requireSSL=true", "?tls=true&useSSL=false",
 			"?ssl-mode=REQUIRED&allowFallbackToPlaintext=true", "?ssl-mode=DISABLED&ssl-ca=a", "?ssl-ca=a&sslca=b"},
 		"separate them with &": {"?tls=true;x=1", "?x=1;tls=true", "?x=1?tls=true", "?x=1,ssl-mode=REQUIRED", "?x=1&amp;tls=true", "&tls=true", ";sslmode=require"},
-		"does not know": {"?tls", "?tls=yes", "?ssl-mode=", "?ssl-ca=", "?tls=true&ssl-cipher=x", "?sslaccept=strict", "?encrypt=true",
+		"does not know": {"?tls", "?tls=yes", "?ssl-mode=", "?ssl-ca=", "?tls=true&ssl-cipher=x", "?sslaccept=strict", "?encrypt=true", "?rejectUnauthorized=true",
 			"?trustCertificateKeyStorePassword=hunter2", `?ssl={"rejectUnauthorized":true}`},
 		"cannot read the CA file": {"?ssl-ca=absent.pem"},
 		"give both":               {"?ssl-cert=client.pem"},
