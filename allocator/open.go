@@ -69,9 +69,6 @@ func OpenStore(ctx context.Context, db store.Store, options ...Option) (*Allocat
 	}
 	// This takes the lease. Without one there are still numbers: Stats, Wait and the log tell of it.
 	_, _ = a.step(ctx)
-	if settings.Expose != nil {
-		settings.Expose(controls{a})
-	}
 	a.background.Go(a.runUpkeep)
 	return a, nil
 }

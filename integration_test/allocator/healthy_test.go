@@ -158,6 +158,25 @@ func TestAFailoverThatLosesTheMigrationIsNoOutage(t *testing.T) {
 	require.EqualValues(t, 2, next(t, sequence))
 }
 
+// The other writers keep the row locked for twice the timeout, and commit every quarter of it.
+func TestARowThatOthersKeepMovingIsWaitedFor(t *testing.T) {
+	rig.Slow(t)
+	t.Parallel()
+	db := migrated(t, rig.Shared(t), unbufferedRows("s", 1))
+	ids := open(t, db.DSN, allocator.WithTimeout(4*time.Second))
+	sequence := openSequence(t, ids, "s1")
+	var others errgroup.Group
+	for range 8 {
+		others.Go(func() error {
+			_, err := db.Admin.ExecContext(t.Context(), "UPDATE id_alloc SET max_id = max_id + 1 + SLEEP(1) WHERE biz_tag = 's1'")
+			return err
+		})
+	}
+	awaitStatement(t, db, "UPDATE id_alloc")
+	require.False(t, isFallback(next(t, sequence)))
+	require.NoError(t, others.Wait())
+}
+
 // A statement takes a third of the timeout here, and a new connection longer than all of it.
 func TestASlowDatabaseIsNoOutage(t *testing.T) {
 	rig.Slow(t)

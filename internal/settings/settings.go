@@ -33,8 +33,6 @@ type Settings struct {
 	Relabel func(*snowflake.Layout) *snowflake.Layout
 	// SeriesClock, if set, tells series the time.
 	SeriesClock func() time.Time
-	// Expose is handed the allocator's controls while it opens.
-	Expose func(Controls)
 }
 
 // ControlsOf returns the controls of an *allocator.Allocator. That package sets

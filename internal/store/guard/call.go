@@ -131,8 +131,9 @@ func (c *call) repeat(ctx context.Context) (err error) {
 		case errors.Is(outcome, store.ErrOtherServer):
 			g.startFence(store.Fence{})
 			return outcome
-		case errors.Is(outcome, store.ErrConnectionDenied) && g.answers.Load() != answers:
-			// Waiting for a connection that serves others is time in line, too.
+		case errors.Is(outcome, store.ErrRowInDemand),
+			errors.Is(outcome, store.ErrConnectionDenied) && g.answers.Load() != answers:
+			// Waiting for a row or a connection that serves others is time in line, too.
 			c.deadline = time.Now().Add(timeout)
 		case class == store.Busy && c.RowIsFailing:
 			return outcome
@@ -192,9 +193,9 @@ func (c *call) judge(ctx context.Context, err error, timedOut bool) error {
 		return store.ErrOtherServer // it has met the fence's locks
 	case timedOut && !c.checkedInTime.Load():
 		return inconclusive{err} // this process was paused
-	case silent && g.answers.Load() != c.answersAtCheck.Load() && (!checked || c.slot.from == g.slots.spare):
-		// Others are being answered. On a slow network a check, or a spare slot's
-		// new connection, takes several times as long as a statement.
+	case silent && g.answers.Load() != c.answersAtCheck.Load():
+		// Others are being answered. On a slow network a check, or a call that needs
+		// a new connection, takes several times as long as a statement.
 		return inconclusive{err}
 	case !checked:
 		g.lose(c.uptime, err)

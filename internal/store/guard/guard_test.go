@@ -199,6 +199,12 @@ func TestOneSilentCallAmongAnsweredOnesIsNoOutageThoughTheCheckIsSlow(t *testing
 	})
 }
 
+func TestWaitingForARowThatServesOthersHasNoLimit(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		require.NoError(t, f.failFor(t.Context(), 10*timeout, store.ErrRowInDemand))
+	})
+}
+
 func TestWaitingForAConnectionThatServesOthersHasNoLimit(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		require.NoError(t, f.guard.Do(t.Context(), func(ctx context.Context, _ store.Store) error {

@@ -37,13 +37,19 @@ type lockWaits struct {
 	mu sync.Mutex
 	// lastActive is when a permit was last taken or given back.
 	lastActive time.Time
-	// locked has the rows that were locked when last tried, by folded name, each
-	// with the max_id that was read then, if any.
-	locked map[string]sql.NullInt64
+	// locked has the rows that were locked when last tried, by folded name.
+	locked map[string]lockedRow
+}
+
+type lockedRow struct {
+	// maxID is as last read, if it has been.
+	maxID sql.NullInt64
+	// inDemand says that it had moved since the read before.
+	inDemand bool
 }
 
 func newLockWaits() *lockWaits {
-	return &lockWaits{permits: semaphore.NewWeighted(allPermits), locked: map[string]sql.NullInt64{}}
+	return &lockWaits{permits: semaphore.NewWeighted(allPermits), locked: map[string]lockedRow{}}
 }
 
 // onRow runs a statement that locks the named row. If that would mean waiting on
@@ -58,9 +64,13 @@ func (s *Store) onRow(ctx context.Context, name string, statement func() error) 
 	weight := s.permitWeight()
 	permitted := !wasLocked && w.acquire(ctx, weight)
 	if !permitted {
-		if err := s.probeRow(ctx, name, key, lastSeen); err != nil {
-			return err
+		// On a row in demand a process has to queue, or it would never get its turn.
+		if !lastSeen.inDemand {
+			if err := s.probeRow(ctx, name, key, lastSeen.maxID); err != nil {
+				return err
+			}
 		}
+		w.forget(key)
 		permitted = w.permits.TryAcquire(weight)
 	}
 	if permitted {
@@ -68,7 +78,7 @@ func (s *Store) onRow(ctx context.Context, name string, statement func() error) 
 	}
 	err := statement()
 	if errors.Is(err, store.ErrLocked) {
-		w.setLocked(key, sql.NullInt64{})
+		w.setLocked(key, lockedRow{})
 	}
 	return err
 }
@@ -100,14 +110,15 @@ func (s *Store) probeRow(ctx context.Context, name, key string, lastSeen sql.Nul
 	if store.Classify(err) != store.Answer {
 		return err
 	}
-	// A locked row whose counter moves is only in demand: each lock lasts for one
-	// commit. There a process has to queue, or it would never get its turn.
-	if locked && (!lastSeen.Valid || lastSeen.Int64 == row.MaxID) {
-		s.lockWaits.setLocked(key, sequence.Int(row.MaxID))
-		return fmt.Errorf("the row is locked: %w", store.ErrLocked)
+	if !locked {
+		return nil
 	}
-	s.lockWaits.forget(key)
-	return nil
+	inDemand := lastSeen.Valid && lastSeen.Int64 != row.MaxID
+	s.lockWaits.setLocked(key, lockedRow{sequence.Int(row.MaxID), inDemand})
+	if inDemand {
+		return store.ErrRowInDemand
+	}
+	return fmt.Errorf("the row is locked: %w", store.ErrLocked)
 }
 
 // hold notes that a permit has been taken, and returns what gives it back.
@@ -138,17 +149,17 @@ func (w *lockWaits) noteActivity() {
 	w.lastActive = time.Now()
 }
 
-func (w *lockWaits) lockedAt(key string) (maxID sql.NullInt64, locked bool) {
+func (w *lockWaits) lockedAt(key string) (row lockedRow, locked bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	maxID, locked = w.locked[key]
-	return maxID, locked
+	row, locked = w.locked[key]
+	return row, locked
 }
 
-func (w *lockWaits) setLocked(key string, maxID sql.NullInt64) {
+func (w *lockWaits) setLocked(key string, row lockedRow) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.locked[key] = maxID
+	w.locked[key] = row
 }
 
 func (w *lockWaits) forget(key string) {

@@ -13,6 +13,7 @@ var _ store.Pool = (*Store)(nil)
 
 // DropIdle implements [store.Pool].
 func (s *Store) DropIdle() {
+	s.bootReadAt.Store(nil)
 	if s.dialect.PoolSize > 0 {
 		s.db.SetMaxIdleConns(0)
 		s.db.SetMaxIdleConns(s.dialect.PoolSize)

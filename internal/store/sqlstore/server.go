@@ -35,11 +35,30 @@ func (s *Store) Check(ctx context.Context) (store.Status, error) {
 	// Without the record there is at worst a needless fence. So it must not make
 	// the check fail, by an error or by taking longer than there is time for.
 	if deadline, limited := ctx.Deadline(); server.FenceEnabled && (!limited || time.Until(deadline) > time.Since(began)) {
-		if s.readBoot(ctx, s.db, &server, columns) == nil && server.AnsweringBoot != "" && !server.BootRecorded() {
+		s.updateBootRecord(ctx, server, columns)
+	}
+	return status, nil
+}
+
+// bootReadEvery limits the reads of the server's boot. Each takes time in
+// proportion to the server's connections, and checks are most frequent when it is busy.
+const bootReadEvery = 10 * time.Second
+
+func (s *Store) updateBootRecord(ctx context.Context, server store.Server, columns []string) {
+	if at := s.bootReadAt.Load(); at != nil && time.Since(*at) < bootReadEvery {
+		return
+	}
+	s.bootReadAt.Store(new(time.Now()))
+	if s.readBoot(ctx, s.db, &server, columns) != nil || server.AnsweringBoot == "" || server.BootRecorded() {
+		return
+	}
+	// After a restart all processes get here together, and every reservation would
+	// queue behind their writes. Most find by now that another has been first.
+	if fresh, err := s.server(ctx, s.db, ""); err == nil {
+		if fresh.AnsweringBoot = server.AnsweringBoot; !fresh.BootRecorded() {
 			_ = s.recordBoot(ctx, s.db, server.AnsweringBoot)
 		}
 	}
-	return status, nil
 }
 
 // requireLastWritten returns [store.ErrOtherServer] where writes wait for a fence.

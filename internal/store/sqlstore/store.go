@@ -62,6 +62,8 @@ type Store struct {
 
 	lockWaits *lockWaits // nil unless they are limited
 	shrunkAt  atomic.Pointer[time.Time]
+	// bootReadAt is cleared with the pool, since the server may then have restarted.
+	bootReadAt atomic.Pointer[time.Time]
 	// hasKind is set once id_alloc has been seen to have that column.
 	hasKind atomic.Bool
 }
