@@ -197,11 +197,11 @@ func TestAllocatorsThatOpenAtOnceAllGetALeaseAndANumber(t *testing.T) {
 	t.Parallel()
 	for _, count := range []int{50, 500} {
 		t.Run(fmt.Sprint(count), func(t *testing.T) {
-			options := []allocator.Option{quiet, patient}
 			server := rig.Shared(t)
 			if count > 50 {
 				rig.Slow(t)
-				options, server = options[:1], rig.Start(t, rig.Options{Args: []string{"--max-connections=4000"}})
+				// InnoDB's spinning starves a server that has hundreds of threads for each core.
+				server = rig.Start(t, rig.Options{Args: []string{"--max-connections=4000", "--innodb-sync-spin-loops=0"}})
 			}
 			// No two workers have the same until, as in a database that has been in use.
 			db := migrated(t, server, "INSERT INTO id_alloc (biz_tag) VALUES ('orders'); UPDATE id_worker SET `until` = worker")
@@ -209,7 +209,7 @@ func TestAllocatorsThatOpenAtOnceAllGetALeaseAndANumber(t *testing.T) {
 			var group errgroup.Group
 			for i := range count {
 				group.Go(func() (err error) {
-					if all[i], err = allocator.Open(t.Context(), db.DSN, options...); err != nil {
+					if all[i], err = allocator.Open(t.Context(), db.DSN, quiet, patient); err != nil {
 						return err
 					}
 					workers[i] = all[i].Stats().Lease.Worker
