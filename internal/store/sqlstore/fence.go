@@ -72,27 +72,53 @@ type move struct {
 }
 
 func (s *Store) fenceRows(ctx context.Context, tx *sqlx.Tx, fence store.Fence) error {
-	var moves []move
-	chance := rand.Float64()
+	var batches [][]sequence.Row
 	err := s.eachRecord(ctx, tx, func(r scannedRecord) {
-		m := move{name: r.Name}
-		if next := fence.MoveRow(r.Row, chance); next != r.Row {
-			m.to = [2]int64{next.MaxID, next.HighWater.Int64}
-			m.by = [2]int64{next.MaxID - r.MaxID, next.HighWater.Int64 - r.MaxID}
-			if !distanceFits(r.Row, next) {
-				m.by = [2]int64{}
-			}
+		if len(batches) == 0 || len(batches[len(batches)-1]) == longestRange {
+			batches = append(batches, make([]sequence.Row, 0, longestRange))
 		}
-		moves = append(moves, m)
+		batches[len(batches)-1] = append(batches[len(batches)-1], r.Row)
 	}, "SELECT "+rowColumns+" FROM id_alloc ORDER BY biz_tag"+s.dialect.ForUpdate)
 	if err != nil {
 		return err
 	}
+	// Later batches are worked out while the server writes the earlier ones.
+	planned, chance := make(chan []move, len(batches)), rand.Float64()
+	go func() {
+		defer close(planned)
+		for _, rows := range batches {
+			planned <- planMoves(fence, rows, chance)
+		}
+	}()
+	for moves := range planned {
+		if err := s.applyMoves(ctx, tx, moves); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
+func planMoves(fence store.Fence, rows []sequence.Row, chance float64) []move {
+	moves := make([]move, len(rows))
+	for i, row := range rows {
+		m := &moves[i]
+		m.name = row.Name
+		if next := fence.MoveRow(row, chance); next != row {
+			m.to = [2]int64{next.MaxID, next.HighWater.Int64}
+			if distanceFits(row, next) {
+				m.by = [2]int64{next.MaxID - row.MaxID, next.HighWater.Int64 - row.MaxID}
+			}
+		}
+	}
+	return moves
+}
+
+// applyMoves takes the moves of neighbouring rows, in the order of their names.
+func (s *Store) applyMoves(ctx context.Context, tx *sqlx.Tx, moves []move) error {
 	var single []move
 	for len(moves) > 0 {
 		n := 1
-		for n < min(len(moves), longestRange) && moves[n].by == moves[0].by {
+		for n < len(moves) && moves[n].by == moves[0].by {
 			n++
 		}
 		if first := moves[0]; n < shortestRange || first.by[0] == 0 {
