@@ -105,8 +105,8 @@ func TestAnOutageLastsWhileAnythingFails(t *testing.T) {
 	outage, _ := m.FallbackServed(7)
 	require.Nil(t, outage, "there is no outage to count it in")
 
-	m.RowFailed(at(1), a, store.ErrLocked)
-	m.RowFailed(at(2), b, store.ErrLocked)
+	_, _ = m.RowFailed(at(1), a, store.ErrLocked)
+	_, _ = m.RowFailed(at(2), b, store.ErrLocked)
 	outage, events := m.FallbackServed(20)
 	require.Equal(t, []string{"serving fallback IDs"}, messages(events))
 	m.FallbackServed(10)
@@ -148,7 +148,7 @@ func TestAFenceIsAnOutageOnlyOnceACallerHasWaitedItOut(t *testing.T) {
 
 func TestOnlyProbesRunInAnOutage(t *testing.T) {
 	m, row := running(t), &health.Row{Name: "a"}
-	m.RowFailed(start, row, store.ErrLocked)
+	_, _ = m.RowFailed(start, row, store.ErrLocked)
 	lose(m, start, errRefused)
 	now := start
 	for _, least := range []time.Duration{250 * time.Millisecond, time.Second, time.Second} {
@@ -168,8 +168,8 @@ func TestOnlyProbesRunInAnOutage(t *testing.T) {
 
 func TestAFailingRowIsRetriedEachSecond(t *testing.T) {
 	m, row := running(t), &health.Row{Name: "a"}
-	m.RowFailed(start, row, store.ErrLocked)
-	m.RowFailed(at(0.5), row, store.ErrLocked)
+	_, _ = m.RowFailed(start, row, store.ErrLocked)
+	_, _ = m.RowFailed(at(0.5), row, store.ErrLocked)
 	require.Equal(t, health.Task{Due: at(1)}, m.Step(start))
 	require.Equal(t, row, m.Step(at(1)).Row)
 	m.Retried(at(1), row)
