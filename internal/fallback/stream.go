@@ -94,11 +94,10 @@ func (s *Stream) Next(ctx context.Context, layout *snowflake.Layout) (int64, err
 	if id, ok := s.fromBlock(layout); ok {
 		return id, nil
 	}
-	select {
-	case s.refilling <- struct{}{}:
+	// A caller whose context has ended goes ahead out of turn, and fails only if the
+	// layout's rate would make it wait.
+	if s.awaitTurn(ctx) {
 		defer func() { <-s.refilling }()
-	case <-ctx.Done():
-		// It goes ahead out of turn, and fails only if the layout's rate would make it wait.
 	}
 	if id, ok := s.fromBlock(layout); ok {
 		return id, nil
@@ -106,6 +105,21 @@ func (s *Stream) Next(ctx context.Context, layout *snowflake.Layout) (int64, err
 	id, events, err := s.openBlock(ctx, layout)
 	s.supply.Report(events)
 	return id, err
+}
+
+// awaitTurn consults ctx only if it has to wait, since Done may lock and allocate.
+func (s *Stream) awaitTurn(ctx context.Context) bool {
+	select {
+	case s.refilling <- struct{}{}:
+		return true
+	default:
+	}
+	select {
+	case s.refilling <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 func (s *Stream) fromBlock(layout *snowflake.Layout) (int64, bool) {
