@@ -7,15 +7,18 @@ OTHER_MYSQL_VERSIONS := 8.0 9
 
 PACKAGES ?= ./...
 IDALLOC_TEST_REQUIRE ?= server
-GO_TEST = PATH="$$PATH:$(CACHE)/bin" go test -race -count=1 -timeout 30m $(TESTFLAGS)
+# SQLite is C that has been translated to Go. Checking it for races would only cost minutes.
+RACE := -race '-gcflags=modernc.org/...=-race=false -d=checkptr=0'
+GO_TEST = PATH="$$PATH:$(CACHE)/bin" go test $(RACE) -count=1 -timeout 30m $(TESTFLAGS)
 GO_BENCH = IDALLOC_TEST_REQUIRE=server go test -p 1 -timeout 60m -run '^$$'
 PER_CALL := '^Benchmark(Baseline|Draw|Leased|Next|NextInBurst|NextSustained|Peers|Decode)$$'
 
-.PHONY: test test-all lint bench compare tradeoff dist server
+.PHONY: test test-all lint linter bench compare tradeoff dist server
 
 test: server
 	@scripts/install-server galera || echo "The Galera cases will be skipped, and without MariaDB its cases too." >&2
 	IDALLOC_TEST_REQUIRE=$(IDALLOC_TEST_REQUIRE) $(GO_TEST) $(PACKAGES)
+	$(if $(filter ./...,$(PACKAGES)),go test -count=1 -timeout 30m $(TESTFLAGS) ./internal/simulation)
 
 test-all:
 	@for version in 8.4 $(OTHER_MYSQL_VERSIONS); do scripts/install-server mysql $$version || exit; done
@@ -27,10 +30,14 @@ test-all:
 			$(GO_TEST) $(if $(filter ./...,$(PACKAGES)),./integration_test/...,$(PACKAGES)) || exit; \
 	done
 
-lint: $(LINTER)/bin/golangci-lint
+# With the tests' flags, lint and tests share what has been compiled.
+lint: export GOFLAGS += $(RACE)
+lint: linter
 	@unformatted=$$(gofmt -l .) && [ -z "$$unformatted" ] || { echo "Run gofmt -w on: $$unformatted" >&2; exit 1; }
 	go vet ./...
-	"$<" run
+	"$(LINTER)/bin/golangci-lint" run
+
+linter: $(LINTER)/bin/golangci-lint
 
 # conda-forge's build saves minutes of compiling.
 $(LINTER)/bin/golangci-lint:

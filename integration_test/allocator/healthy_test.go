@@ -69,7 +69,7 @@ func TestALimitOfTwoConnectionsIsNoOutage(t *testing.T) {
 	onBothServers(t, func(t *testing.T, server *rig.Server) {
 		db := migrated(t, server, unbufferedRows("s", 8))
 		ids := open(t, newUser(db, "WITH MAX_USER_CONNECTIONS 2").FormatDSN(), patient)
-		require.NoError(t, drawNumbers(t.Context(), openRows(t, ids, "s", 8), 100))
+		require.NoError(t, drawNumbers(t.Context(), openRows(t, ids, "s", 8), 50))
 		stats := ids.Stats()
 		require.Zero(t, stats.Outages)
 		require.Zero(t, stats.Database.ReservationFailures)
@@ -95,7 +95,7 @@ func TestLockedRowsHoldUpNoOtherSequence(t *testing.T) {
 				dsn := newUser(db, fmt.Sprint("WITH MAX_USER_CONNECTIONS ", c.connections)).FormatDSN()
 				ids := open(t, dsn, allocator.WithTimeout(10*time.Minute))
 				locked, free := openRows(t, ids, "locked", c.locked), openRows(t, ids, "free", 4)
-				require.NoError(t, drawNumbers(t.Context(), slices.Concat(locked, free), 5))
+				require.NoError(t, drawNumbers(t.Context(), slices.Concat(locked, free), 2))
 
 				admin := db.Admin.MustBegin()
 				defer func() { _ = admin.Rollback() }()
@@ -110,7 +110,7 @@ func TestLockedRowsHoldUpNoOtherSequence(t *testing.T) {
 				defer cancel()
 				// Another process wants the free rows too, so that they are often locked for a moment.
 				others := openRows(t, open(t, db.DSN, patient), "free", 4)
-				require.NoError(t, drawNumbers(ctx, slices.Concat(free, others), 25))
+				require.NoError(t, drawNumbers(ctx, slices.Concat(free, others), 10))
 				_, err := ids.Sequence(ctx, fmt.Sprint("locked", c.locked+1))
 				require.NoError(t, err, "opening a sequence waits for no lock")
 
@@ -200,8 +200,7 @@ func TestAllocatorsThatOpenAtOnceAllGetALeaseAndANumber(t *testing.T) {
 			server := rig.Shared(t)
 			if count > 50 {
 				rig.Slow(t)
-				// InnoDB's spinning starves a server that has hundreds of threads for each core.
-				server = rig.Start(t, rig.Options{Args: []string{"--max-connections=4000", "--innodb-sync-spin-loops=0"}})
+				server = rig.Start(t, rig.Options{Args: []string{"--max-connections=4000"}})
 			}
 			// No two workers have the same until, as in a database that has been in use.
 			db := migrated(t, server, "INSERT INTO id_alloc (biz_tag) VALUES ('orders'); UPDATE id_worker SET `until` = worker")

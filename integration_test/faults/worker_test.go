@@ -27,7 +27,7 @@ import (
 const envWorker = "IDALLOC_TEST_WORKER"
 
 // rest is a worker's usual pause.
-const rest = 100 * time.Millisecond
+const rest = 200 * time.Millisecond
 
 // Orders that a worker takes on its input, one a line. It closes its allocator when the input ends.
 const (

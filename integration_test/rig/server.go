@@ -21,13 +21,14 @@ const (
 	startTimeout = 3 * time.Minute
 )
 
-// smallArgs save memory and disk time. Without fsync a commit still survives kill -9, in the page cache.
+// smallArgs save memory, disk time and processor time. Without fsync a commit still survives kill -9, in the page cache.
 var smallArgs = []string{
 	"--innodb-buffer-pool-size=32M",
 	"--innodb-log-buffer-size=4M",
 	"--innodb-doublewrite=0",
 	"--innodb-flush-method=nosync",
 	"--innodb-use-native-aio=0",
+	"--innodb-sync-spin-loops=0",
 	"--loose-innodb-redo-log-capacity=16M",
 	"--loose-innodb-log-file-size=16M",
 	"--loose-innodb-log-writer-threads=OFF",

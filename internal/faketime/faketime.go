@@ -15,8 +15,14 @@ import (
 // bubble, so two at once crash the detector. The test must not be parallel.
 func Test(t *testing.T, test func(*testing.T)) {
 	t.Helper()
-	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if DetectingRaces() {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	}
 	synctest.Test(t, test)
+}
+
+// DetectingRaces reports whether the test was built with the race detector.
+func DetectingRaces() bool {
+	build, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }

@@ -56,8 +56,8 @@ func (p *process) mustStamp(t *testing.T, layout *snowflake.Layout, n int) {
 }
 
 func TestFiveThousandRestarts(t *testing.T) {
-	const restarts = 5000
-	counts := play(t, store.MaxWorker, func(w *world) {
+	restarts, workers := scaled(5000), scaled(store.MaxWorker)
+	counts := play(t, workers, func(w *world) {
 		w.create(ordersRow())
 		for i := range 8 {
 			w.addHost(i == 0)
@@ -72,7 +72,7 @@ func TestFiveThousandRestarts(t *testing.T) {
 		}
 	})
 	assert.Equal(t, restarts, counts["starts"])
-	assert.Greater(t, counts["takes"], 4*store.MaxWorker, "each worker is taken several times")
+	assert.Greater(t, counts["takes"], 4*workers, "each worker is taken several times")
 }
 
 func TestMoreProcessesThanWorkers(t *testing.T) {

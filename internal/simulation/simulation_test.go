@@ -10,15 +10,25 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/idalloc/idalloc/internal/faketime"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
 const defaultSchedules = 1000
 
 var (
-	schedules = flag.Uint64("schedules", defaultSchedules, "how many random schedules to run")
+	schedules = flag.Uint64("schedules", uint64(scaled(defaultSchedules)), "how many random schedules to run")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first schedule; the others count up from it")
 )
+
+// scaled shrinks a long run under the race detector, which makes it twenty times
+// slower. make test runs the whole of it without the detector as well.
+func scaled(n int) int {
+	if faketime.DetectingRaces() {
+		return n / 10
+	}
+	return n
+}
 
 // mustHappen keeps the schedules from going soft unnoticed.
 var mustHappen = []string{
