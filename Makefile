@@ -6,19 +6,23 @@ LINTER := $(CACHE)/golangci-lint-$(LINTER_VERSION)
 OTHER_MYSQL_VERSIONS := 8.0 9
 
 PACKAGES ?= ./...
+WHOLE_SUITE = $(filter ./...,$(PACKAGES))
 IDALLOC_TEST_REQUIRE ?= server
-# SQLite is C that has been translated to Go. Checking it for races would only cost minutes.
-RACE := -race '-gcflags=modernc.org/...=-race=false -d=checkptr=0'
-GO_TEST = PATH="$$PATH:$(CACHE)/bin" go test $(RACE) -count=1 -timeout 30m $(TESTFLAGS)
+# SQLite is C that has been translated to Go. Checking its pointers, as -race does by default, would only cost time.
+RACE := -race -gcflags=modernc.org/...=-d=checkptr=0
+# Tests often wait for a server, so one more package runs at a time than there are cores.
+GO_TEST = PATH="$$PATH:$(CACHE)/bin" go test $(RACE) -count=1 -p $$(($$(getconf _NPROCESSORS_ONLN) + 1)) -timeout 30m $(TESTFLAGS)
 GO_BENCH = IDALLOC_TEST_REQUIRE=server go test -p 1 -timeout 60m -run '^$$'
 PER_CALL := '^Benchmark(Baseline|Draw|Leased|Next|NextInBurst|NextSustained|Peers|Decode)$$'
 
 .PHONY: test test-all lint linter bench compare tradeoff dist server
 
+# Many packages' tests build the command and the examples. Compiled first, they are compiled once.
 test: server
 	@scripts/install-server galera || echo "The Galera cases will be skipped, and without MariaDB its cases too." >&2
+	$(if $(WHOLE_SUITE),go build ./cmd/idalloc/... ./examples/...)
 	IDALLOC_TEST_REQUIRE=$(IDALLOC_TEST_REQUIRE) $(GO_TEST) $(PACKAGES)
-	$(if $(filter ./...,$(PACKAGES)),go test -count=1 -timeout 30m $(TESTFLAGS) ./internal/simulation)
+	$(if $(WHOLE_SUITE),go test -count=1 -timeout 30m $(TESTFLAGS) ./internal/simulation)
 
 test-all:
 	@for version in 8.4 $(OTHER_MYSQL_VERSIONS); do scripts/install-server mysql $$version || exit; done
@@ -27,7 +31,7 @@ test-all:
 	@for version in $(OTHER_MYSQL_VERSIONS); do \
 		echo "MySQL $$version"; \
 		IDALLOC_TEST_MYSQLD="$(CACHE)/mysql-$$version/bin/mysqld" IDALLOC_TEST_REQUIRE=all \
-			$(GO_TEST) $(if $(filter ./...,$(PACKAGES)),./integration_test/...,$(PACKAGES)) || exit; \
+			$(GO_TEST) $(if $(WHOLE_SUITE),./integration_test/...,$(PACKAGES)) || exit; \
 	done
 
 # With the tests' flags, lint and tests share what has been compiled.
