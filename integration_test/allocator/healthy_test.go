@@ -158,23 +158,25 @@ func TestAFailoverThatLosesTheMigrationIsNoOutage(t *testing.T) {
 	require.EqualValues(t, 2, next(t, sequence))
 }
 
-// The other writers keep the row locked for twice the timeout, and commit every quarter of it.
+// The other writers keep the row locked for three times the timeout, and commit every tenth of it.
 func TestARowThatOthersKeepMovingIsWaitedFor(t *testing.T) {
 	rig.Slow(t)
-	t.Parallel()
-	db := migrated(t, rig.Shared(t), unbufferedRows("s", 1))
-	ids := open(t, db.DSN, allocator.WithTimeout(4*time.Second))
-	sequence := openSequence(t, ids, "s1")
-	var others errgroup.Group
-	for range 8 {
-		others.Go(func() error {
-			_, err := db.Admin.ExecContext(t.Context(), "UPDATE id_alloc SET max_id = max_id + 1 + SLEEP(1) WHERE biz_tag = 's1'")
-			return err
-		})
-	}
-	awaitStatement(t, db, "UPDATE id_alloc")
-	require.False(t, isFallback(next(t, sequence)))
-	require.NoError(t, others.Wait())
+	onBothServers(t, func(t *testing.T, server *rig.Server) {
+		db := migrated(t, server, unbufferedRows("s", 1))
+		sequence := openSequence(t, open(t, db.DSN), "s1")
+		var others errgroup.Group
+		for range 30 {
+			others.Go(func() error {
+				_, err := db.Admin.ExecContext(t.Context(), "UPDATE id_alloc SET max_id = max_id + 1 + SLEEP(0.2) WHERE biz_tag = 's1'")
+				return err
+			})
+		}
+		awaitStatement(t, db, "UPDATE id_alloc")
+		for range 2 { // the first may be early in the line
+			require.False(t, isFallback(next(t, sequence)))
+		}
+		require.NoError(t, others.Wait())
+	})
 }
 
 // A statement takes a third of the timeout here, and a new connection longer than all of it.

@@ -82,11 +82,14 @@ type call struct {
 	slot     slot
 	deadline time.Time
 	// The guard's counts, as the call began.
-	checksPassed, fencesBegun int64
+	checksPassed atomic.Int64
+	fencesBegun  int64
 	// checkedInTime stays false if this process was not running when the check was due.
 	checkedInTime atomic.Bool
 	// answersAtCheck is the guard's count of answers at that time.
 	answersAtCheck atomic.Int64
+	// extended says that the deadline has been moved once, after a lock wait.
+	extended bool
 }
 
 func (c *call) run(caller context.Context) error {
@@ -118,7 +121,7 @@ func (c *call) repeat(ctx context.Context) (err error) {
 			defer c.begin().Stop()
 		}
 		answers, began := g.answers.Load(), time.Now()
-		outcome := g.attempt(ctx, c.deadline, c.op)
+		outcome := g.attempt(ctx, c.deadline, c.checked, c.op)
 		// An earlier failure, such as a lock wait, says more than the timeout of its repeat.
 		if _, silent := errors.AsType[silenceError](outcome); !silent || err == nil {
 			err = outcome
@@ -134,13 +137,16 @@ func (c *call) repeat(ctx context.Context) (err error) {
 		case errors.Is(outcome, store.ErrRowInDemand),
 			errors.Is(outcome, store.ErrConnectionDenied) && g.answers.Load() != answers:
 			// Waiting for a row or a connection that serves others is time in line, too.
-			c.deadline = time.Now().Add(timeout)
+			c.deadline, c.extended = time.Now().Add(timeout), false
 		case class == store.Busy && c.RowIsFailing:
 			return outcome
 		case errors.Is(outcome, store.ErrLocked) && time.Since(began) < timeout/4:
 			// The store has found this row locked without waiting, so others can go ahead.
 			// After any other failure they would only meet the same, each on a new connection.
 			g.slots.release(&c.slot, false)
+		case errors.Is(outcome, store.ErrLocked) && !c.extended && time.Until(c.deadline) < timeout/4:
+			// The lock wait has used up the time that the store needs to see whether the row is moving.
+			c.deadline, c.extended = time.Now().Add(timeout/4), true
 		case !passing(outcome) && attempt > 0 && c.isHopeless(ctx, outcome):
 			return c.judge(ctx, err, false)
 		}
@@ -153,13 +159,17 @@ func (c *call) repeat(ctx context.Context) (err error) {
 // begin starts the call's time, and returns the timer that sends its check.
 func (c *call) begin() *time.Timer {
 	g, timeout, began := c.guard, c.guard.config.Timeout, time.Now()
-	c.deadline, c.checksPassed, c.fencesBegun = began.Add(timeout), g.checksPassed.Load(), g.fencesBegun.Load()
+	c.deadline, c.fencesBegun = began.Add(timeout), g.fencesBegun.Load()
+	c.checksPassed.Store(g.checksPassed.Load())
 	return time.AfterFunc(timeout/4, func() {
 		c.checkedInTime.Store(time.Since(began) < timeout/2)
 		c.answersAtCheck.Store(g.answers.Load())
 		g.startCheck(c.uptime)
 	})
 }
+
+// checked reports whether the database has passed a check during the call.
+func (c *call) checked() bool { return c.guard.checksPassed.Load() != c.checksPassed.Load() }
 
 // isHopeless has the database checked after a repeated failure, and reports
 // whether the call should end before its time is up.
@@ -174,7 +184,7 @@ func (c *call) isHopeless(ctx context.Context, err error) bool {
 		return true
 	}
 	if g.checksPassed.Load() == before {
-		c.checksPassed = before // an earlier pass no longer counts
+		c.checksPassed.Store(before) // an earlier pass no longer counts
 		return true
 	}
 	// The database is up. A statement that is denied will stay so, but a denied
@@ -185,7 +195,6 @@ func (c *call) isHopeless(ctx context.Context, err error) bool {
 // judge ends a call that has failed with err, and decides whether that is an outage.
 func (c *call) judge(ctx context.Context, err error, timedOut bool) error {
 	g := c.guard
-	checked := g.checksPassed.Load() != c.checksPassed
 	_, silent := errors.AsType[silenceError](err)
 	switch {
 	case ctx.Err() != nil:
@@ -197,19 +206,18 @@ func (c *call) judge(ctx context.Context, err error, timedOut bool) error {
 		// Others are being answered. On a slow network a check, or a call that needs
 		// a new connection, takes several times as long as a statement.
 		return inconclusive{err}
-	case !checked:
+	case !c.checked():
 		g.lose(c.uptime, err)
 	}
 	return err
 }
 
-// attempt runs op once. Even the last attempt gets a quarter of the timeout, since
-// cutting one short costs a connection.
-func (g *Guard) attempt(ctx context.Context, deadline time.Time, op func(context.Context) error) error {
+// attempt runs op once, for as long as [Guard.bound] allows.
+func (g *Guard) attempt(ctx context.Context, deadline time.Time, knownUp func() bool, op func(context.Context) error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	bounded, cancel := context.WithTimeout(ctx, max(time.Until(deadline), g.config.Timeout/4))
+	bounded, cancel := g.bound(ctx, deadline, knownUp)
 	defer cancel()
 	answers := g.answers.Load()
 	err := op(bounded)
@@ -223,6 +231,29 @@ func (g *Guard) attempt(ctx context.Context, deadline time.Time, op func(context
 	}
 	store.AdjustPool(g.inner, err)
 	return err
+}
+
+// bound returns the context of an attempt. Even the last one gets a quarter of the
+// timeout, since cutting it short costs a connection.
+//
+// If knownUp, which may be nil, reports true when the time ends, the attempt gets another
+// quarter. It is likely to be in a lock wait, and MySQL ends those a second or two late.
+func (g *Guard) bound(ctx context.Context, deadline time.Time, knownUp func() bool) (context.Context, context.CancelFunc) {
+	quarter := g.config.Timeout / 4
+	limit := max(time.Until(deadline), quarter)
+	if knownUp == nil {
+		return context.WithTimeout(ctx, limit)
+	}
+	bounded, cancel := context.WithTimeout(ctx, limit+quarter)
+	timer := time.AfterFunc(limit, func() {
+		if !knownUp() {
+			cancel()
+		}
+	})
+	return bounded, func() {
+		timer.Stop()
+		cancel()
+	}
 }
 
 // passing reports whether err is likely to pass by itself, and soon.

@@ -87,7 +87,7 @@ func (g *Guard) Probe(ctx context.Context) error {
 func (g *Guard) runCheck(ctx context.Context) error {
 	deadline := time.Now().Add(g.config.Timeout)
 	for attempt := 0; ; attempt++ {
-		err := g.attempt(ctx, deadline, func(ctx context.Context) error {
+		err := g.attempt(ctx, deadline, nil, func(ctx context.Context) error {
 			status, err := g.inner.Check(ctx)
 			if err == nil {
 				g.installation.Store(status.Installation)

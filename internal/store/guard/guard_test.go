@@ -1,6 +1,7 @@
 package guard_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -203,6 +204,58 @@ func TestWaitingForARowThatServesOthersHasNoLimit(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		require.NoError(t, f.failFor(t.Context(), 10*timeout, store.ErrRowInDemand))
 	})
+}
+
+func TestARowIsWatchedAfterALockWaitThatUsedUpTheTimeout(t *testing.T) {
+	for _, lockWait := range []time.Duration{timeout - time.Millisecond, timeout + timeout/5} {
+		run(t, func(t *testing.T, f *fixture) {
+			// The row is seen to move a fifth of the timeout after each wait, and is free after three.
+			var waits int
+			var waitEnded time.Time
+			require.NoError(t, f.guard.Do(t.Context(), func(ctx context.Context, _ store.Store) error {
+				switch {
+				case waits == 3:
+					return nil
+				case waitEnded.IsZero():
+					err := cmp.Or(sleep(ctx, lockWait), store.ErrLocked)
+					waits, waitEnded = waits+1, time.Now()
+					return err
+				case time.Since(waitEnded) < timeout/5:
+					return store.ErrLocked
+				}
+				waitEnded = time.Time{}
+				return store.ErrRowInDemand
+			}))
+		})
+	}
+}
+
+func TestARowThatDoesNotMoveIsWatchedOnlyOnce(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		lockWait := timeout
+		require.ErrorIs(t, f.guard.Do(t.Context(), func(ctx context.Context, _ store.Store) error {
+			defer func() { lockWait = 0 }()
+			return cmp.Or(sleep(ctx, lockWait), store.ErrLocked)
+		}), store.ErrLocked)
+		require.Equal(t, timeout+timeout/4, time.Since(f.began))
+		require.False(t, f.down())
+	})
+}
+
+func TestASilentCallGetsMoreTimeOnlyIfTheDatabaseIsUp(t *testing.T) {
+	for checkTime, wait := range map[time.Duration]time.Duration{0: timeout + timeout/4, time.Minute: timeout} {
+		run(t, func(t *testing.T, f *fixture) {
+			f.checkTime = checkTime
+			attempts := 0
+			require.ErrorContains(t, f.guard.Do(t.Context(), func(ctx context.Context, _ store.Store) error {
+				attempts++
+				return sleep(ctx, time.Minute)
+			}), "no answer")
+			require.Equal(t, wait, time.Since(f.began))
+			require.Equal(t, 1, attempts)
+			require.Equal(t, checkTime > 0, f.down())
+		})
+	}
 }
 
 func TestWaitingForAConnectionThatServesOthersHasNoLimit(t *testing.T) {
