@@ -21,7 +21,8 @@ func WithLogger(logger *slog.Logger) Option {
 }
 
 // WithTimeout sets how long a statement may be out, connecting included, before
-// callers stop waiting and fall back. The default is 2 s.
+// callers stop waiting and fall back. The default is 2 s. While the database
+// answers otherwise, as with a locked row, they can wait half as long again.
 func WithTimeout(timeout time.Duration) Option {
 	return func(s *settings.Settings) { s.Timeout = timeout }
 }
