@@ -60,7 +60,7 @@ func newSeriesCreateCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				status := seriesStatusOf(d)
+				status := seriesStatusOf(d, max(1, start.value))
 				printNotes(cmd, append([]string{fmt.Sprintf("created series %q: numbers such as %s, %s", d.Name, status.Example, status.resetText())}, notes...))
 				if wantsJSON(cmd) {
 					return printJSON(cmd, status)

@@ -18,7 +18,7 @@ const shownPeriods = 7
 
 type seriesStatus struct {
 	series.Definition
-	// Example is today's number 1.
+	// Example is one of today's numbers.
 	Example string         `json:"example,omitempty"`
 	Problem string         `json:"problem,omitempty"`
 	Periods []periodStatus `json:"periods,omitempty"`
@@ -30,7 +30,7 @@ type periodStatus struct {
 	MaxID  int64  `json:"max_id,string"`
 }
 
-func seriesStatusOf(d series.Definition) seriesStatus {
+func seriesStatusOf(d series.Definition, exampleNumber int64) seriesStatus {
 	var template numberformat.Template
 	calendar, err := d.Calendar()
 	if err == nil {
@@ -39,7 +39,7 @@ func seriesStatusOf(d series.Definition) seriesStatus {
 	if err != nil {
 		return seriesStatus{Definition: d, Problem: err.Error()}
 	}
-	return seriesStatus{Definition: d, Example: template.Print(1)}
+	return seriesStatus{Definition: d, Example: template.Print(exampleNumber)}
 }
 
 func (s seriesStatus) resetText() string {
@@ -69,7 +69,7 @@ func newSeriesListCommand() *cobra.Command {
 				}
 				statuses := make([]seriesStatus, len(all))
 				for i, d := range all {
-					statuses[i] = seriesStatusOf(d)
+					statuses[i] = seriesStatusOf(d, 1)
 				}
 				if wantsJSON(cmd) {
 					return printJSON(cmd, statuses)
@@ -111,7 +111,7 @@ func newSeriesShowCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				status := seriesStatusOf(d)
+				status := seriesStatusOf(d, 1)
 				for _, row := range rows {
 					_, period := series.SplitRowName(row.Name)
 					status.Periods = append(status.Periods, periodStatus{period, row.Name, row.MaxID})

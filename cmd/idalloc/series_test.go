@@ -19,7 +19,8 @@ func seriesOK(t *testing.T, line string) string {
 func TestSeriesFromCreateToShow(t *testing.T) {
 	useSQLite(t)
 	seriesOK(t, "series create so --format SO-{yyyy}{mm}{dd}-{n:6} --tz America/Sao_Paulo")
-	seriesOK(t, "series create so:2 --format {n:3}&{YYYY} --tz utc+8 --reset NEVER --start 1,000")
+	created := seriesOK(t, "series create so:2 --format {n:3}&{YYYY} --tz utc+8 --reset NEVER --start 1,000 --json")
+	assert.Regexp(t, `"example": ?"1000`, created, "the example is no number that was skipped")
 
 	assert.Equal(t, "SO-20260214-000001\nSO-20260214-000002\n", seriesOK(t, "series next so -n 2 --at 2026-02-14"))
 	assert.Equal(t, "SO-20260214-000003\n", seriesOK(t, "series next SO --at 2026-02-15T02:59:59Z"))
