@@ -87,6 +87,10 @@ func (p *process) awaitRow(ctx context.Context, name string) (err error) {
 	sleep(ctx, min(time.Second, time.Until(lock.until)))
 	p.world.locked(func() {
 		if !lock.active() && ctx.Err() == nil {
+			// This call gets through, but its callers may have waited out the timeout by now.
+			if lock.until.Sub(lock.from) > timeout {
+				p.faults[name] = time.Now()
+			}
 			return
 		}
 		err = lock.err
