@@ -76,11 +76,16 @@ func TestALimitOfTwoConnectionsIsNoOutage(t *testing.T) {
 	})
 }
 
+// countStatements counts the running statements that are like the pattern.
+func countStatements(db *rig.Database, pattern string) (running int, err error) {
+	err = db.Admin.Get(&running, "SELECT COUNT(*) FROM information_schema.processlist WHERE db = ? AND info LIKE ?", db.Name, pattern)
+	return running, err
+}
+
 // awaitStatement returns once a statement that starts so is running, as one does that waits for a lock.
 func awaitStatement(t *testing.T, db *rig.Database, start string) {
 	require.Eventually(t, func() bool {
-		var running int
-		err := db.Admin.Get(&running, "SELECT COUNT(*) FROM information_schema.processlist WHERE db = ? AND info LIKE ?", db.Name, start+"%")
+		running, err := countStatements(db, start+"%")
 		return err == nil && running > 0
 	}, time.Minute, 5*time.Millisecond)
 }
@@ -102,7 +107,7 @@ func TestLockedRowsHoldUpNoOtherSequence(t *testing.T) {
 				admin.MustExec("UPDATE id_alloc SET description = 'held' WHERE biz_tag LIKE 'locked%'")
 				var waiting errgroup.Group
 				waiting.Go(func() error { return drawNumbers(t.Context(), locked, 1) })
-				if c.connections != 1 { // with one, no statement may wait
+				if c.connections == 0 {
 					awaitStatement(t, db, "UPDATE id_alloc")
 				}
 
@@ -113,6 +118,11 @@ func TestLockedRowsHoldUpNoOtherSequence(t *testing.T) {
 				require.NoError(t, drawNumbers(ctx, slices.Concat(free, others), 10))
 				_, err := ids.Sequence(ctx, fmt.Sprint("locked", c.locked+1))
 				require.NoError(t, err, "opening a sequence waits for no lock")
+				if c.connections > 0 {
+					running, err := countStatements(db, "UPDATE id_alloc%locked%")
+					require.NoError(t, err)
+					require.Zero(t, running, "under a limit, any connection may be the only one")
+				}
 
 				require.NoError(t, admin.Commit())
 				require.NoError(t, waiting.Wait())

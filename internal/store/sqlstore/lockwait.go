@@ -20,8 +20,6 @@ const (
 	// stallTime is how long the other connections may all be silent before they
 	// are taken to be waiting for locks.
 	stallTime = 100 * time.Millisecond
-	// allPermits is the weight that one to four permits share evenly.
-	allPermits = 12
 )
 
 // lockWaits keeps rows that an admin has locked from taking up all connections.
@@ -31,8 +29,12 @@ const (
 // a statement on one row is sent only with a permit, of which there are fewer
 // than connections, or just after a read has shown that it will not wait long.
 // While permits keep coming free, there is no such read.
+//
+// Once the server has denied a connection, there always is. The pool counts dials
+// that are yet to be denied, so it may have fewer connections than it says.
 type lockWaits struct {
 	permits *semaphore.Weighted
+	size    int64
 
 	mu sync.Mutex
 	// lastActive is when a permit was last taken or given back.
@@ -48,8 +50,9 @@ type lockedRow struct {
 	inDemand bool
 }
 
-func newLockWaits() *lockWaits {
-	return &lockWaits{permits: semaphore.NewWeighted(allPermits), locked: map[string]lockedRow{}}
+func newLockWaits(connections int) *lockWaits {
+	size := int64(connections - spareConnections)
+	return &lockWaits{permits: semaphore.NewWeighted(size), size: size, locked: map[string]lockedRow{}}
 }
 
 // onRow runs a statement that locks the named row. If that would mean waiting on
@@ -61,8 +64,7 @@ func (s *Store) onRow(ctx context.Context, name string, statement func() error) 
 	}
 	key := sequence.FoldName(name)
 	lastSeen, wasLocked := w.lockedAt(key)
-	weight := s.permitWeight()
-	permitted := !wasLocked && w.acquire(ctx, weight)
+	permitted := !wasLocked && !s.shrunk() && w.acquire(ctx, 1)
 	if !permitted {
 		// On a row in demand a process has to queue, or it would never get its turn.
 		if !lastSeen.inDemand {
@@ -71,10 +73,10 @@ func (s *Store) onRow(ctx context.Context, name string, statement func() error) 
 			}
 		}
 		w.forget(key)
-		permitted = w.permits.TryAcquire(weight)
+		permitted = w.permits.TryAcquire(1)
 	}
 	if permitted {
-		defer w.hold(weight)()
+		defer w.hold(1)()
 	}
 	err := statement()
 	if errors.Is(err, store.ErrLocked) {
@@ -86,22 +88,19 @@ func (s *Store) onRow(ctx context.Context, name string, statement func() error) 
 // onNewRow runs an INSERT, which waits if an admin has locked the range of names
 // around it. No read shows such a lock, so without a permit it is not sent.
 func (s *Store) onNewRow(ctx context.Context, statement func() error) error {
-	if w, weight := s.lockWaits, min(s.permitWeight(), allPermits); w != nil {
-		if !w.acquire(ctx, weight) {
-			return fmt.Errorf("other statements are waiting for locks: %w", store.ErrLocked)
-		}
-		defer w.hold(weight)()
+	w := s.lockWaits
+	if w == nil {
+		return statement()
 	}
+	permits := int64(1)
+	if s.shrunk() {
+		permits = w.size // so that only one at a time can wait
+	}
+	if !w.acquire(ctx, permits) {
+		return fmt.Errorf("other statements are waiting for locks: %w", store.ErrLocked)
+	}
+	defer w.hold(permits)()
 	return statement()
-}
-
-// permitWeight follows the size of the pool. A single connection gets no permit.
-func (s *Store) permitWeight() int64 {
-	connections := int64(s.db.Stats().MaxOpenConnections)
-	if connections == 1 {
-		return allPermits + 1
-	}
-	return allPermits / max(1, connections-spareConnections)
 }
 
 // probeRow returns nil if a statement on the row is unlikely to wait for long.
@@ -121,26 +120,26 @@ func (s *Store) probeRow(ctx context.Context, name, key string, lastSeen sql.Nul
 	return fmt.Errorf("the row is locked: %w", store.ErrLocked)
 }
 
-// hold notes that a permit has been taken, and returns what gives it back.
-func (w *lockWaits) hold(weight int64) (release func()) {
+// hold notes that n permits have been taken, and returns what gives them back.
+func (w *lockWaits) hold(n int64) (release func()) {
 	w.noteActivity()
 	return func() {
 		w.noteActivity()
-		w.permits.Release(weight)
+		w.permits.Release(n)
 	}
 }
 
-// acquire waits for a permit until none has changed hands for stallTime.
-func (w *lockWaits) acquire(ctx context.Context, weight int64) bool {
-	if acquired := w.permits.TryAcquire(weight); acquired || weight > allPermits {
-		return acquired
+// acquire waits for n permits until none has changed hands for stallTime.
+func (w *lockWaits) acquire(ctx context.Context, n int64) bool {
+	if w.permits.TryAcquire(n) {
+		return true
 	}
 	w.mu.Lock()
 	deadline := w.lastActive.Add(stallTime)
 	w.mu.Unlock()
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	return w.permits.Acquire(ctx, weight) == nil
+	return w.permits.Acquire(ctx, n) == nil
 }
 
 func (w *lockWaits) noteActivity() {

@@ -29,6 +29,8 @@ func (s *Store) StopGrowing() {
 	}
 }
 
+func (s *Store) shrunk() bool { return s.shrunkAt.Load() != nil }
+
 // regrow undoes StopGrowing. If the limit still holds, one denied dial says so.
 func (s *Store) regrow() {
 	if at := s.shrunkAt.Load(); at != nil && time.Since(*at) > regrowAfter && s.shrunkAt.CompareAndSwap(at, nil) {

@@ -80,7 +80,7 @@ func New(db *sqlx.DB, dialect Dialect, address, tablePrefix string) *Store {
 		trusted: "EXISTS (SELECT 1 FROM id_server WHERE id = 1 AND (fence_enabled = 0 OR server = " + dialect.Identity + "))",
 	}
 	if dialect.LimitLockWaits {
-		s.lockWaits = newLockWaits()
+		s.lockWaits = newLockWaits(dialect.PoolSize)
 	}
 	return s
 }
