@@ -44,6 +44,7 @@ func (c Client) Do(ctx context.Context, op func(context.Context, store.Store) er
 
 // awaitFence returns once calls may be sent, or with the reason why they may not.
 func (c Client) awaitFence(ctx context.Context) (uptime context.Context, _ error) {
+	var tick <-chan time.Time
 	for {
 		snapshot := c.guard.config.Health.Snapshot()
 		switch snapshot.State {
@@ -55,14 +56,14 @@ func (c Client) awaitFence(ctx context.Context) (uptime context.Context, _ error
 			<-snapshot.Uptime.Done()
 			return nil, context.Cause(snapshot.Uptime)
 		}
-		var tick <-chan time.Time
-		if c.WhileFencing != nil {
-			c.WhileFencing()
+		if tick == nil && c.WhileFencing != nil {
 			tick = time.After(c.guard.config.Timeout / 20)
 		}
 		select {
 		case <-snapshot.Changed:
 		case <-tick:
+			c.WhileFencing()
+			tick = nil
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}

@@ -14,8 +14,8 @@ type Client struct {
 	// RowIsFailing says that the row has been failing for longer than the timeout.
 	// Its callers are falling back already, so a call that finds it busy is not repeated.
 	RowIsFailing bool
-	// WhileFencing, if set, is called twenty times in each timeout that a call
-	// spends waiting for a fence.
+	// WhileFencing, if set, is called after each twentieth of the timeout that a call
+	// spends waiting for a fence. So a fence that finds nothing to do goes unnoticed.
 	WhileFencing func()
 }
 

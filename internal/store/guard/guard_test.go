@@ -287,6 +287,19 @@ func TestCallsShareOneFenceAndWaitForIt(t *testing.T) {
 	})
 }
 
+// A caller may have spent the timeout in line before the fence began. A brief fence must not cost it its number.
+func TestABriefFenceIsOverBeforeAnyWaitIsEnded(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		f.fenceTime = timeout / 40
+		f.failOver()
+		client := f.guard.Client
+		client.WhileFencing = func() { t.Error("WhileFencing was called") }
+		_, err := client.Check(t.Context())
+		require.NoError(t, err)
+		require.EqualValues(t, 1, f.fences.Load())
+	})
+}
+
 func TestAFenceOutlivesItsCallerAndTheGuard(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		f.fenceTime = 10 * time.Second
