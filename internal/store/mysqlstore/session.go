@@ -29,7 +29,7 @@ func harden(config *mysql.Config, timeout time.Duration) (*mysql.Config, error) 
 	config.Timeout, config.ReadTimeout, config.WriteTimeout = adminDialTimeout, 0, 0
 	if timeout > 0 {
 		lockWait = strconv.Itoa(max(1, int(timeout/2/time.Second)))
-		// Contexts end a call first. These are for COMMIT, which has none.
+		// Contexts end a call first. These are for COMMIT, which has none, and for a dial that has outlasted its call.
 		config.Timeout, config.ReadTimeout, config.WriteTimeout = timeout+time.Second, timeout+time.Second, timeout+time.Second
 	}
 	config.Params = map[string]string{

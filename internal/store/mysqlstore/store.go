@@ -4,6 +4,7 @@ package mysqlstore
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"time"
 
@@ -47,9 +48,12 @@ func Open(config *mysql.Config, options Options) (*sqlstore.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	connector, err := newConnector(config)
-	if err != nil {
+	var connector driver.Connector
+	if connector, err = newConnector(config); err != nil {
 		return nil, err
+	}
+	if options.Timeout > 0 {
+		connector = newPatientConnector(connector, options.Timeout)
 	}
 	db := sqlx.NewDb(sql.OpenDB(connector), "mysql")
 	db.SetMaxOpenConns(poolSize)
