@@ -76,20 +76,6 @@ func TestALimitOfTwoConnectionsIsNoOutage(t *testing.T) {
 	})
 }
 
-// countStatements counts the running statements that are like the pattern.
-func countStatements(db *rig.Database, pattern string) (running int, err error) {
-	err = db.Admin.Get(&running, "SELECT COUNT(*) FROM information_schema.processlist WHERE db = ? AND info LIKE ?", db.Name, pattern)
-	return running, err
-}
-
-// awaitStatement returns once a statement that starts so is running, as one does that waits for a lock.
-func awaitStatement(t *testing.T, db *rig.Database, start string) {
-	require.Eventually(t, func() bool {
-		running, err := countStatements(db, start+"%")
-		return err == nil && running > 0
-	}, time.Minute, 5*time.Millisecond)
-}
-
 // A lock wait lasts half the timeout, which here is longer than the whole test may take. So it
 // fails if any call on a free row has to wait for a connection that waits for a lock.
 func TestLockedRowsHoldUpNoOtherSequence(t *testing.T) {
@@ -108,7 +94,7 @@ func TestLockedRowsHoldUpNoOtherSequence(t *testing.T) {
 				var waiting errgroup.Group
 				waiting.Go(func() error { return drawNumbers(t.Context(), locked, 1) })
 				if c.connections == 0 {
-					awaitStatement(t, db, "UPDATE id_alloc")
+					db.AwaitStatement(t, "UPDATE id_alloc%")
 				}
 
 				ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
@@ -119,9 +105,7 @@ func TestLockedRowsHoldUpNoOtherSequence(t *testing.T) {
 				_, err := ids.Sequence(ctx, fmt.Sprint("locked", c.locked+1))
 				require.NoError(t, err, "opening a sequence waits for no lock")
 				if c.connections > 0 {
-					running, err := countStatements(db, "UPDATE id_alloc%locked%")
-					require.NoError(t, err)
-					require.Zero(t, running, "under a limit, any connection may be the only one")
+					require.Zero(t, db.Running(t, "UPDATE id_alloc%locked%"), "under a limit, any connection may be the only one")
 				}
 
 				require.NoError(t, admin.Commit())
@@ -147,7 +131,7 @@ func TestALockedRangeHoldsUpOnlyThoseWhoInsertIntoIt(t *testing.T) {
 			return err
 		})
 	}
-	awaitStatement(t, db, "INSERT INTO id_alloc")
+	db.AwaitStatement(t, "INSERT INTO id_alloc%")
 
 	ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
 	defer cancel()
@@ -181,7 +165,7 @@ func TestARowThatOthersKeepMovingIsWaitedFor(t *testing.T) {
 				return err
 			})
 		}
-		awaitStatement(t, db, "UPDATE id_alloc")
+		db.AwaitStatement(t, "UPDATE id_alloc%")
 		for range 2 { // the first may be early in the line
 			require.False(t, isFallback(next(t, sequence)))
 		}

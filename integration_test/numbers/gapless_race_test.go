@@ -97,7 +97,7 @@ func TestGaplessRaceForAFirstNumberWhoseHolderRollsBack(t *testing.T) {
 					return tx.Commit()
 				})
 			}
-			for running(t, db, "INSERT INTO id_gapless %") < racers {
+			for db.Running(t, "INSERT INTO id_gapless %") < racers {
 				time.Sleep(2 * time.Millisecond)
 			}
 			require.NoError(t, holder.Rollback())

@@ -53,9 +53,3 @@ func failOver(t testing.TB, db *rig.Database) {
 	idalloc(t, db.DSN, "next", "any", "--create")
 	require.NotEqual(t, []int64{0}, column[int64](t, db, "SELECT fences FROM id_server"))
 }
-
-// running returns how many of the database's connections are inside a statement that is like the pattern.
-func running(t testing.TB, db *rig.Database, pattern string) int {
-	t.Helper()
-	return column[int](t, db, "SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE '"+pattern+"'")[0]
-}

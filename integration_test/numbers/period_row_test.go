@@ -78,7 +78,7 @@ func TestARowCannotSlipPastAFence(t *testing.T) {
 		fence := db.Admin.MustBegin()
 		fence.MustExec("UPDATE id_server SET fences = fences + 1, fenced_at = UNIX_TIMESTAMP()")
 		close(fencing)
-		for len(inserted) == 0 && running(t, db, "INSERT INTO id_alloc %") == 0 {
+		for len(inserted) == 0 && db.Running(t, "INSERT INTO id_alloc %") == 0 {
 			time.Sleep(2 * time.Millisecond)
 		}
 		require.NoError(t, fence.Commit())

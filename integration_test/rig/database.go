@@ -44,3 +44,20 @@ func (s *Server) Database(t testing.TB, name string) *Database {
 	t.Cleanup(func() { _ = admin.Close() })
 	return &Database{Name: name, DSN: config.FormatDSN(), Config: config, Admin: admin}
 }
+
+// Running returns how many of the database's connections are inside a statement that is like the pattern.
+func (db *Database) Running(t testing.TB, pattern string) (count int) {
+	t.Helper()
+	must(t, db.Admin.Get(&count, "SELECT COUNT(*) FROM information_schema.processlist WHERE db = ? AND info LIKE ?", db.Name, pattern))
+	return count
+}
+
+// AwaitStatement returns once a statement like the pattern is running, as one does that waits for a lock.
+func (db *Database) AwaitStatement(t testing.TB, pattern string) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); db.Running(t, pattern) == 0; time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("no statement like %q was running within a minute", pattern)
+		}
+	}
+}

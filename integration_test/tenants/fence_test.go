@@ -29,11 +29,7 @@ func (f *fleet) holdUpFence(t *testing.T) (begun, release func()) {
 	t.Cleanup(func() { _ = admin.Rollback() })
 	admin.MustExec("UPDATE id_alloc SET description = 'held' WHERE biz_tag = ?", f.names[len(f.names)-1])
 	return func() {
-		require.Eventually(t, func() bool {
-			var reads int
-			err := f.db.Admin.Get(&reads, "SELECT COUNT(*) FROM information_schema.processlist WHERE db = ? AND info LIKE 'SELECT biz_tag, max_id%FOR UPDATE'", f.db.Name)
-			return err == nil && reads > 0
-		}, time.Minute, 5*time.Millisecond)
+		f.db.AwaitStatement(t, "SELECT biz_tag, max_id%FOR UPDATE")
 	}, func() { require.NoError(t, admin.Commit()) }
 }
 
