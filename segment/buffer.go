@@ -44,7 +44,9 @@ type Buffer struct {
 // NewBuffer returns an empty buffer. It first calls source when a number is
 // asked for.
 func NewBuffer(source Source) *Buffer {
-	return &Buffer{source: source, created: time.Now(), lowWater: -1}
+	b := &Buffer{source: source, created: time.Now(), lowWater: -1}
+	b.current.Store(noRun)
+	return b
 }
 
 // Next returns the next number. It waits only when the buffer is empty, and
@@ -57,10 +59,9 @@ func (b *Buffer) Next(ctx context.Context) (id int64, err error) {
 // next takes its slow path as a parameter, and its callers use named results,
 // because the compiler then prices them low enough to inline.
 func (b *Buffer) next(ctx context.Context, slowly func(*Buffer, context.Context) (int64, error)) (id int64, err error) {
-	if r := b.current.Load(); r != nil {
-		if id = atomic.AddInt64(&r.remaining, -1); id >= 0 {
-			return r.last - id*r.Increment, nil
-		}
+	r := b.current.Load()
+	if id = r.remaining.Add(-1); id >= 0 {
+		return r.last - id*r.Increment, nil
 	}
 	id, err = slowly(b, ctx)
 	return
@@ -133,7 +134,6 @@ func (b *Buffer) takeOrJoin(n int64) (Segment, *waiter, error) {
 		return taken, nil, nil
 	}
 	if unavailable != nil {
-		b.current.Store(nil) // or each caller would write to the used-up run
 		b.empty.Store(true)
 		return Segment{}, nil, unavailable
 	}
@@ -172,8 +172,8 @@ func (b *Buffer) publish() {
 // withdraw moves what is left of the run back to the queue, and voids what
 // cursors hold. A cursor that sees the new floor finds the old run closed.
 func (b *Buffer) withdraw() {
-	r := b.current.Swap(nil)
-	if rest := r.take(r.size()); rest.Count > 0 {
+	r := b.current.Swap(noRun)
+	if rest := r.take(r.Count); rest.Count > 0 {
 		b.queue = slices.Insert(b.queue, 0, rest)
 		b.released -= rest.Count
 	}

@@ -44,7 +44,7 @@ func (c *Cursor) next(ctx context.Context, slowly func(*Cursor, context.Context)
 
 func (c *Cursor) nextBlock(ctx context.Context) (int64, error) {
 	floor := c.buffer.floor.Load()
-	size := min(2*c.block, maxBlock, c.buffer.current.Load().size()/blocksPerRun)
+	size := min(2*c.block, maxBlock, c.buffer.current.Load().Count/blocksPerRun)
 	if size == 0 || c.left < floor {
 		size = 1
 	}
