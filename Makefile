@@ -22,7 +22,7 @@ test: server
 	@scripts/install-server galera || echo "The Galera cases will be skipped, and without MariaDB its cases too." >&2
 	$(if $(WHOLE_SUITE),go build ./cmd/idalloc/... ./examples/...)
 	IDALLOC_TEST_REQUIRE=$(IDALLOC_TEST_REQUIRE) $(GO_TEST) $(PACKAGES)
-	$(if $(WHOLE_SUITE),go test -count=1 -timeout 30m $(TESTFLAGS) ./internal/simulation)
+	$(if $(WHOLE_SUITE),go test -count=1 -timeout 30m $(TESTFLAGS) ./internal/testkit/simulation)
 
 test-all:
 	@for version in 8.4 $(OTHER_MYSQL_VERSIONS); do scripts/install-server mysql $$version || exit; done

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/health"
-	"github.com/idalloc/idalloc/internal/settings"
+	"github.com/idalloc/idalloc/internal/engine/health"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 )
 
 // controls implements [settings.Controls].

@@ -8,14 +8,14 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/idalloc/idalloc/internal/asynclog"
-	"github.com/idalloc/idalloc/internal/fallback"
-	"github.com/idalloc/idalloc/internal/health"
-	"github.com/idalloc/idalloc/internal/lease"
-	"github.com/idalloc/idalloc/internal/settings"
-	"github.com/idalloc/idalloc/internal/statedir"
+	"github.com/idalloc/idalloc/internal/engine/asynclog"
+	"github.com/idalloc/idalloc/internal/engine/fallback"
+	"github.com/idalloc/idalloc/internal/engine/guard"
+	"github.com/idalloc/idalloc/internal/engine/health"
+	"github.com/idalloc/idalloc/internal/engine/lease"
+	"github.com/idalloc/idalloc/internal/engine/settings"
+	"github.com/idalloc/idalloc/internal/engine/statedir"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/guard"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 )
 

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/settings"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 )
 
 const defaultTimeout = 2 * time.Second

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/idalloc/idalloc/internal/reserve"
+	"github.com/idalloc/idalloc/internal/engine/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )

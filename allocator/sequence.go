@@ -3,8 +3,8 @@ package allocator
 import (
 	"context"
 
-	"github.com/idalloc/idalloc/internal/health"
-	"github.com/idalloc/idalloc/internal/reserve"
+	"github.com/idalloc/idalloc/internal/engine/health"
+	"github.com/idalloc/idalloc/internal/engine/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/segment"
 )

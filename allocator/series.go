@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/series"
+	"github.com/idalloc/idalloc/internal/engine/series"
 	"github.com/idalloc/idalloc/internal/store"
 )
 

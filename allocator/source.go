@@ -6,12 +6,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/fallback"
-	"github.com/idalloc/idalloc/internal/health"
-	"github.com/idalloc/idalloc/internal/reserve"
+	"github.com/idalloc/idalloc/internal/engine/fallback"
+	"github.com/idalloc/idalloc/internal/engine/guard"
+	"github.com/idalloc/idalloc/internal/engine/health"
+	"github.com/idalloc/idalloc/internal/engine/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/guard"
 	"github.com/idalloc/idalloc/segment"
 	"github.com/idalloc/idalloc/snowflake"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/health"
+	"github.com/idalloc/idalloc/internal/engine/health"
 	"github.com/idalloc/idalloc/internal/sequence"
 )
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/idalloc/idalloc/internal/fallback"
-	"github.com/idalloc/idalloc/internal/health"
+	"github.com/idalloc/idalloc/internal/engine/fallback"
+	"github.com/idalloc/idalloc/internal/engine/health"
 	"github.com/idalloc/idalloc/internal/sequence"
 )
 

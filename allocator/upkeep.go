@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/health"
+	"github.com/idalloc/idalloc/internal/engine/health"
 )
 
 // runUpkeep is the allocator's one lasting goroutine.

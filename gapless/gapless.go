@@ -22,8 +22,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/numberformat"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/sequence/numberformat"
 )
 
 // The sizes of the columns, in bytes. A server that is not strict would cut longer values short.

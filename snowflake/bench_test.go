@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/benchtest"
+	"github.com/idalloc/idalloc/internal/testkit/benchtest"
 )
 
 func nexts(b *testing.B, g *Generator) func(int) {

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/settings"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )

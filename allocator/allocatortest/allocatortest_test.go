@@ -14,7 +14,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/allocatortest"
-	"github.com/idalloc/idalloc/internal/faketime"
+	"github.com/idalloc/idalloc/internal/testkit/faketime"
 	"github.com/idalloc/idalloc/snowflake"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/allocatortest"
-	"github.com/idalloc/idalloc/internal/faketime"
+	"github.com/idalloc/idalloc/internal/testkit/faketime"
 )
 
 func TestASeriesPassesMidnightAndFailsInAnOutage(t *testing.T) {

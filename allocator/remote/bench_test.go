@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/benchtest"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server/servertest"
+	"github.com/idalloc/idalloc/internal/testkit/benchtest"
 )
 
 // BenchmarkNext sets a remote allocator against the one inside its server.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/settings"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 )
 

@@ -15,10 +15,10 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/remote"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/server/servertest"
-	"github.com/idalloc/idalloc/internal/settings"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 	"github.com/idalloc/idalloc/snowflake"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/adopt"
+	"github.com/idalloc/idalloc/internal/admin/adopt"
 )
 
 // An adoptionStatus is an adoption's JSON.

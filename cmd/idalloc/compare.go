@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/idalloc/idalloc/internal/admin/connect"
 	"github.com/idalloc/idalloc/internal/compare"
 	"github.com/idalloc/idalloc/internal/compare/report"
-	"github.com/idalloc/idalloc/internal/connect"
 )
 
 func newCompareCommand() *cobra.Command {

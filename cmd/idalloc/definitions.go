@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/definitions"
+	"github.com/idalloc/idalloc/internal/admin/definitions"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const postgresDump = "../../internal/ddl/testdata/postgres.sql"
+const postgresDump = "../../internal/admin/ddl/testdata/postgres.sql"
 
 func TestImportRehearsesThenCreatesThenKeeps(t *testing.T) {
 	path := useSQLite(t)

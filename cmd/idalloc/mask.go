@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/bounded"
 	"github.com/idalloc/idalloc/internal/idtext"
+	"github.com/idalloc/idalloc/internal/store/bounded"
 	"github.com/idalloc/idalloc/mask"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/settings"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/release"
+	"github.com/idalloc/idalloc/internal/testkit/release"
 )
 
 func TestCommandsAndFlagsAreAsListed(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/idtext"
-	"github.com/idalloc/idalloc/internal/settings"
 )
 
 // maxSeriesCount is far above what people read, and keeps a slip of the finger from using up much more.

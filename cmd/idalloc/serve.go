@@ -13,7 +13,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/prom"
-	"github.com/idalloc/idalloc/internal/connect"
+	"github.com/idalloc/idalloc/internal/admin/connect"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/idalloc/idalloc/internal/bounded"
-	"github.com/idalloc/idalloc/internal/connect"
+	"github.com/idalloc/idalloc/internal/admin/connect"
+	"github.com/idalloc/idalloc/internal/store/bounded"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 )
 

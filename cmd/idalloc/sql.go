@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/ddl"
+	"github.com/idalloc/idalloc/internal/admin/ddl"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/columns"
-	"github.com/idalloc/idalloc/internal/connect"
+	"github.com/idalloc/idalloc/internal/admin/columns"
+	"github.com/idalloc/idalloc/internal/admin/connect"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 

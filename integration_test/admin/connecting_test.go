@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/connect"
+	"github.com/idalloc/idalloc/internal/admin/connect"
 )
 
 // loopbackCertificate returns the files of a self-signed certificate for 127.0.0.1.

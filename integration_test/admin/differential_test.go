@@ -12,7 +12,7 @@ import (
 
 	"github.com/idalloc/idalloc/integration_test/rig"
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/ddl"
+	"github.com/idalloc/idalloc/internal/admin/ddl"
 )
 
 // randomOptions keeps ranges short, so that most sequences end or wrap, and puts some at the ends of int64.

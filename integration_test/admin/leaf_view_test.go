@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/release"
+	"github.com/idalloc/idalloc/internal/testkit/release"
 )
 
 // An account is a user of one test's own.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/connect"
+	"github.com/idalloc/idalloc/internal/admin/connect"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

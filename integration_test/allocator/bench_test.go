@@ -12,8 +12,8 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/benchtest"
-	"github.com/idalloc/idalloc/internal/settings"
+	"github.com/idalloc/idalloc/internal/engine/settings"
+	"github.com/idalloc/idalloc/internal/testkit/benchtest"
 	"github.com/idalloc/idalloc/snowflake"
 )
 

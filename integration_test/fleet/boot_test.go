@@ -10,7 +10,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/settings"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 )
 
 // rollOver uses up the low 24 bits of UUID_SHORT(), which carry into the mark of the boot.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/idalloc/idalloc/integration_test/rig"
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/series"
+	"github.com/idalloc/idalloc/internal/engine/series"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"

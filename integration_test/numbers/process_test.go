@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/settings"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 )
 
 // A process is an allocator with its own connections, and a clock for series

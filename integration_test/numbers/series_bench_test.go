@@ -12,7 +12,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/benchtest"
+	"github.com/idalloc/idalloc/internal/testkit/benchtest"
 )
 
 // BenchmarkSeriesNext compares Next with reading the clock and appending the same

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/release"
+	"github.com/idalloc/idalloc/internal/testkit/release"
 )
 
 // composeDSN is the database of docker-compose.yml, for which the tests put one of their own.

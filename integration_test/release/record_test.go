@@ -12,7 +12,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/release"
+	"github.com/idalloc/idalloc/internal/testkit/release"
 )
 
 var record = flag.String("record", "", "store what this code writes as testdata/`NAME`, for a release that changes a format")

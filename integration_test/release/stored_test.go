@@ -15,7 +15,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/release"
+	"github.com/idalloc/idalloc/internal/testkit/release"
 	"github.com/idalloc/idalloc/snowflake"
 )
 

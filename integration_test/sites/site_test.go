@@ -12,8 +12,8 @@ import (
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/integration_test/rig"
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/site"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/site"
 	"github.com/idalloc/idalloc/internal/store"
 )
 

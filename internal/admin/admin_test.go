@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/ddl"
+	"github.com/idalloc/idalloc/internal/admin/ddl"
 	"github.com/idalloc/idalloc/internal/store/sqlitestore"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/idalloc/idalloc/internal/columns"
+	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/idalloc/idalloc/internal/columns"
+	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 )
 

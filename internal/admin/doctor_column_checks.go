@@ -8,7 +8,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/columns"
+	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"

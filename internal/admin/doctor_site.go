@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/idalloc/idalloc/internal/admin/site"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/site"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 )

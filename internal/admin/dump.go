@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/idalloc/idalloc/internal/ddl"
+	"github.com/idalloc/idalloc/internal/admin/ddl"
 	"github.com/idalloc/idalloc/internal/sequence"
 )
 

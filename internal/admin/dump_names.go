@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/idalloc/idalloc/internal/ddl"
+	"github.com/idalloc/idalloc/internal/admin/ddl"
 )
 
 // A nameIndex finds the sequence that a name in a dump means.

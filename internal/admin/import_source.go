@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/idalloc/idalloc/internal/ddl"
+	"github.com/idalloc/idalloc/internal/admin/ddl"
 	"github.com/idalloc/idalloc/internal/sequence"
 )
 

@@ -3,7 +3,7 @@ package admin
 import (
 	"cmp"
 
-	"github.com/idalloc/idalloc/internal/ddl"
+	"github.com/idalloc/idalloc/internal/admin/ddl"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/segment"
 )

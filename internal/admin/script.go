@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/idalloc/idalloc/internal/ddl"
+	"github.com/idalloc/idalloc/internal/admin/ddl"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlitestore"

@@ -5,9 +5,9 @@ import (
 	"database/sql"
 	"fmt"
 
-	"github.com/idalloc/idalloc/internal/columns"
+	"github.com/idalloc/idalloc/internal/admin/columns"
+	"github.com/idalloc/idalloc/internal/engine/series"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/series"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 

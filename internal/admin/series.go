@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/engine/series"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/series"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/internal/compare/ledger"
-	"github.com/idalloc/idalloc/internal/faketime"
+	"github.com/idalloc/idalloc/internal/testkit/faketime"
 )
 
 func TestAStallCountsAgainstEveryCallThatItHoldsUp(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/idtext"
-	"github.com/idalloc/idalloc/internal/service"
+	"github.com/idalloc/idalloc/internal/server/service"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/faketime"
 	"github.com/idalloc/idalloc/internal/server"
+	"github.com/idalloc/idalloc/internal/testkit/faketime"
 )
 
 func TestServingOpensEverySequence(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/idalloc/idalloc/internal/service"
+	"github.com/idalloc/idalloc/internal/server/service"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/idalloc/idalloc/allocator/prom"
-	"github.com/idalloc/idalloc/internal/service"
+	"github.com/idalloc/idalloc/internal/server/service"
 )
 
 const (

@@ -9,11 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/allocator/prom"
-	"github.com/idalloc/idalloc/internal/faketime"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/server/servertest"
 	"github.com/idalloc/idalloc/internal/store/memstore"
+	"github.com/idalloc/idalloc/internal/testkit/faketime"
 )
 
 func TestHealthPassesWhileTheFallbackCovers(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/idtext"
-	"github.com/idalloc/idalloc/internal/service"
+	"github.com/idalloc/idalloc/internal/server/service"
 )
 
 // checkParameters refuses what a route would otherwise ignore, such as a count

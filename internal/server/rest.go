@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/idalloc/idalloc/internal/idtext"
-	"github.com/idalloc/idalloc/internal/service"
+	"github.com/idalloc/idalloc/internal/server/service"
 	"github.com/idalloc/idalloc/snowflake"
 )
 

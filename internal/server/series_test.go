@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/faketime"
-	"github.com/idalloc/idalloc/internal/series"
+	"github.com/idalloc/idalloc/internal/engine/series"
 	"github.com/idalloc/idalloc/internal/server"
+	"github.com/idalloc/idalloc/internal/testkit/faketime"
 )
 
 // withSeries adds the series so.

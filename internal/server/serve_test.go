@@ -14,8 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/faketime"
 	"github.com/idalloc/idalloc/internal/server"
+	"github.com/idalloc/idalloc/internal/testkit/faketime"
 )
 
 // pipes is a listener without a network, so that time can be fake.

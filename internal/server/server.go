@@ -15,7 +15,7 @@ import (
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/prom"
 	"github.com/idalloc/idalloc/internal/server/central"
-	"github.com/idalloc/idalloc/internal/service"
+	"github.com/idalloc/idalloc/internal/server/service"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/snowflake"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/service"
+	"github.com/idalloc/idalloc/internal/server/service"
 )
 
 // tinyidPath starts the only routes that take the token as a parameter.

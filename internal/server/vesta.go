@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/idtext"
-	"github.com/idalloc/idalloc/internal/service"
+	"github.com/idalloc/idalloc/internal/server/service"
 	"github.com/idalloc/idalloc/snowflake"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/compare/ledger"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/settings"
 )
 
 // The library's sequences. They have no fallback and wait long for the database, so that no

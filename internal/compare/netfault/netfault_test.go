@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/faketime"
+	"github.com/idalloc/idalloc/internal/testkit/faketime"
 )
 
 // dialEcho connects to a peer that answers every two bytes with the same two.

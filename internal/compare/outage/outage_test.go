@@ -12,8 +12,8 @@ import (
 	"github.com/idalloc/idalloc/internal/compare/contender"
 	"github.com/idalloc/idalloc/internal/compare/ledger"
 	"github.com/idalloc/idalloc/internal/compare/netfault"
-	"github.com/idalloc/idalloc/internal/faketime"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/testkit/faketime"
 )
 
 // scripted rehearses a cut from 1 s to 3 s with one process that makes 100 calls a second, and gets

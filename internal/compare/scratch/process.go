@@ -11,8 +11,8 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/compare/netfault"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/settings"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/internal/store/sqlitestore"
 )

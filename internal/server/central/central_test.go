@@ -13,12 +13,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/faketime"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server/central"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 	"github.com/idalloc/idalloc/internal/store/memstore"
+	"github.com/idalloc/idalloc/internal/testkit/faketime"
 )
 
 // planted returns a service before one row, which is reserved through 100.

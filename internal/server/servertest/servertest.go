@@ -15,10 +15,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
-	"github.com/idalloc/idalloc/internal/service"
-	"github.com/idalloc/idalloc/internal/settings"
+	"github.com/idalloc/idalloc/internal/server/service"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )

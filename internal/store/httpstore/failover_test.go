@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/reserve"
+	"github.com/idalloc/idalloc/internal/engine/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server/servertest"
 	"github.com/idalloc/idalloc/internal/store"

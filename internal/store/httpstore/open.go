@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/asynclog"
+	"github.com/idalloc/idalloc/internal/engine/asynclog"
 )
 
 // idleTimeout outlasts the minute between lease renewals, and ends before the

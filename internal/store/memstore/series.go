@@ -3,8 +3,8 @@ package memstore
 import (
 	"context"
 
+	"github.com/idalloc/idalloc/internal/engine/series"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/series"
 )
 
 var _ series.Store = (*Store)(nil)

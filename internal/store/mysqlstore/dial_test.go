@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/faketime"
+	"github.com/idalloc/idalloc/internal/testkit/faketime"
 )
 
 // A slowServer takes dialTime to connect to, and is its own connections.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/idalloc/idalloc/internal/bounded"
+	"github.com/idalloc/idalloc/internal/store/bounded"
 )
 
 // maxPEMFile is many times a system's whole bundle of CAs.

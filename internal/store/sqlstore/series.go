@@ -10,8 +10,8 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/idalloc/idalloc/internal/engine/series"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/series"
 	"github.com/idalloc/idalloc/internal/store"
 )
 

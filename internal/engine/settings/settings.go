@@ -1,0 +1,59 @@
+// Package settings holds what the allocator's options set, and what only this
+// module's own packages may set.
+package settings
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/idalloc/idalloc/internal/engine/lease"
+	"github.com/idalloc/idalloc/snowflake"
+)
+
+// Settings configure an allocator.
+type Settings struct {
+	Logger          *slog.Logger
+	Timeout         time.Duration
+	Migrate         bool
+	StateDir        string
+	DeferredConnect bool
+	ForcedFallback  bool
+
+	// SingleBuffer reserves only once the buffer is empty.
+	SingleBuffer bool
+	// Exactly, if positive, makes each sequence reserve this many numbers in
+	// all, whatever its step, and further ones singly.
+	Exactly int64
+	// NoLease does without a lease, and so without fallback IDs.
+	NoLease bool
+	// LeaseDisk stands in for the state directory's lease file.
+	LeaseDisk lease.Disk
+	// Relabel, if set, picks the layout in which Snowflake serves the one asked for.
+	Relabel func(*snowflake.Layout) *snowflake.Layout
+	// SeriesClock, if set, tells series the time.
+	SeriesClock func() time.Time
+}
+
+// ControlsOf returns the controls of an *allocator.Allocator. That package sets
+// it, and imports this one, so the parameter cannot have its type.
+var ControlsOf func(ids any) Controls
+
+// Controls make happen at once what otherwise takes a fault or a minute.
+type Controls interface {
+	// DatabaseUp is Stats().Database.Up, in constant time.
+	DatabaseUp() bool
+	// Refresh checks the database, so that Stats shows an outage which no caller
+	// has met, and rereads the rows of those named sequences that are open. It
+	// takes about five statements, and one more for each 500 names. During an
+	// outage it returns the cause at once.
+	Refresh(ctx context.Context, names ...string) error
+	// MarkDown starts an outage, which lasts until a probe succeeds.
+	MarkDown(cause error)
+	// DropBuffers discards all buffered numbers, cursors' too.
+	DropBuffers()
+	// Heartbeat renews the lease and rereads the sequences in use.
+	Heartbeat(ctx context.Context) error
+	// Maintain is a check, which ends an outage, and then a heartbeat.
+	Maintain(ctx context.Context) error
+}

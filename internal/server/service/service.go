@@ -1,0 +1,99 @@
+// Package service is the ID server apart from HTTP: which sequences are open,
+// how much one request may ask for, and the code of each failure.
+package service
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/engine/settings"
+	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store"
+)
+
+// Config is what a service works with. The caller closes IDs and Store.
+type Config struct {
+	IDs *allocator.Allocator
+	// Store is a second pool on the allocator's database, so that what the
+	// service asks there takes no connection from the allocator.
+	Store store.Store
+	// Reader reads from the same pool.
+	Reader RowReader
+	Logger *slog.Logger
+}
+
+// A Service answers requests for IDs. It is safe for concurrent use.
+type Service struct {
+	ids      *allocator.Allocator
+	controls settings.Controls
+	db       store.Store
+	reader   RowReader
+	log      *slog.Logger
+
+	catalog *catalog
+	batches batchLimits
+	stats   statsCache
+
+	checks   singleflight.Group
+	snapshot atomic.Pointer[snapshot] // of the last check
+}
+
+// New returns a service that opens each sequence when it is first asked for.
+func New(config Config) *Service {
+	s := &Service{
+		ids: config.IDs, controls: settings.ControlsOf(config.IDs), db: config.Store, reader: config.Reader, log: config.Logger,
+		catalog: newCatalog(config.IDs), batches: newBatchLimits(),
+	}
+	s.snapshot.Store(&snapshot{err: errNotChecked})
+	return s
+}
+
+// Start opens all sequences, since only an open one can fall back. It then looks
+// for new ones in the background, until stop is called.
+func (s *Service) Start(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	err := s.scan(ctx)
+	if err != nil && ctx.Err() == nil {
+		s.log.Warn("not all sequences are open yet", "cause", err)
+	}
+	var scanner sync.WaitGroup
+	scanner.Go(func() { s.keepScanning(ctx, err) })
+	return func() {
+		cancel()
+		scanner.Wait()
+	}
+}
+
+// Known returns the sequence if it is open, and otherwise nil. It never waits.
+func (s *Service) Known(name string) *Sequence { return s.catalog.known(name) }
+
+// Next draws one ID.
+func (s *Service) Next(ctx context.Context, name string) (int64, error) {
+	seq, err := s.open(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	return seq.Next(ctx)
+}
+
+func (s *Service) open(ctx context.Context, name string) (*Sequence, error) {
+	if err := sequence.ValidateName(name); err != nil {
+		return nil, BadRequest(err)
+	}
+	return s.catalog.open(ctx, name)
+}
+
+// adjustPool passes on the outcome of a call on the second pool, having dropped
+// its connections if they lead to the wrong server.
+func (s *Service) adjustPool(err error) error {
+	// A client's mistake is no error of the store's, which would take it for an outage.
+	if err != nil && FailureOf(err).Code != CodeBadRequest {
+		store.AdjustPool(s.db, err)
+	}
+	return err
+}
