@@ -25,7 +25,7 @@ type columnCheck struct {
 }
 
 func (c *columnCheck) run(ctx context.Context, catalog *catalog) error {
-	if _, onMySQL := c.column.Server.MySQL(); onMySQL {
+	if c.column.Server.IsMySQL() {
 		referrers, err := catalog.referrers(ctx, c.group.Name, c.column.Path())
 		if err != nil {
 			return err

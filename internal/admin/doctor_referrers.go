@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/admin/columns"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -16,7 +15,7 @@ type catalog struct {
 	server      *columns.Server
 	foreignKeys map[sqlstore.Column][]sqlstore.Column
 	// byName has each database's columns under their names in lower case.
-	byName map[string]map[string][]mysqladmin.Column
+	byName map[string]map[string][]columns.Info
 	// listed keeps a column from being reported again for each shard of a sequence.
 	listed map[listing]bool
 }
@@ -35,13 +34,12 @@ type referrer struct {
 // referrers follows foreign keys from column to column, and then looks for
 // columns that only their names tie to root, such as order_id for orders.id.
 func (c *catalog) referrers(ctx context.Context, sequence string, root sqlstore.Column) (found []referrer, err error) {
-	mysql, _ := c.server.MySQL()
 	if c.foreignKeys == nil {
-		keys, err := mysql.ForeignKeys(ctx)
+		keys, err := c.server.ForeignKeys(ctx)
 		if err != nil {
 			return nil, err
 		}
-		c.foreignKeys, c.byName, c.listed = keys, map[string]map[string][]mysqladmin.Column{}, map[listing]bool{}
+		c.foreignKeys, c.byName, c.listed = keys, map[string]map[string][]columns.Info{}, map[listing]bool{}
 	}
 	visited := map[sqlstore.Column]bool{root: true}
 	for queue := []sqlstore.Column{root}; len(queue) > 0; queue = queue[1:] {
@@ -53,7 +51,7 @@ func (c *catalog) referrers(ctx context.Context, sequence string, root sqlstore.
 			for _, column := range namesakes {
 				if column.Table == child.Table && !visited[child] {
 					visited[child], c.listed[listing{sequence, child}], queue = true, true, append(queue, child)
-					found = append(found, referrer{columns.Column{Column: column, Server: c.server}, true})
+					found = append(found, referrer{columns.Column{Info: column, Server: c.server}, true})
 				}
 			}
 		}
@@ -66,21 +64,20 @@ func (c *catalog) referrers(ctx context.Context, sequence string, root sqlstore.
 		for _, column := range namesakes {
 			if key := (listing{sequence, column.Column}); !c.listed[key] && column.Column != root {
 				c.listed[key] = true
-				found = append(found, referrer{columns.Column{Column: column, Server: c.server}, false})
+				found = append(found, referrer{columns.Column{Info: column, Server: c.server}, false})
 			}
 		}
 	}
 	return found, nil
 }
 
-func (c *catalog) named(ctx context.Context, database, name string) ([]mysqladmin.Column, error) {
+func (c *catalog) named(ctx context.Context, database, name string) ([]columns.Info, error) {
 	if c.byName[database] == nil {
-		mysql, _ := c.server.MySQL()
-		all, err := mysql.Match(ctx, sqlstore.Column{Database: database, Table: "*"})
+		all, err := c.server.Match(ctx, sqlstore.Column{Database: database, Table: "*"})
 		if err != nil {
 			return nil, err
 		}
-		c.byName[database] = map[string][]mysqladmin.Column{}
+		c.byName[database] = map[string][]columns.Info{}
 		for _, column := range all {
 			folded := strings.ToLower(column.Name)
 			c.byName[database][folded] = append(c.byName[database][folded], column)

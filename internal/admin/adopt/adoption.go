@@ -213,10 +213,9 @@ func (j *Job) each(ctx context.Context, task string, tables []*Table, work func(
 }
 
 // edit is each for work that alters the tables.
-func (j *Job) edit(ctx context.Context, task string, tables []*Table, work func(context.Context, mysqladmin.Editor, *Table) error) error {
+func (j *Job) edit(ctx context.Context, task string, tables []*Table, work func(context.Context, editor, *Table) error) error {
 	return j.Servers.OnEachServer(ctx, task, columnsOf(tables), func(ctx context.Context, server *columns.Server, positions []int, done func()) error {
-		mysql, _ := server.MySQL()
-		return mysql.Edit(ctx, func(editor mysqladmin.Editor) error {
+		return withEditor(ctx, server, func(editor editor) error {
 			for _, i := range positions {
 				if err := work(ctx, editor, tables[i]); err != nil {
 					return fmt.Errorf("%s: %w", tables[i], err)

@@ -10,7 +10,6 @@ import (
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 )
 
 // Finish takes AUTO_INCREMENT off the tables, and then moves the sequence beyond
@@ -72,7 +71,7 @@ func (r *risks) ofFinishing(ctx context.Context, j *Job, a *Adoption) error {
 	} else if !planned.FallsBack() {
 		r.second = append(r.second, fmt.Sprintf("%q then has no fallback in force.", name))
 	}
-	return r.ofCopying(ctx, j, a, a.where((*Table).counts), func(_ *Table, d mysqladmin.Definition) string { return d.Removal() })
+	return r.ofCopying(ctx, j, a, a.where((*Table).counts), func(_ *Table, d columns.Definition) string { return d.Removal() })
 }
 
 func (j *Job) finish(ctx context.Context, a *Adoption) error {
@@ -114,7 +113,7 @@ func (j *Job) finish(ctx context.Context, a *Adoption) error {
 	return j.save(ctx, a, func(r sequence.Record) (sequence.Record, error) { return j.leaveRoom(a, r, inRoom, next) })
 }
 
-func remove(ctx context.Context, editor mysqladmin.Editor, t *Table) error {
+func remove(ctx context.Context, editor editor, t *Table) error {
 	definition, err := editor.Definition(ctx, t.Path())
 	if err != nil {
 		return err

@@ -19,18 +19,18 @@ type risks struct {
 
 // ofCopying counts the tables that an ALTER copies. A dry run also lists the
 // statements, for those who would give them to an online schema change tool.
-func (r *risks) ofCopying(ctx context.Context, j *Job, a *Adoption, tables []*Table, statement func(*Table, mysqladmin.Definition) string) error {
+func (r *risks) ofCopying(ctx context.Context, j *Job, a *Adoption, tables []*Table, statement func(*Table, columns.Definition) string) error {
 	r.copied += len(tables)
 	statements := make([]string, len(tables))
 	galera := make([]bool, len(tables))
 	err := j.Servers.OnEachServer(ctx, "reading", columnsOf(tables), func(ctx context.Context, server *columns.Server, positions []int, done func()) error {
-		mysql, _ := server.MySQL()
+		mysql, _ := mysqladmin.Of(server.DB)
 		settings, err := mysql.Settings(ctx)
 		if galera[positions[0]] = settings.OnGalera(); err != nil || !j.DryRun {
 			return err
 		}
 		for _, i := range positions {
-			definition, err := mysql.Definition(ctx, tables[i].Path())
+			definition, err := columns.ReadDefinition(ctx, server.DB.DB(), tables[i].Path())
 			if err != nil {
 				return err
 			}

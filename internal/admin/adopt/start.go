@@ -10,7 +10,6 @@ import (
 	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 )
 
 // Start raises the tables' counters and puts the sequence in the room below
@@ -153,7 +152,7 @@ func (j *Job) carryOut(ctx context.Context, a *Adoption, p plan, first func(sequ
 				t.entry.RaisedFrom, t.Counter = max(t.entry.RaisedFrom, t.Counter), t.entry.Counter
 			}
 		}
-	} else if err := j.edit(ctx, "raising counters", pending, func(ctx context.Context, editor mysqladmin.Editor, t *Table) error {
+	} else if err := j.edit(ctx, "raising counters", pending, func(ctx context.Context, editor editor, t *Table) error {
 		return j.raise(ctx, editor, a, t)
 	}); err != nil {
 		return err
@@ -176,7 +175,7 @@ func (j *Job) carryOut(ctx context.Context, a *Adoption, p plan, first func(sequ
 // back. In the moment before the ALTER they may have used IDs, and deleted those rows.
 const galeraMargin = 10_000
 
-func (j *Job) raise(ctx context.Context, editor mysqladmin.Editor, a *Adoption, t *Table) error {
+func (j *Job) raise(ctx context.Context, editor editor, a *Adoption, t *Table) error {
 	end := t.entry.RoomEnd
 	if t.Counter > end {
 		return nil // an earlier run did
@@ -190,7 +189,7 @@ func (j *Job) raise(ctx context.Context, editor mysqladmin.Editor, a *Adoption, 
 			return err
 		}
 		t.Counter = t.entry.Counter
-		return editor.Restore(ctx, definition, t.Counter)
+		return editor.Restore(ctx, t.Path(), definition, t.Counter)
 	}
 	var from int64
 	err := editor.Raise(ctx, t.Path(), t.entry.Counter, func(counter int64) error {

@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 )
 
 // Undo leads back to where old and new writers run side by side, so that the old
@@ -79,7 +79,7 @@ func (r *risks) ofUndoing(ctx context.Context, j *Job, a *Adoption, p plan) erro
 	}
 	r.second = append(r.second, fmt.Sprintf("Undoing keeps %q below AUTO_INCREMENT again, which goes on at %d or beyond and leaves a gap.",
 		name, a.lowestPlanned()))
-	return r.ofCopying(ctx, j, a, a.where((*Table).stopped), func(t *Table, d mysqladmin.Definition) string { return d.Restoration(t.entry.Counter) })
+	return r.ofCopying(ctx, j, a, a.where((*Table).stopped), func(t *Table, d columns.Definition) string { return d.Restoration(t.entry.Counter) })
 }
 
 func (a *Adoption) lowestPlanned() int64 {

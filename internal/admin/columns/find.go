@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A Column is one that exists, on its server. On MySQL it names its database.
 type Column struct {
-	mysqladmin.Column
+	Info
 	Server *Server
 }
 
@@ -24,10 +23,10 @@ type Key struct {
 }
 
 // Key returns the column's key, in which the database of id_alloc is left out.
-func (c Column) Key() Key { return Key{c.Server.Address, c.Server.short(c.Column.Column)} }
+func (c Column) Key() Key { return Key{c.Server.Address, c.Server.short(c.Info.Column)} }
 
 // Path returns the column as statements name it.
-func (c Column) Path() sqlstore.Column { return c.Column.Column }
+func (c Column) Path() sqlstore.Column { return c.Info.Column }
 
 func (c Column) String() string { return c.Key().String() }
 
@@ -43,8 +42,7 @@ func (c Column) Counter(ctx context.Context) (int64, error) {
 	if !c.AutoIncrement {
 		return 0, nil
 	}
-	mysql, _ := c.Server.MySQL()
-	definition, err := mysql.Definition(ctx, c.Path())
+	definition, err := ReadDefinition(ctx, c.Server.DB.DB(), c.Path())
 	return definition.Counter, err
 }
 
@@ -98,7 +96,7 @@ func (s *Servers) Find(ctx context.Context, patterns []sqlstore.Column) (Selecti
 		for _, pattern := range patterns {
 			qualified := pattern
 			qualified.Database = cmp.Or(pattern.Database, place.database)
-			if _, onMySQL := place.server.MySQL(); onMySQL && qualified.Database == "" {
+			if place.server.IsMySQL() && qualified.Database == "" {
 				return all, fmt.Errorf("neither %s nor the DSN of its server names a database: write database.table.column, or end the DSN with it", pattern)
 			}
 			selection, err := place.server.match(ctx, qualified)
@@ -202,9 +200,9 @@ func (s *Server) selection(pattern sqlstore.Column, found []Column) Selection {
 	return Selection{Sources: []Source{source}, Columns: found}
 }
 
-func (s *Server) describe(ctx context.Context, pattern sqlstore.Column) (found []mysqladmin.Column, err error) {
-	if mysql, ok := s.MySQL(); ok {
-		return mysql.Match(ctx, pattern)
+func (s *Server) describe(ctx context.Context, pattern sqlstore.Column) (found []Info, err error) {
+	if s.IsMySQL() {
+		return s.Match(ctx, pattern)
 	}
 	// In SQLite every column holds all of int64, whatever its declared type.
 	err = s.DB.DB().SelectContext(ctx, &found, `

@@ -42,7 +42,7 @@ func Remembered(ctx context.Context, db *sqlstore.Store, from sqlx.QueryerContex
 
 func readMarked(ctx context.Context, db *sqlstore.Store, source Source) ([]Source, error) {
 	server := &Server{DB: db}
-	if _, onMySQL := server.MySQL(); !onMySQL {
+	if !server.IsMySQL() {
 		return nil, nil // only MySQL's tables were ever adopted
 	}
 	if err := db.DB().GetContext(ctx, &server.home, "SELECT DATABASE()"); err != nil {

@@ -12,7 +12,6 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
@@ -57,8 +56,8 @@ func (s *Server) answers(ctx context.Context) error {
 	return s.unreachable
 }
 
-// MySQL returns the server as MySQL or MariaDB. It is one of those unless it is the SQLite file of id_alloc.
-func (s *Server) MySQL() (mysqladmin.Database, bool) { return mysqladmin.Of(s.DB) }
+// IsMySQL reports whether the server is MySQL or MariaDB. It is one of those unless it is the SQLite file of id_alloc.
+func (s *Server) IsMySQL() bool { return s.DB.DB().DriverName() == "mysql" }
 
 // short leaves out the database of id_alloc, so that a copy of it under another name still finds its tables.
 func (s *Server) short(c sqlstore.Column) sqlstore.Column {

@@ -1,4 +1,4 @@
-package mysqladmin
+package columns
 
 import (
 	"context"
@@ -8,8 +8,8 @@ import (
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-// A Column is a user's column with its type.
-type Column struct {
+// An Info is a user's column with its type.
+type Info struct {
 	sqlstore.Column
 	Type          string `db:"column_type"` // as in a CREATE TABLE
 	AutoIncrement bool   `db:"auto_increment"`
@@ -19,7 +19,7 @@ type Column struct {
 }
 
 // Capacity returns the number up to which the column keeps every whole number exactly.
-func (c Column) Capacity() int64 {
+func (c Info) Capacity() int64 {
 	signedBits := map[string]int{"tinyint": 7, "smallint": 15, "mediumint": 23, "int": 31, "bigint": 63}
 	if bits, ok := signedBits[c.DataType]; ok {
 		if strings.Contains(c.Type, "unsigned") {
@@ -38,8 +38,8 @@ func (c Column) Capacity() int64 {
 	return int64(math.Pow10(c.Digits)) - 1
 }
 
-// Lowest is [Column.Capacity] for negative numbers.
-func (c Column) Lowest() int64 {
+// Lowest is [Info.Capacity] for negative numbers.
+func (c Info) Lowest() int64 {
 	switch capacity := c.Capacity(); {
 	case strings.Contains(c.Type, "unsigned"):
 		return 0
@@ -79,21 +79,21 @@ func matching(pattern sqlstore.Column) (condition string, args sqlstore.Args) {
 
 // Match returns the columns that fit a pattern, as the server spells them. The
 // pattern names its database, and without a column's name it takes all. A * matches no view.
-func (d Database) Match(ctx context.Context, pattern sqlstore.Column) ([]Column, error) {
+func (s *Server) Match(ctx context.Context, pattern sqlstore.Column) ([]Info, error) {
 	condition, args := matching(pattern)
 	if pattern.Name != "" {
 		condition, args = condition+" AND column_name = ?", append(args, pattern.Name)
 	}
-	var found []Column
-	if err := d.db.SelectContext(ctx, &found, selectColumns+condition+" ORDER BY 1, 2, 3", args...); err != nil {
-		return nil, d.store.Explain(err)
+	var found []Info
+	if err := s.DB.DB().SelectContext(ctx, &found, selectColumns+condition+" ORDER BY 1, 2, 3", args...); err != nil {
+		return nil, s.DB.Explain(err)
 	}
 	var tables []struct {
 		sqlstore.Column
 		Engine string `db:"engine"`
 	}
 	condition, args = matching(pattern)
-	err := d.db.SelectContext(ctx, &tables, "SELECT table_schema AS database_name, table_name AS table_name, COALESCE(engine, '') AS engine "+
+	err := s.DB.DB().SelectContext(ctx, &tables, "SELECT table_schema AS database_name, table_name AS table_name, COALESCE(engine, '') AS engine "+
 		"FROM information_schema.tables WHERE table_type <> 'VIEW' AND "+condition, args...)
 	engines := make(map[sqlstore.Column]string, len(tables))
 	for _, table := range tables {
@@ -106,16 +106,16 @@ func (d Database) Match(ctx context.Context, pattern sqlstore.Column) ([]Column,
 			kept = append(kept, column)
 		}
 	}
-	return kept, d.store.Explain(err)
+	return kept, s.DB.Explain(err)
 }
 
 // ForeignKeys returns, for each column of the server that foreign keys refer to, the columns that have them.
-func (d Database) ForeignKeys(ctx context.Context) (map[sqlstore.Column][]sqlstore.Column, error) {
+func (s *Server) ForeignKeys(ctx context.Context) (map[sqlstore.Column][]sqlstore.Column, error) {
 	var keys []struct {
 		sqlstore.Column
 		To sqlstore.Column `db:"to"`
 	}
-	err := d.db.SelectContext(ctx, &keys, `
+	err := s.DB.DB().SelectContext(ctx, &keys, `
 		SELECT DISTINCT table_schema AS database_name, table_name AS table_name, column_name AS column_name,
 		  referenced_table_schema AS 'to.database_name', referenced_table_name AS 'to.table_name', referenced_column_name AS 'to.column_name'
 		FROM information_schema.key_column_usage WHERE referenced_column_name IS NOT NULL ORDER BY 1, 2, 3`)
@@ -123,5 +123,5 @@ func (d Database) ForeignKeys(ctx context.Context) (map[sqlstore.Column][]sqlsto
 	for _, key := range keys {
 		referrers[key.To] = append(referrers[key.To], key.Column)
 	}
-	return referrers, d.store.Explain(err)
+	return referrers, s.DB.Explain(err)
 }

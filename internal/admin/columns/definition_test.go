@@ -1,4 +1,4 @@
-package mysqladmin
+package columns
 
 import (
 	"math"
