@@ -56,9 +56,9 @@ func (r seriesRows) Sequence(ctx context.Context, name string) (*Sequence, error
 	return r.Allocator.Sequence(ctx, name)
 }
 
-func (r seriesRows) Do(ctx context.Context, op func(context.Context, series.Store) error) error {
+func (r seriesRows) Do(ctx context.Context, op func(context.Context, store.SeriesStore) error) error {
 	err := r.db.Do(ctx, func(ctx context.Context, db store.Store) error {
-		if db, ok := db.(series.Store); ok {
+		if db, ok := db.(store.SeriesStore); ok {
 			return op(ctx, db)
 		}
 		return fmt.Errorf("%w: a remote allocator has no series; use the server's route for them, or open the database itself", errors.ErrUnsupported)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/idalloc/idalloc/integration_test/rig"
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/engine/series"
+	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
@@ -39,14 +39,14 @@ func TestARowIsInsertedOnceAndOnlyAfterADueFence(t *testing.T) {
 	onServers(t, func(t *testing.T, db *rig.Database) {
 		tables, calendar := createDaily(t, db, "UTC")
 		today := calendar.Period(time.Now())
-		require.NoError(t, tables.InsertPeriod(t.Context(), calendar.NewRow(today)))
+		require.NoError(t, tables.InsertPeriod(t.Context(), store.NewPeriodRow(calendar, today)))
 		db.Admin.MustExec("UPDATE id_alloc SET max_id = 7")
-		require.NoError(t, tables.InsertPeriod(t.Context(), calendar.NewRow(today)))
+		require.NoError(t, tables.InsertPeriod(t.Context(), store.NewPeriodRow(calendar, today)))
 		assert.Equal(t, []int64{7}, column[int64](t, db, "SELECT max_id FROM id_alloc"))
 
 		db.Admin.MustExec("UPDATE id_server SET server = 'the old primary'")
-		require.ErrorIs(t, tables.InsertPeriod(t.Context(), calendar.NewRow(today.Add(1))), store.ErrOtherServer)
-		assert.ErrorContains(t, tables.InsertPeriod(t.Context(), calendar.NewRow(today.Add(4))), "check both clocks")
+		require.ErrorIs(t, tables.InsertPeriod(t.Context(), store.NewPeriodRow(calendar, today.Add(1))), store.ErrOtherServer)
+		assert.ErrorContains(t, tables.InsertPeriod(t.Context(), store.NewPeriodRow(calendar, today.Add(4))), "check both clocks")
 		assert.Len(t, column[int64](t, db, "SELECT max_id FROM id_alloc"), 1)
 	})
 }
@@ -72,7 +72,7 @@ func TestARowCannotSlipPastAFence(t *testing.T) {
 		tables.DB().SetMaxOpenConns(1)
 		tables.DB().MustExec("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
 
-		row, inserted := calendar.NewRow(calendar.Period(time.Now())), make(chan error, 1)
+		row, inserted := store.NewPeriodRow(calendar, calendar.Period(time.Now())), make(chan error, 1)
 		go func() { inserted <- tables.InsertPeriod(t.Context(), row) }()
 		<-inserting
 		fence := db.Admin.MustBegin()

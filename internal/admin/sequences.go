@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/idalloc/idalloc/internal/admin/columns"
-	"github.com/idalloc/idalloc/internal/engine/series"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 

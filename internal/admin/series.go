@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/engine/series"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
@@ -19,7 +19,7 @@ func CreateSeries(ctx context.Context, db *sqlstore.Store, d series.Definition, 
 	if err != nil {
 		return nil, err
 	}
-	current := calendar.NewRow(calendar.Period(now))
+	current := store.NewPeriodRow(calendar, calendar.Period(now))
 	notes, err := transact(ctx, db, riskless, func(s *session) error {
 		if max(d.Step, d.MaxStep) == 1 {
 			s.note("it reserves one number at a time, so it has no buffer for an outage: a wider {n} or a larger --step gives it one")

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/engine/series"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
@@ -69,13 +69,13 @@ func (s *watchedStore) SwapWorker(ctx context.Context, old, next store.Worker) (
 // SeriesFormat is the format of every series.
 const SeriesFormat = "SO-{yyyy}{mm}{dd}-{n:6}"
 
-// Series implements [series.Store] with no query, since id_series has no scratch copy and must
+// Series implements [store.SeriesStore] with no query, since id_series has no scratch copy and must
 // not be touched. A process reads a definition once, before anything is measured.
 func (s *watchedStore) Series(_ context.Context, name string) (series.Definition, error) {
 	return series.Definition{Name: name, Format: SeriesFormat}.Complete()
 }
 
-func (s *watchedStore) InsertPeriod(ctx context.Context, row series.NewRow) error {
+func (s *watchedStore) InsertPeriod(ctx context.Context, row store.PeriodRow) error {
 	return s.watch(func() error { return s.Store.InsertPeriod(ctx, row) })
 }
 

@@ -1,3 +1,8 @@
+// Package series hands out numbers such as SO-20260301-000001.
+//
+// Each period of a series is counted by an ordinary row of id_alloc, so buffers
+// and the fence apply to it as to any sequence. This package adds what is left:
+// which rows are open, and when a missing one is inserted.
 package series
 
 import (
@@ -11,6 +16,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/idalloc/idalloc/internal/sequence/numberformat"
+	rules "github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -28,7 +34,7 @@ type Allocator[S Sequence] interface {
 	// Sequence opens a row, or returns [store.ErrNotFound].
 	Sequence(ctx context.Context, name string) (S, error)
 	// Do runs op on the store, and repeats it after a fence or a passing failure.
-	Do(ctx context.Context, op func(context.Context, Store) error) error
+	Do(ctx context.Context, op func(context.Context, store.SeriesStore) error) error
 	// ReserveAhead fills an empty buffer, with a segment of the size that suits
 	// like. That is the zero S if there is nothing to go by. It returns an error
 	// if the row is gone or invalid; after any other failure it tries again by itself.
@@ -39,7 +45,7 @@ type Allocator[S Sequence] interface {
 
 // A Series hands out formatted numbers. It is safe for concurrent use.
 type Series[S Sequence] struct {
-	calendar  *Calendar
+	calendar  *rules.Calendar
 	allocator Allocator[S]
 	now       func() time.Time
 	// today serves most calls, without a lock. It is nil before the first.
@@ -66,10 +72,10 @@ type openPeriod[S Sequence] struct {
 }
 
 // Name returns the name as the database spells it.
-func (s *Series[S]) Name() string { return s.calendar.definition.Name }
+func (s *Series[S]) Name() string { return s.calendar.Name() }
 
 // Zone returns the time zone in which the series' days begin.
-func (s *Series[S]) Zone() *time.Location { return s.calendar.zone }
+func (s *Series[S]) Zone() *time.Location { return s.calendar.Zone() }
 
 // Next returns a number that is dated now.
 func (s *Series[S]) Next(ctx context.Context) (string, error) { return s.NextAt(ctx, s.now()) }
@@ -102,15 +108,15 @@ func (s *Series[S]) openDay(ctx context.Context, t time.Time) (*day[S], error) {
 	}
 	now := s.now()
 	d := &day[S]{template: template, period: s.calendar.Period(t)}
-	// The fence's protection of lost rows rests on this limit: see [NewRow].
+	// The fence's protection of lost rows rests on this limit: see [store.PeriodRow].
 	if last := s.calendar.Period(now).Add(1); d.period.After(last) {
-		return nil, invalid(s.Name(),
+		return nil, rules.Invalid(s.Name(),
 			fmt.Errorf("the period %s is too far ahead; numbers can be dated up to the next period, %s", d.period, last))
 	}
 	if d.seq, err = s.open(ctx, d.period); err != nil {
 		return nil, err
 	}
-	if d.from, d.until = s.calendar.sameDate(t); d.from <= now.Unix() && now.Unix() < d.until {
+	if d.from, d.until = s.calendar.SameDate(t); d.from <= now.Unix() && now.Unix() < d.until {
 		s.today.Store(d)
 	}
 	return d, nil
@@ -124,7 +130,7 @@ func (s *Series[S]) open(ctx context.Context, period numberformat.Period) (S, er
 	name := s.calendar.RowName(period)
 	seq, err := s.allocator.Sequence(ctx, name)
 	if errors.Is(err, store.ErrNotFound) {
-		if err = s.insert(ctx, s.calendar.NewRow(period)); err == nil {
+		if err = s.insert(ctx, store.NewPeriodRow(s.calendar, period)); err == nil {
 			seq, err = afterInsert(func() (S, error) { return s.allocator.Sequence(ctx, name) })
 		}
 	}
@@ -149,16 +155,16 @@ func (s *Series[S]) use(period numberformat.Period) (seq S, found bool) {
 
 // restore inserts the row of a period that is open, and whose row has gone.
 func (s *Series[S]) restore(ctx context.Context, period numberformat.Period) error {
-	row := s.calendar.NewRow(period)
-	row.lost = true
+	row := store.NewPeriodRow(s.calendar, period)
+	row.Lost = true
 	return s.insert(ctx, row)
 }
 
 // insert lets all callers who miss one row, as at midnight, share one insert.
-func (s *Series[S]) insert(ctx context.Context, row NewRow) error {
-	shared := s.inserts.DoChan(row.row.Name, func() (any, error) {
+func (s *Series[S]) insert(ctx context.Context, row store.PeriodRow) error {
+	shared := s.inserts.DoChan(row.Name(), func() (any, error) {
 		// The first caller's giving up is no answer for the others.
-		return nil, s.allocator.Do(context.WithoutCancel(ctx), func(ctx context.Context, db Store) error { return db.InsertPeriod(ctx, row) })
+		return nil, s.allocator.Do(context.WithoutCancel(ctx), func(ctx context.Context, db store.SeriesStore) error { return db.InsertPeriod(ctx, row) })
 	})
 	select {
 	case <-ctx.Done():

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/internal/engine/series"
+	rules "github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )
@@ -20,7 +21,7 @@ type sharingAllocator struct {
 	staleRead, staleDraw bool
 }
 
-func (a *sharingAllocator) Do(ctx context.Context, op func(context.Context, series.Store) error) error {
+func (a *sharingAllocator) Do(ctx context.Context, op func(context.Context, store.SeriesStore) error) error {
 	a.staleRead, a.staleDraw = true, true
 	return op(ctx, a.db)
 }
@@ -51,7 +52,7 @@ func (r sharedRow) Next(ctx context.Context) (int64, error) {
 
 func TestAnAnswerThatPredatesTheInsertIsNotFinal(t *testing.T) {
 	ids := &sharingAllocator{db: memstore.New(0)}
-	ids.db.PutSeries(series.Definition{Name: "so", Format: "{n}", Zone: "UTC", Step: 1, FailoverGap: 100})
+	ids.db.PutSeries(rules.Definition{Name: "so", Format: "{n}", Zone: "UTC", Step: 1, FailoverGap: 100})
 	so, err := new(series.Set[sharedRow]).Open(t.Context(), "so", ids, time.Now)
 	require.NoError(t, err)
 	number, err := so.Next(t.Context())

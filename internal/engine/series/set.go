@@ -10,6 +10,7 @@ import (
 
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/numberformat"
+	rules "github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
@@ -28,11 +29,11 @@ func (set *Set[S]) Open(ctx context.Context, name string, allocator Allocator[S]
 	if s != nil {
 		return s, nil
 	}
-	if err := ValidateName(name); err != nil {
+	if err := rules.ValidateName(name); err != nil {
 		return nil, store.Mark(err, store.ErrNotFound)
 	}
-	var d Definition
-	err := allocator.Do(ctx, func(ctx context.Context, db Store) (err error) {
+	var d rules.Definition
+	err := allocator.Do(ctx, func(ctx context.Context, db store.SeriesStore) (err error) {
 		d, err = db.Series(ctx, name)
 		return err
 	})

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/engine/series"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/sequence/series"
 )
 
 // Listed is the most sequences in an overview.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/engine/series"
+	"github.com/idalloc/idalloc/internal/sequence/series"
 )
 
 const (

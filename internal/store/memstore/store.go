@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/idalloc/idalloc/internal/engine/series"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
 )
 

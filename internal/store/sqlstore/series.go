@@ -10,16 +10,16 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/idalloc/idalloc/internal/engine/series"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
 const seriesColumns = "name, format, zone, `reset`, step, max_step, failover_gap"
 
-var _ series.Store = (*Store)(nil)
+var _ store.SeriesStore = (*Store)(nil)
 
-// Series implements [series.Store]. It locks, so that a proxy sends it to the primary.
+// Series implements [store.SeriesStore]. It locks, so that a proxy sends it to the primary.
 func (s *Store) Series(ctx context.Context, name string) (series.Definition, error) {
 	return s.series(ctx, s.db, name, s.shareLock())
 }
@@ -28,7 +28,7 @@ func (s *Store) series(ctx context.Context, from sqlx.QueryerContext, name, lock
 	var d series.Definition
 	err := sqlx.GetContext(ctx, from, &d, "SELECT "+seriesColumns+" FROM id_series WHERE name = ?"+lock, name)
 	if errors.Is(err, sql.ErrNoRows) {
-		return d, series.NotFound(name)
+		return d, store.SeriesNotFound(name)
 	}
 	return d, s.Explain(err)
 }
@@ -56,12 +56,12 @@ func (s *Store) Periods(ctx context.Context, d series.Definition) ([]sequence.Re
 		"WHERE biz_tag LIKE ? ESCAPE '!' AND biz_tag NOT LIKE ? ESCAPE '!' ORDER BY biz_tag DESC", prefix+"%", prefix+"%:%")
 }
 
-// InsertPeriod implements [series.Store].
+// InsertPeriod implements [store.SeriesStore].
 //
 // The insert is one statement, so a client that goes silent holds no lock. It
 // locks id_server and tests that no fence has come since the read. So a fence
 // either comes first and is seen here, or comes later and moves the new row.
-func (s *Store) InsertPeriod(ctx context.Context, period series.NewRow) error {
+func (s *Store) InsertPeriod(ctx context.Context, period store.PeriodRow) error {
 	var now int64
 	if err := s.db.GetContext(ctx, &now, "SELECT "+s.dialect.NowMillis); err != nil {
 		return s.Explain(err)
@@ -108,7 +108,7 @@ func (t *Tx) InsertSeries(ctx context.Context, d series.Definition) error {
 	_, err := t.store.update(ctx, t.tx, "INSERT INTO id_series ("+seriesColumns+") VALUES (?, ?, ?, ?, ?, ?, ?)",
 		d.Name, d.Format, d.Zone, string(d.Reset), d.Step, d.MaxStep, d.FailoverGap)
 	if errors.Is(err, store.ErrExists) {
-		return series.Exists(d.Name)
+		return store.SeriesExists(d.Name)
 	}
 	return err
 }

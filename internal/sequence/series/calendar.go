@@ -14,6 +14,9 @@ type Calendar struct {
 	zone       *time.Location
 }
 
+// Name returns the name of the series.
+func (c *Calendar) Name() string { return c.definition.Name }
+
 // Zone returns the time zone in which the series' days begin.
 func (c *Calendar) Zone() *time.Location { return c.zone }
 
@@ -26,7 +29,7 @@ func (c *Calendar) Period(t time.Time) numberformat.Period {
 func (c *Calendar) Template(t time.Time) (numberformat.Template, error) {
 	template, err := c.format.Template(numberformat.DateOf(t, c.zone), "")
 	if err != nil {
-		return template, invalid(c.definition.Name, err)
+		return template, Invalid(c.definition.Name, err)
 	}
 	return template, nil
 }
@@ -36,17 +39,17 @@ func (c *Calendar) RowName(period numberformat.Period) string {
 	return c.definition.RowPrefix() + period.String()
 }
 
-// NewRow returns a period's row before its first reservation.
-func (c *Calendar) NewRow(period numberformat.Period) NewRow {
+// Row returns a period's row before its first reservation.
+func (c *Calendar) Row(period numberformat.Period) sequence.Row {
 	row := sequence.NewRow(c.RowName(period))
 	row.Step, row.MaxStep = c.definition.Step, c.definition.MaxStep
 	row.Fallback, row.FailoverGap = sequence.FallbackNone, sequence.Int(c.definition.FailoverGap)
-	return NewRow{row: row, opens: period.Add(-1).Start(c.zone)}
+	return row
 }
 
-// sameDate returns a span of Unix seconds around t in which clocks show t's
+// SameDate returns a span of Unix seconds around t in which clocks show t's
 // date. It stops at a change of the clocks, after which the date may even go back.
-func (c *Calendar) sameDate(t time.Time) (from, until int64) {
+func (c *Calendar) SameDate(t time.Time) (from, until int64) {
 	local := t.In(c.zone)
 	hour, minute, second := local.Clock()
 	from = t.Unix() - int64(hour*60*60+minute*60+second)

@@ -1,8 +1,5 @@
-// Package series hands out numbers such as SO-20260301-000001.
-//
-// Each period of a series is counted by an ordinary row of id_alloc, so buffers
-// and the fence apply to it as to any sequence. This package adds what is left:
-// which row serves a moment, and how a missing row is inserted safely.
+// Package series holds the rules of numbers such as SO-20260301-000001: what a
+// valid definition is, and which row of id_alloc and which text belong to a moment.
 package series
 
 import (
@@ -54,11 +51,11 @@ type Definition struct {
 func (d Definition) Complete() (Definition, error) {
 	reset, err := numberformat.ParseReset(string(d.Reset))
 	if err != nil {
-		return d, invalid(d.Name, err)
+		return d, Invalid(d.Name, err)
 	}
 	format, err := numberformat.Parse(d.Format, reset)
 	if err != nil {
-		return d, invalid(d.Name, err)
+		return d, Invalid(d.Name, err)
 	}
 	d.Zone, d.Reset = cmp.Or(d.Zone, "UTC"), format.Reset()
 	tenth := int64(math.Pow10(cmp.Or(format.Width(), unpaddedWidth) - 1))
@@ -86,21 +83,32 @@ func (d Definition) Calendar() (*Calendar, error) {
 	format, err := numberformat.Parse(d.Format, d.Reset)
 	switch {
 	case err != nil:
-		return nil, invalid(d.Name, err)
+		return nil, Invalid(d.Name, err)
 	case format.HasScope():
-		return nil, invalid(d.Name, errors.New("only gapless counters have a {scope}; make one series for each scope"))
+		return nil, Invalid(d.Name, errors.New("only gapless counters have a {scope}; make one series for each scope"))
 	case d.Step < 1 || d.MaxStep < 0 || max(d.Step, d.MaxStep) > sequence.StepLimit:
-		return nil, invalid(d.Name, errors.New("set step and max_step from 1 to 10^12"))
+		return nil, Invalid(d.Name, errors.New("set step and max_step from 1 to 10^12"))
 	case d.FailoverGap < max(d.Step, d.MaxStep):
-		return nil, invalid(d.Name, fmt.Errorf("failover_gap is %d, less than one segment; set it to %d or more",
+		return nil, Invalid(d.Name, fmt.Errorf("failover_gap is %d, less than one segment; set it to %d or more",
 			d.FailoverGap, segmentsPerGap*max(d.Step, d.MaxStep)))
 	}
 	zone, err := loadZone(d.Zone)
 	if err != nil {
-		return nil, invalid(d.Name, err)
+		return nil, Invalid(d.Name, err)
 	}
 	return &Calendar{definition: d, format: format, zone: zone}, nil
 }
+
+// Invalid returns the [sequence.ErrInvalid] for a series.
+func Invalid(name string, reason error) error { return invalidError{name, reason} }
+
+type invalidError struct {
+	name   string
+	reason error
+}
+
+func (e invalidError) Error() string { return fmt.Sprintf("series %q: %v", e.name, e.reason) }
+func (invalidError) Unwrap() error   { return sequence.ErrInvalid }
 
 func loadZone(name string) (*time.Location, error) {
 	if t, err := time.Parse(offsetLayout, name); err == nil {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/numberformat"
-	"github.com/idalloc/idalloc/internal/store"
 )
 
 func calendarOf(t *testing.T, format, zone string) *Calendar {
@@ -75,7 +74,7 @@ func TestRowsAreValidAndTellTheirSeries(t *testing.T) {
 	for format, period := range map[string]string{"{yy}{mm}{dd}{n}": "2026-03-02", "{yy}{mm}{n}": "2026-03", "{yy}{n}": "2026", "{n}": "all"} {
 		calendar := calendarOf(t, format, "+08:00")
 		calendar.definition.Name = name
-		row := calendar.NewRow(calendar.Period(moment(t, "2026-03-01T16:00:00Z"))).row
+		row := calendar.Row(calendar.Period(moment(t, "2026-03-01T16:00:00Z")))
 		require.NoError(t, row.Validate(), "a fence passes over an invalid row")
 		assert.False(t, row.FallsBack())
 		assert.Error(t, sequence.RefuseReserved(strings.ToUpper(row.Name)))
@@ -86,28 +85,6 @@ func TestRowsAreValidAndTellTheirSeries(t *testing.T) {
 	assert.NoError(t, sequence.RefuseReserved("series:so:2026"))
 }
 
-func TestARowThatMayHaveBeenLostStartsPastTheGap(t *testing.T) {
-	calendar := calendarOf(t, "{yyyy}{mm}{dd}{n:6}", "+08:00")
-	row := calendar.NewRow(calendar.Period(moment(t, "2026-03-10T12:00:00+08:00")))
-	now := moment(t, "2026-03-20T00:00:00Z")
-	for fencedAt, want := range map[string]int64{
-		"1970-01-01T00:00:00Z":      1,
-		"2026-03-08T23:00:00+08:00": 1,
-		"2026-03-08T23:00:01+08:00": 150_001,
-		"2026-03-10T12:00:00+08:00": 150_001,
-		"2026-03-19T12:00:00+08:00": 150_001,
-	} {
-		got, err := row.For(store.Server{FencedAt: moment(t, fencedAt).Unix()}, now, 0.5)
-		require.NoError(t, err)
-		assert.Equal(t, want, got.MaxID, fencedAt)
-	}
-
-	_, err := row.For(store.Server{}, moment(t, "2026-03-08T23:30:00+08:00"), 0)
-	require.NoError(t, err)
-	_, err = row.For(store.Server{}, moment(t, "2026-03-08T23:29:59+08:00"), 0)
-	assert.ErrorContains(t, err, "check both clocks")
-}
-
 // These zones have skipped midnight, gone back across it, moved by half an hour, and dropped a whole day.
 func TestASpanHoldsOneDateWhereClocksChange(t *testing.T) {
 	for zone, around := range map[string]string{
@@ -116,7 +93,7 @@ func TestASpanHoldsOneDateWhereClocksChange(t *testing.T) {
 	} {
 		calendar, middle := calendarOf(t, "{n}", zone), moment(t, around+"T00:00:30Z")
 		for at := middle.Add(-48 * time.Hour); at.Before(middle.Add(48 * time.Hour)); at = at.Add(10 * time.Minute) {
-			from, until := calendar.sameDate(at)
+			from, until := calendar.SameDate(at)
 			require.True(t, from <= at.Unix() && at.Unix() < until)
 			for _, edge := range []int64{from, until - 1} {
 				require.Equal(t, numberformat.DateOf(at, calendar.zone), numberformat.DateOf(time.Unix(edge, 0), calendar.zone), "%s at %s", zone, at)
