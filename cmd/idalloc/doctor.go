@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/columns"
+	"github.com/idalloc/idalloc/internal/admin/doctor"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -36,7 +36,7 @@ func newDoctorCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				ofColumns, err := admin.ExamineColumns(cmd.Context(), db, servers, name, tables.patterns)
+				ofColumns, err := doctor.ExamineColumns(cmd.Context(), db, servers, name, tables.patterns)
 				if err != nil {
 					return err
 				}
@@ -49,8 +49,8 @@ func newDoctorCommand() *cobra.Command {
 	return cmd
 }
 
-func printFindings(cmd *cobra.Command, findings []admin.Finding) error {
-	counts := map[admin.Level]int{}
+func printFindings(cmd *cobra.Command, findings []doctor.Finding) error {
+	counts := map[doctor.Level]int{}
 	for _, finding := range findings {
 		counts[finding.Level]++
 		if wantsJSON(cmd) {
@@ -66,8 +66,8 @@ func printFindings(cmd *cobra.Command, findings []admin.Finding) error {
 			return err
 		}
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "dangers: %d, warnings: %d\n", counts[admin.Danger], counts[admin.Warning])
-	if counts[admin.Danger] > 0 {
+	fmt.Fprintf(cmd.ErrOrStderr(), "dangers: %d, warnings: %d\n", counts[doctor.Danger], counts[doctor.Warning])
+	if counts[doctor.Danger] > 0 {
 		return errReported
 	}
 	return nil

@@ -3,12 +3,12 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/doctor"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // examine checks an installation, and the nodes that --node names.
-func examine(cmd *cobra.Command, db *sqlstore.Store, name string, flags *serverFlags) ([]admin.Finding, error) {
+func examine(cmd *cobra.Command, db *sqlstore.Store, name string, flags *serverFlags) ([]doctor.Finding, error) {
 	targets, err := flags.targets()
 	if err != nil {
 		return nil, err
@@ -23,5 +23,5 @@ func examine(cmd *cobra.Command, db *sqlstore.Store, name string, flags *serverF
 		}
 		defer nodes[i].Close()
 	}
-	return admin.Examine(cmd.Context(), db, name, nodes)
+	return doctor.Examine(cmd.Context(), db, name, nodes)
 }

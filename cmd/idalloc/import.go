@@ -12,13 +12,14 @@ import (
 
 	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/connect"
+	"github.com/idalloc/idalloc/internal/admin/movein"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 type importFlags struct {
-	options        admin.ImportOptions
+	options        movein.ImportOptions
 	fallback       *sequence.Fallback
 	tinyID, dryRun bool
 	from           *serverFlags
@@ -69,16 +70,16 @@ func (f *importFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	var report admin.ImportReport
+	var report movein.ImportReport
 	if f.dryRun {
 		report, err = planImport(cmd, target, source)
 	} else {
 		rehearse := func() error {
-			_, err := admin.PlanImport(source, store.Site{}, nil)
+			_, err := movein.PlanImport(source, store.Site{}, nil)
 			return err
 		}
 		err = withTablesAfter(cmd, target, rehearse, func(db *sqlstore.Store) (err error) {
-			report, err = admin.Import(cmd.Context(), db, source)
+			report, err = movein.Import(cmd.Context(), db, source)
 			return err
 		})
 	}
@@ -88,10 +89,10 @@ func (f *importFlags) run(cmd *cobra.Command, args []string) error {
 	return f.print(cmd, report)
 }
 
-func (f *importFlags) read(cmd *cobra.Command, args []string, from connect.Target) (source *admin.Source, err error) {
+func (f *importFlags) read(cmd *cobra.Command, args []string, from connect.Target) (source *movein.Source, err error) {
 	if !f.tinyID {
 		err = readInput(cmd, args[0], func(in io.Reader) error {
-			source, err = admin.ReadDump(in, f.options)
+			source, err = movein.ReadDump(in, f.options)
 			return err
 		})
 		return source, err
@@ -105,18 +106,18 @@ func (f *importFlags) read(cmd *cobra.Command, args []string, from connect.Targe
 		return nil, usagef("tinyid's table is in MySQL: give that database with --dsn or --from")
 	}
 	err = onTarget(from, func(db *sqlstore.Store) error {
-		source, err = admin.ReadTinyID(cmd.Context(), db, f.options)
+		source, err = movein.ReadTinyID(cmd.Context(), db, f.options)
 		return err
 	})
 	return source, err
 }
 
-func planImport(cmd *cobra.Command, target connect.Target, source *admin.Source) (report admin.ImportReport, err error) {
+func planImport(cmd *cobra.Command, target connect.Target, source *movein.Source) (report movein.ImportReport, err error) {
 	if _, err := os.Stat(target.SQLitePath); target.MySQL == nil && errors.Is(err, fs.ErrNotExist) {
-		return admin.PlanImport(source, store.Site{}, nil)
+		return movein.PlanImport(source, store.Site{}, nil)
 	}
 	err = onTarget(target, func(db *sqlstore.Store) error {
-		report, err = admin.DryRunImport(cmd.Context(), db, source)
+		report, err = movein.DryRunImport(cmd.Context(), db, source)
 		return err
 	})
 	return report, err
@@ -128,7 +129,7 @@ type movedIn struct {
 	sequenceStatus
 }
 
-func (f *importFlags) print(cmd *cobra.Command, report admin.ImportReport) error {
+func (f *importFlags) print(cmd *cobra.Command, report movein.ImportReport) error {
 	entries := make([]movedIn, len(report.Sequences))
 	counts := map[admin.Action]int{}
 	for i, entry := range report.Sequences {

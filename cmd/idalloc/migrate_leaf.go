@@ -8,7 +8,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/movein"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
@@ -49,15 +49,15 @@ func migrateFromLeaf(cmd *cobra.Command, flags leafFlags, printOnly bool) error 
 	if flags.security != nil {
 		options.Security = *flags.security
 	}
-	mode := admin.LeafSwitch
+	mode := movein.LeafSwitch
 	if flags.dryRun {
-		mode = admin.LeafDryRun
+		mode = movein.LeafDryRun
 	} else if printOnly {
-		mode = admin.LeafPrint
+		mode = movein.LeafPrint
 	}
-	var report admin.LeafReport
+	var report movein.LeafReport
 	if err := onTarget(target, func(db *sqlstore.Store) error {
-		report, err = admin.FromLeaf(cmd.Context(), db, options, mode)
+		report, err = movein.FromLeaf(cmd.Context(), db, options, mode)
 		return err
 	}); err != nil {
 		return err
@@ -68,7 +68,7 @@ func migrateFromLeaf(cmd *cobra.Command, flags leafFlags, printOnly bool) error 
 	switch stderr := cmd.ErrOrStderr(); {
 	case len(report.Statements) == 0:
 		fmt.Fprintf(stderr, "%s is a view of id_alloc already (sequences: %d). Change a fallback with `idalloc alter`.\n", options.Table, report.Sequences)
-	case mode != admin.LeafSwitch:
+	case mode != movein.LeafSwitch:
 		for _, statement := range report.Statements {
 			fmt.Fprintf(cmd.OutOrStdout(), "%s;\n", statement)
 		}
@@ -84,7 +84,7 @@ func migrateFromLeaf(cmd *cobra.Command, flags leafFlags, printOnly bool) error 
 	return nil
 }
 
-func printLeafTags(cmd *cobra.Command, tags []admin.LeafTag) {
+func printLeafTags(cmd *cobra.Command, tags []movein.LeafTag) {
 	if len(tags) == 0 {
 		return
 	}

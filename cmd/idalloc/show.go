@@ -10,8 +10,8 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/columns"
+	"github.com/idalloc/idalloc/internal/admin/doctor"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
@@ -40,7 +40,7 @@ func newShowCommand() *cobra.Command {
 				for _, source := range sources {
 					status.Columns = append(status.Columns, fmt.Sprintf("%s (%s)", source, cmp.Or(source.Type, "not found")))
 				}
-				if detail, remedy, small := admin.SmallGap(record.Row); small {
+				if detail, remedy, small := doctor.SmallGap(record.Row); small {
 					status.Warnings = append(status.Warnings, detail+": "+remedy)
 				}
 				if wantsJSON(cmd) {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/doctor"
 )
 
 // doctor returns each finding as "level check: detail", and the remedies of those that need one.
@@ -18,13 +18,13 @@ func (c cli) doctor(args ...string) (report string, remedies []string) {
 	c.t.Helper()
 	got, code := c.run("", append([]string{"doctor", "--json"}, args...)...), 0
 	require.NotEmpty(c.t, got.stdout, got.stderr)
-	for _, finding := range decode[[]admin.Finding](c.t, got.stdout) {
+	for _, finding := range decode[[]doctor.Finding](c.t, got.stdout) {
 		report += fmt.Sprintf("%s %s: %s\n", finding.Level, finding.Check, finding.Detail)
-		require.Equal(c.t, finding.Level == admin.OK, finding.Remedy == "", finding)
-		if finding.Level != admin.OK {
+		require.Equal(c.t, finding.Level == doctor.OK, finding.Remedy == "", finding)
+		if finding.Level != doctor.OK {
 			remedies = append(remedies, finding.Remedy)
 		}
-		if finding.Level == admin.Danger {
+		if finding.Level == doctor.Danger {
 			code = 1
 		}
 	}

@@ -74,7 +74,7 @@ func TestImportTinyID(t *testing.T) {
 // mariaDBScripts returns the scripts that package admin's tests read, by title.
 func mariaDBScripts(t *testing.T) map[string]string {
 	t.Helper()
-	text, err := os.ReadFile("../../internal/admin/testdata/imports/mariadb.txt")
+	text, err := os.ReadFile("../../internal/admin/movein/testdata/imports/mariadb.txt")
 	require.NoError(t, err)
 	scripts := map[string]string{}
 	for _, entry := range strings.Split(string(text), "\n=== ")[1:] {

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/doctor"
 )
 
 // runCommand returns what the idalloc command printed, and its exit code.
@@ -37,11 +37,11 @@ func mustRunCommand(t *testing.T, dsn string, args ...string) {
 }
 
 // complaints returns doctor's warnings and dangers.
-func complaints(t *testing.T, db *rig.Database, flags ...string) (found []admin.Finding) {
+func complaints(t *testing.T, db *rig.Database, flags ...string) (found []doctor.Finding) {
 	t.Helper()
 	stdout, stderr, _ := runCommand(t, db.DSN, append([]string{"doctor", "--json"}, flags...)...)
 	require.NoError(t, json.Unmarshal([]byte(stdout), &found), stderr)
-	return slices.DeleteFunc(found, func(f admin.Finding) bool { return f.Level == admin.OK })
+	return slices.DeleteFunc(found, func(f doctor.Finding) bool { return f.Level == doctor.OK })
 }
 
 var (

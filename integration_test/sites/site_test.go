@@ -11,7 +11,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/doctor"
 	"github.com/idalloc/idalloc/internal/admin/site"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
@@ -52,10 +52,10 @@ func requireDivided(t *testing.T, sites ...database) {
 }
 
 // findings returns what doctor says in one check.
-func (d database) findings(check string) []admin.Finding {
+func (d database) findings(check string) []doctor.Finding {
 	d.t.Helper()
-	all := decode[[]admin.Finding](d.t, d.run("", "doctor", "--json").stdout)
-	return slices.DeleteFunc(all, func(f admin.Finding) bool { return f.Check != check })
+	all := decode[[]doctor.Finding](d.t, d.run("", "doctor", "--json").stdout)
+	return slices.DeleteFunc(all, func(f doctor.Finding) bool { return f.Check != check })
 }
 
 func TestASiteGetsThePlainSequences(t *testing.T) {
@@ -145,7 +145,7 @@ func TestTheEndOfARangeIsNoOutage(t *testing.T) {
 		}
 		_, err = orders.Next(t.Context())
 		require.ErrorIs(t, err, allocator.ErrExhausted)
-		require.Equal(t, admin.Danger, eu.findings("site")[0].Level)
+		require.Equal(t, doctor.Danger, eu.findings("site")[0].Level)
 	})
 }
 
@@ -281,7 +281,7 @@ func TestWhatDoctorAndWorkersSayOnASite(t *testing.T) {
 		eu.Admin.MustExec("UPDATE id_worker SET `until` = 0 WHERE worker > 1000")
 		for db, theOthers := range map[database]int{first: 1000, eu: 5} {
 			for _, check := range []string{"site", "workers", "sequences"} {
-				require.Equal(t, admin.OK, db.asService().findings(check)[0].Level, check)
+				require.Equal(t, doctor.OK, db.asService().findings(check)[0].Level, check)
 			}
 			db.Admin.MustExec("UPDATE id_worker SET `until` = 0 WHERE worker = ?", theOthers)
 			db.Admin.MustExec("ALTER TABLE id_alloc DROP CONSTRAINT `" + store.SiteConstraint + "`")
@@ -291,7 +291,7 @@ func TestWhatDoctorAndWorkersSayOnASite(t *testing.T) {
 			require.Contains(t, found[1].Detail, fmt.Sprint("worker ", theOthers))
 		}
 		first.add("eu", eu)
-		require.Equal(t, admin.OK, first.findings("site")[0].Level)
-		require.Equal(t, admin.OK, eu.findings("site")[0].Level)
+		require.Equal(t, doctor.OK, first.findings("site")[0].Level)
+		require.Equal(t, doctor.OK, eu.findings("site")[0].Level)
 	})
 }

@@ -96,13 +96,13 @@ func (m Move) applyTo(old sequence.Row, found survey) (row sequence.Row, err err
 	}
 	switch row = old; {
 	case m.To != nil:
-		row, err = reaching(old, *m.To)
+		row, err = Reaching(old, *m.To)
 	case m.By > 0 && m.By < old.Left():
 		_, row = old.Take(m.By)
 	case m.By > 0:
 		return old, fmt.Errorf("%q has only %d numbers left: skip fewer, or move its bound with `idalloc alter`", old.Name, old.Left())
 	case found.last != nil:
-		row, err = passing(old, *found.last)
+		row, err = Passing(old, *found.last)
 	}
 	if err == nil && row.Counter() != old.Counter() && row.Left() == 0 && !row.Cycle {
 		err = fmt.Errorf("that would leave %q no numbers: move its bound first, with `idalloc alter`", old.Name)
@@ -110,21 +110,21 @@ func (m Move) applyTo(old sequence.Row, found survey) (row sequence.Row, err err
 	return row, err
 }
 
-// reaching returns the row with its next number at the given one or beyond, on its increment.
-func reaching(r sequence.Row, number int64) (sequence.Row, error) {
+// Reaching returns the row with its next number at the given one or beyond, on its increment.
+func Reaching(r sequence.Row, number int64) (sequence.Row, error) {
 	switch {
 	case r.IncrementBy < 0 && number < math.MaxInt64:
-		return passing(r, number+1)
+		return Passing(r, number+1)
 	case r.IncrementBy > 0 && number > math.MinInt64:
-		return passing(r, number-1)
+		return Passing(r, number-1)
 	}
 	return r, nil
 }
 
-// passing returns the row with its next number beyond the given one, on its increment.
-func passing(r sequence.Row, number int64) (sequence.Row, error) {
+// Passing returns the row with its next number beyond the given one, on its increment.
+func Passing(r sequence.Row, number int64) (sequence.Row, error) {
 	if r.Passed(number) {
-		if followsHighWater(r) && !r.Counter().Spent && distance(r.MaxID, number) < distance(r.MaxID, r.HighWater.Int64) {
+		if followsHighWater(r) && !r.Counter().Spent && Distance(r.MaxID, number) < Distance(r.MaxID, r.HighWater.Int64) {
 			r.HighWater = sequence.Int(number) // it lies inside the last stride, which a smaller increment would go through
 		}
 		return r, nil
@@ -136,7 +136,7 @@ func passing(r sequence.Row, number int64) (sequence.Row, error) {
 		return r, fmt.Errorf("%q ends before that: move its bound first, with `idalloc alter`", r.Name)
 	}
 	// The product may overflow on the way, but the sum is exact modulo 2^64 and fits.
-	strides := distance(r.MaxID, number) / distance(r.IncrementBy, 0)
+	strides := Distance(r.MaxID, number) / Distance(r.IncrementBy, 0)
 	r = r.ReservedThrough(r.MaxID + int64(strides)*r.IncrementBy)
 	if !r.Counter().Spent {
 		r.HighWater = sequence.Int(number) // so that no later, smaller increment comes back below it

@@ -45,7 +45,7 @@ type Plan struct {
 	fold    func(string) string
 	changes map[string]Change // by folded name
 	// firstOnly and unlisted are what stays as it is: wanted on another site, or not wanted at all.
-	firstOnly, unlisted tally
+	firstOnly, unlisted Tally
 }
 
 // PlanApply returns what [Apply] would do. It takes no lock, and needs only the right to read.
@@ -68,8 +68,8 @@ func PlanApply(ctx context.Context, db *sqlstore.Store, wanted Wanted) (*Plan, e
 	if err := cmp.Or(p.addSequences(wanted.Sequences, records), p.addSeries(wanted.Series, allSeries)); err != nil {
 		return nil, err
 	}
-	p.Notes = p.firstOnly.appendTo(p.Notes, "left out here, since bounded and descending sequences and series live on the first site only")
-	p.Notes = p.unlisted.appendTo(p.Notes, "not in the file, and kept")
+	p.Notes = p.firstOnly.AppendTo(p.Notes, "left out here, since bounded and descending sequences and series live on the first site only")
+	p.Notes = p.unlisted.AppendTo(p.Notes, "not in the file, and kept")
 	return p, nil
 }
 
@@ -90,7 +90,7 @@ func (p *Plan) addSequences(wanted []WantedSequence, records []sequence.Record) 
 	}
 	for _, r := range records {
 		_, listed := p.changes[p.fold(r.Name)]
-		p.unlisted.add(r.Name, !listed && !series.IsPeriodRow(r.Name))
+		p.unlisted.Add(r.Name, !listed && !series.IsPeriodRow(r.Name))
 	}
 	return nil
 }
@@ -101,7 +101,7 @@ func (p *Plan) addSequence(w WantedSequence, old *sequence.Record) error {
 		return err
 	}
 	if p.site.WhyFirstOnly(r.Row) != "" {
-		p.firstOnly.add(w.Name, true)
+		p.firstOnly.Add(w.Name, true)
 		return nil
 	}
 	if old != nil {
@@ -125,7 +125,7 @@ func (p *Plan) altered(old sequence.Record) (sequence.Record, error) {
 			change.MinValue = nil
 		}
 	}
-	r, err := change.applyTo(old)
+	r, err := change.ApplyTo(old)
 	if end := boundAhead(r.Row); err == nil && end.Valid && end != boundAhead(old.Row) {
 		r.Row = change.fitSteps(r.Row)
 	}
@@ -146,7 +146,7 @@ func (p *Plan) addSeries(wanted, all []series.Definition) error {
 		old := unlisted[p.fold(w.Name)]
 		delete(unlisted, p.fold(w.Name))
 		if p.site.Further() {
-			p.firstOnly.add(w.Name, true)
+			p.firstOnly.Add(w.Name, true)
 			continue
 		}
 		if old != nil {
@@ -164,7 +164,7 @@ func (p *Plan) addSeries(wanted, all []series.Definition) error {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(unlisted)) {
-		p.unlisted.add(unlisted[key].Name, true)
+		p.unlisted.Add(unlisted[key].Name, true)
 	}
 	return nil
 }

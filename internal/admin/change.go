@@ -88,8 +88,8 @@ func (c Change) fitSteps(r sequence.Row) sequence.Row {
 	return r
 }
 
-// origin returns where a sequence starts unless it is told otherwise.
-func origin(d sequence.Definition) int64 {
+// Origin returns where a sequence starts unless it is told otherwise.
+func Origin(d sequence.Definition) int64 {
 	if d.IncrementBy < 0 {
 		return cmp.Or(d.MaxValue, sequence.Int(-1)).Int64
 	}
@@ -98,7 +98,7 @@ func origin(d sequence.Definition) int64 {
 
 // start puts the counter at the change's start, and forgets what was reserved.
 func (c Change) start(r sequence.Record) (sequence.Record, error) {
-	r.MaxID, r.HighWater, r.Generation = origin(r.Definition), sql.NullInt64{}, sequence.NewToken()
+	r.MaxID, r.HighWater, r.Generation = Origin(r.Definition), sql.NullInt64{}, sequence.NewToken()
 	assign(&r.MaxID, c.Start)
 	low, high := r.MinValue, r.MaxValue
 	if rules := r.Rules(); r.Cycle && r.IncrementBy > 0 {
@@ -144,8 +144,8 @@ func (c Change) NewRecord(name string) (sequence.Record, error) {
 	return r, r.Validate()
 }
 
-// applyTo returns an existing sequence as the change leaves it.
-func (c Change) applyTo(old sequence.Record) (sequence.Record, error) {
+// ApplyTo returns an existing sequence as the change leaves it.
+func (c Change) ApplyTo(old sequence.Record) (sequence.Record, error) {
 	old.HadFallback = old.SharesIDSpace()
 	r, err := c.define(old)
 	if err != nil {
@@ -198,10 +198,11 @@ func currentValue(r sequence.Row) int64 {
 	switch {
 	case !r.HighWater.Valid:
 		return r.MaxID
-	case !r.Passed(r.HighWater.Int64), r.Counter().Spent, distance(r.MaxID, r.HighWater.Int64) <= distance(r.IncrementBy, 0):
+	case !r.Passed(r.HighWater.Int64), r.Counter().Spent, Distance(r.MaxID, r.HighWater.Int64) <= Distance(r.IncrementBy, 0):
 		return r.HighWater.Int64
 	}
 	return r.MaxID - r.IncrementBy
 }
 
-func distance(a, b int64) uint64 { return uint64(max(a, b)) - uint64(min(a, b)) }
+// Distance returns how far apart two numbers are, which an int64 may not hold.
+func Distance(a, b int64) uint64 { return uint64(max(a, b)) - uint64(min(a, b)) }

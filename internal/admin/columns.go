@@ -16,7 +16,7 @@ import (
 // id_column gets none, and is held to their range in id_alloc all the same.
 func (s *session) sources(ctx context.Context, r sequence.Record) ([]columns.Source, error) {
 	sources, err := columns.Remembered(ctx, s.db, s.tx.SQL(), r)
-	if isSetupError(err) {
+	if IsSetupError(err) {
 		return nil, nil
 	}
 	return sources, err
@@ -98,7 +98,7 @@ func checkChange(old, r sequence.Row, sources []columns.Source) error {
 	misfit := func(column string, number int64, what, otherwise string) error {
 		widen := "widen it"
 		if old.Name != "" { // otherwise the columns have just been read
-			widen += fmt.Sprintf(" and have it read again with `idalloc alter %s%s`", Shell(r.Name), tableFlags("table", misfitOf(sources, number)))
+			widen += fmt.Sprintf(" and have it read again with `idalloc alter %s%s`", Shell(r.Name), TableFlags("table", misfitOf(sources, number)))
 		}
 		return refuse(column, "%s and cannot hold %s: %s, or %s", columns.Narrowest(sources, number), what, otherwise, widen)
 	}
@@ -131,8 +131,8 @@ func misfitOf(sources []columns.Source, number int64) []columns.Source {
 	return slices.DeleteFunc(slices.Clone(sources), func(s columns.Source) bool { return s.Min <= number && number <= s.Max })
 }
 
-// tableFlags returns the flags that name sources, for a command that is printed to be pasted.
-func tableFlags(flag string, sources []columns.Source) string {
+// TableFlags returns the flags that name sources, for a command that is printed to be pasted.
+func TableFlags(flag string, sources []columns.Source) string {
 	if len(sources) == 0 {
 		return " --" + flag + " TABLE.COLUMN"
 	}

@@ -31,7 +31,7 @@ type party struct {
 	server   store.Server
 }
 
-func (p party) String() string { return hostOf(p.db) }
+func (p party) String() string { return mysqladmin.HostOf(p.db) }
 
 // HandOver lets a replica take over from its read-only primary with no fence. It writes the
 // replica's identity into id_server on the primary, and waits until that has arrived.
@@ -69,7 +69,7 @@ func HandOver(ctx context.Context, from, to *sqlstore.Store, timeout time.Durati
 }
 
 func meet(ctx context.Context, db *sqlstore.Store) (party, error) {
-	settings, err := settingsOf(ctx, db)
+	settings, err := mysqladmin.SettingsOf(ctx, db)
 	if err != nil {
 		return party{}, err
 	}
@@ -79,7 +79,7 @@ func meet(ctx context.Context, db *sqlstore.Store) (party, error) {
 		if cause := mysqladmin.MissingTables(err); cause != nil {
 			return party{}, fmt.Errorf("%s lacks idalloc's tables (%w): give the primary with --dsn and its replica with --to, each with the database's name", db.Address(), cause)
 		}
-		return party{}, fmt.Errorf("%s: %w", hostOf(db), err)
+		return party{}, fmt.Errorf("%s: %w", mysqladmin.HostOf(db), err)
 	}
 	return party{db, settings, server}, nil
 }

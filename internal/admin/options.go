@@ -13,13 +13,6 @@ import (
 // defaultCache is Oracle's.
 const defaultCache = 20
 
-func valueOf[T any](clause *ddl.Clause[T]) *T {
-	if clause == nil {
-		return nil
-	}
-	return &clause.Value
-}
-
 func isSet(clause *ddl.Clause[bool]) bool { return clause != nil && clause.Value }
 
 func isUnbounded(clause *ddl.Clause[ddl.Bound]) bool {
@@ -34,8 +27,8 @@ func placeOf[T any](clause *ddl.Clause[T], name ddl.Name) ddl.Pos {
 	return clause.Pos
 }
 
-// located gives an error the place of the clause that caused it.
-func located(err error, name ddl.Name, o ddl.Options) error {
+// Located gives an error the place of the clause that caused it.
+func Located(err error, name ddl.Name, o ddl.Options) error {
 	if _, placed := errors.AsType[*ddl.Error](err); placed || err == nil {
 		return err
 	}
@@ -52,11 +45,11 @@ func located(err error, name ddl.Name, o ddl.Options) error {
 	return pos.Errorf("%w", err)
 }
 
-// changeFrom turns a statement's options into a change to a sequence with the given definition.
-func changeFrom(o ddl.Options, base sequence.Definition) (Change, error) {
+// ChangeFrom turns a statement's options into a change to a sequence with the given definition.
+func ChangeFrom(o ddl.Options, base sequence.Definition) (Change, error) {
 	change := Change{
-		Start: valueOf(o.Start), Restart: o.Restart != nil, IncrementBy: valueOf(o.Increment),
-		MinValue: boundFrom(o.Min), MaxValue: boundFrom(o.Max), Cycle: valueOf(o.Cycle), Description: valueOf(o.Comment),
+		Start: o.Start.Given(), Restart: o.Restart != nil, IncrementBy: o.Increment.Given(),
+		MinValue: boundFrom(o.Min), MaxValue: boundFrom(o.Max), Cycle: o.Cycle.Given(), Description: o.Comment.Given(),
 	}
 	if o.Restart != nil && o.Restart.Value != nil {
 		change.Start = o.Restart.Value
@@ -120,15 +113,15 @@ func fitType(change *Change, o ddl.Options, ascending bool) error {
 	return nil
 }
 
-// creationFrom is changeFrom for CREATE SEQUENCE, which has Oracle's default CACHE.
-func creationFrom(o ddl.Options) (Change, error) {
-	change, err := changeFrom(o, sequence.NewRow("").Definition)
+// CreationFrom is ChangeFrom for CREATE SEQUENCE, which has Oracle's default CACHE.
+func CreationFrom(o ddl.Options) (Change, error) {
+	change, err := ChangeFrom(o, sequence.NewRow("").Definition)
 	change.Step, change.MaxStep = cmp.Or(change.Step, new(int64(defaultCache))), cmp.Or(change.MaxStep, new(int64(defaultCache)))
 	return change, err
 }
 
-// withFittingCache lowers the default CACHE of a new sequence whose range is too small for it.
-func withFittingCache(r sequence.Record) sequence.Record {
+// WithFittingCache lowers the default CACHE of a new sequence whose range is too small for it.
+func WithFittingCache(r sequence.Record) sequence.Record {
 	step := r.FittingStep()
 	r.Step, r.MaxStep = step, step
 	return r

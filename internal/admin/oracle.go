@@ -38,7 +38,7 @@ func refuseAsOracle(name ddl.Name, o ddl.Options, change Change, old sequence.Re
 	if isUnbounded(beginClause) || !begin.Valid && !creating && !r.Cycle {
 		return nil
 	}
-	first := origin(r.Definition)
+	first := Origin(r.Definition)
 	before := func(a, b int64) bool { return a != b && (a < b) == ascending }
 	if start := cmp.Or(change.Start, &first); !begin.Valid && before(*start, first) {
 		return placeOf(o.Start, name).Errorf("expected a %s that allows the start %d; without one it is %d", beginWord, *start, first)
@@ -49,7 +49,7 @@ func refuseAsOracle(name ddl.Name, o ddl.Options, change Change, old sequence.Re
 	if !before(first, end.Int64) {
 		return name.Pos.Errorf("expected a %s, since without one it is %d, and %s is %d", beginWord, first, endWord, end.Int64)
 	}
-	if span := distance(first, end.Int64); distance(r.IncrementBy, 0) > span {
+	if span := Distance(first, end.Int64); Distance(r.IncrementBy, 0) > span {
 		return placeOf(o.Increment, name).Errorf("expected an INCREMENT BY within the %d from MINVALUE to MAXVALUE, found %d", span, r.IncrementBy)
 	}
 	cycle := r.Rules().Left(segment.Counter{Next: first})

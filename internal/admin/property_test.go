@@ -1,15 +1,19 @@
-package admin
+package admin_test
 
 import (
 	"database/sql"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/movein"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store"
 )
 
 // Whatever is altered, advanced or imported short of a restart or a cycle, numbers only move on.
@@ -26,7 +30,7 @@ func TestNoChangeTakesASequenceBack(t *testing.T) {
 			return new([]sequence.Fallback{sequence.FallbackNone, sequence.FallbackSnowflake}[random.IntN(2)])
 		}
 
-		r, err := Change{Start: &base, IncrementBy: stride(), Fallback: new(sequence.FallbackNone)}.NewRecord("s")
+		r, err := admin.Change{Start: &base, IncrementBy: stride(), Fallback: new(sequence.FallbackNone)}.NewRecord("s")
 		require.NoError(t, err)
 		var last sql.NullInt64 // the furthest number that was drawn here or at a source
 		beyond := func(n int64) bool { return !last.Valid || n != last.Int64 && (n > last.Int64) == (sign > 0) }
@@ -34,19 +38,21 @@ func TestNoChangeTakesASequenceBack(t *testing.T) {
 			next, kind := r, []string{"increment", "bounds", "fallback", "to", "by", "import", "draw"}[random.IntN(7)]
 			switch err = nil; kind {
 			case "increment":
-				next, err = Change{IncrementBy: stride()}.applyTo(r)
+				next, err = admin.Change{IncrementBy: stride()}.ApplyTo(r)
 			case "bounds":
-				next, err = Change{MinValue: bound(), MaxValue: bound()}.applyTo(r)
+				next, err = admin.Change{MinValue: bound(), MaxValue: bound()}.ApplyTo(r)
 			case "fallback":
-				next, err = Change{Fallback: fallback()}.applyTo(r)
+				next, err = admin.Change{Fallback: fallback()}.ApplyTo(r)
 			case "to":
-				next.Row, err = Move{To: new(near())}.applyTo(r.Row, survey{})
+				next.Row, err = admin.Move{To: new(near())}.ApplyTo(r.Row)
 			case "by":
-				next.Row, err = Move{By: 1 + random.Int64N(20)}.applyTo(r.Row, survey{})
+				next.Row, err = admin.Move{By: 1 + random.Int64N(20)}.ApplyTo(r.Row)
 			case "import":
-				var report ImportReport
 				used := near()
-				if report, err = plan(fmt.Sprintf("select setval('s', %d);", used), fallbackOff, r); err == nil {
+				source, readErr := movein.ReadDump(strings.NewReader(fmt.Sprintf("select setval('s', %d);", used)), movein.ImportOptions{Fallback: sequence.FallbackNone})
+				require.NoError(t, readErr)
+				var report movein.ImportReport
+				if report, err = movein.PlanImport(source, store.Site{}, []sequence.Record{r}); err == nil {
 					if next = report.Sequences[0].Record; beyond(used) {
 						last = sequence.Int(used)
 					}

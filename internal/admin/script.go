@@ -63,13 +63,13 @@ type script struct {
 func (s *script) execute(ctx context.Context, statement ddl.Statement) error {
 	switch statement := statement.(type) {
 	case *ddl.Create:
-		return located(s.create(ctx, statement), statement.Name, statement.Options)
+		return Located(s.create(ctx, statement), statement.Name, statement.Options)
 	case *ddl.Alter:
-		return located(s.alterSequence(ctx, statement), statement.Name, statement.Options)
+		return Located(s.alterSequence(ctx, statement), statement.Name, statement.Options)
 	case *ddl.Drop:
 		for _, name := range statement.Names {
 			if err := s.dropSequence(ctx, name, statement.IfExists); err != nil {
-				return located(err, name, ddl.Options{})
+				return Located(err, name, ddl.Options{})
 			}
 		}
 		return nil
@@ -119,7 +119,7 @@ func (s *script) create(ctx context.Context, create *ddl.Create) error {
 }
 
 func (s *script) newRecord(create *ddl.Create) (sequence.Record, error) {
-	change, err := creationFrom(create.Options)
+	change, err := CreationFrom(create.Options)
 	if err != nil {
 		return sequence.Record{}, err
 	}
@@ -129,7 +129,7 @@ func (s *script) newRecord(create *ddl.Create) (sequence.Record, error) {
 	}
 	record, err := s.sparingFallback(change, func(change Change) (sequence.Record, error) { return change.NewRecord(create.Name.Text) })
 	if err == nil && create.Options.Cache == nil {
-		record = withFittingCache(record)
+		record = WithFittingCache(record)
 	}
 	return record, err
 }
@@ -151,14 +151,14 @@ func (s *script) alterSequence(ctx context.Context, alter *ddl.Alter) error {
 	if err != nil {
 		return s.forgive(err, alter.Name, alter.IfExists)
 	}
-	change, err := changeFrom(alter.Options, old.Definition)
+	change, err := ChangeFrom(alter.Options, old.Definition)
 	if err != nil {
 		return err
 	}
 	if err := refuseAsOracle(alter.Name, alter.Options, change, old, false); err != nil {
 		return err
 	}
-	record, err := s.sparingFallback(change, func(change Change) (sequence.Record, error) { return change.applyTo(old) })
+	record, err := s.sparingFallback(change, func(change Change) (sequence.Record, error) { return change.ApplyTo(old) })
 	if err != nil {
 		return err
 	}
@@ -220,7 +220,7 @@ func (s *script) value(ctx context.Context, name ddl.Name, draw bool) (int64, er
 	if err == nil && !drawn {
 		err = fmt.Errorf("expected %s.NEXTVAL first: CURRVAL is the last value that this script drew, and `idalloc show` tells where a sequence stands", name.Text)
 	}
-	return id, located(err, name, ddl.Options{})
+	return id, Located(err, name, ddl.Options{})
 }
 
 func (s *script) draw(ctx context.Context, record sequence.Record) error {

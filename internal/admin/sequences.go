@@ -28,7 +28,7 @@ func Alter(ctx context.Context, db *sqlstore.Store, name string, change Change, 
 		if err != nil {
 			return err
 		}
-		record, err := change.applyTo(old)
+		record, err := change.ApplyTo(old)
 		if err != nil {
 			return err
 		}
@@ -160,7 +160,7 @@ func (s *session) drop(ctx context.Context, r sequence.Record) error {
 	s.ask(risk{"drop", r.Name}, "Dropping %q forgets its counter, now at %d. A new sequence of that name can repeat its IDs.", r.Name, r.MaxID)
 	if r.ColumnMax.Valid {
 		// A user without rights on those tables leaves rows there that count for nothing.
-		if err := columns.Forget(ctx, s.db, s.tx.SQL(), r.Name); err != nil && !isSetupError(err) {
+		if err := columns.Forget(ctx, s.db, s.tx.SQL(), r.Name); err != nil && !IsSetupError(err) {
 			return err
 		}
 	}

@@ -1,6 +1,5 @@
-// Package admin holds the rules for changing sequences by hand, for checking an
-// installation and for moving in. Nothing here makes a sequence repeat a number
-// unless a person has been told so and has agreed.
+// Package admin holds the rules for changing sequences by hand. Nothing here
+// makes a sequence repeat a number unless a person has been told so and has agreed.
 package admin
 
 import (
@@ -9,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
@@ -76,5 +76,17 @@ func transact(ctx context.Context, db *sqlstore.Store, confirm Confirm, work fun
 	}
 }
 
+// Transact commits work that has nothing to ask, all or nothing, and repeats it after a deadlock.
+func Transact(ctx context.Context, db *sqlstore.Store, work func(*sqlstore.Tx) error) error {
+	_, err := transact(ctx, db, riskless, func(s *session) error { return work(s.tx) })
+	return err
+}
+
 // riskless is the Confirm of changes that have nothing to ask.
 func riskless([]string) error { return errUnconfirmed }
+
+// IsSetupError reports whether a table, a column or a right is missing.
+func IsSetupError(err error) bool {
+	_, is := errors.AsType[*store.SetupError](err)
+	return is
+}

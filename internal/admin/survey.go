@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"math"
@@ -21,15 +22,15 @@ type survey struct {
 	ignored string
 }
 
-// belowFallbackIDs reports whether values from 2^52 up are other than the sequence's own numbers.
-func belowFallbackIDs(r sequence.Row) bool {
+// BelowFallbackIDs reports whether values from 2^52 up are other than the sequence's own numbers.
+func BelowFallbackIDs(r sequence.Row) bool {
 	return r.IncrementBy > 0 && (r.SharesIDSpace() || r.MaxID < sequence.FallbackFloor)
 }
 
 // ownCeiling returns the highest value in a column that may be one of the
 // sequence's own numbers. Above it are other sites' numbers and fallback IDs.
 func ownCeiling(r sequence.Row, site store.Site) int64 {
-	if belowFallbackIDs(r) {
+	if BelowFallbackIDs(r) {
 		return min(sequence.FallbackFloor-1, site.Ceiling(r))
 	}
 	return site.Ceiling(r)
@@ -76,7 +77,7 @@ func surveyColumn(ctx context.Context, site store.Site, r sequence.Row, column c
 		found.last = &last.Int64
 		found.notes = append(found.notes, fmt.Sprintf("%s reaches %d", column, last.Int64))
 	}
-	if belowFallbackIDs(r) {
+	if BelowFallbackIDs(r) {
 		fallbackID, _, err := db.Extremes(ctx, column.Path(), sequence.FallbackFloor, math.MaxInt64)
 		if err != nil {
 			return found, err
@@ -95,4 +96,21 @@ func surveyColumn(ctx context.Context, site store.Site, r sequence.Row, column c
 		found.notes = append(found.notes, fmt.Sprintf("the AUTO_INCREMENT of %s has come to %d", column, last))
 	}
 	return found, err
+}
+
+// RowAhead returns the furthest value in a column that lies in what the
+// sequence has yet to reserve. The sequence is read again after the column, so
+// that IDs which it hands out meanwhile do not count.
+func RowAhead(ctx context.Context, db *sqlstore.Store, site store.Site, r sequence.Row, column columns.Column) (sql.NullInt64, error) {
+	rules := r.Rules()
+	lowest, furthest, err := column.Server.DB.Extremes(ctx, column.Path(), rules.Min, min(rules.Max, ownCeiling(r, site)))
+	if r.IncrementBy < 0 {
+		furthest = lowest
+	}
+	if err != nil || !furthest.Valid || r.Passed(furthest.Int64) {
+		return sql.NullInt64{}, err
+	}
+	now, err := db.Record(ctx, r.Name)
+	furthest.Valid = !now.Passed(furthest.Int64)
+	return furthest, err
 }

@@ -140,6 +140,14 @@ type Clause[T any] struct {
 	Value T
 }
 
+// Given returns the clause's value, or nil if the clause is absent.
+func (c *Clause[T]) Given() *T {
+	if c == nil {
+		return nil
+	}
+	return &c.Value
+}
+
 // Options holds the clauses of a Create or an Alter. An absent one is nil.
 type Options struct {
 	Increment *Clause[int64]

@@ -2,7 +2,9 @@ package mysqladmin
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"path"
 	"strconv"
 	"strings"
 
@@ -125,3 +127,19 @@ func (d Database) Tampering(ctx context.Context) (Tampering, error) {
 	}
 	return found, err
 }
+
+// SettingsOf returns the settings of a store's server, and names the server in an error.
+func SettingsOf(ctx context.Context, db *sqlstore.Store) (Settings, error) {
+	mysql, onMySQL := Of(db)
+	if !onMySQL {
+		return Settings{}, errors.New("a SQLite file has no replicas: give the DSNs of MySQL or MariaDB servers")
+	}
+	settings, err := mysql.Settings(ctx)
+	if err != nil {
+		return settings, fmt.Errorf("%s: %w", HostOf(db), err)
+	}
+	return settings, nil
+}
+
+// HostOf returns a store's address without the database's name.
+func HostOf(db *sqlstore.Store) string { return path.Dir(db.Address()) }

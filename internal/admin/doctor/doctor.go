@@ -1,15 +1,15 @@
-package admin
+// Package doctor checks an installation, its server and the columns that hold its IDs. It changes nothing.
+package doctor
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
@@ -110,7 +110,7 @@ func Examine(ctx context.Context, db *sqlstore.Store, name string, nodes []*sqls
 
 func (d *doctor) checkVersion(ctx context.Context) {
 	switch applied, known, err := d.db.Version(ctx); {
-	case isSetupError(d.db.Explain(err)):
+	case admin.IsSetupError(d.db.Explain(err)):
 		// So it is with least grants, and with tables made from `migrate --print`.
 		d.add(OK, "schema", "the tables work; this user sees no id_alloc_version to tell their version", "")
 	case err != nil:
@@ -122,11 +122,6 @@ func (d *doctor) checkVersion(ctx context.Context) {
 	default:
 		d.add(OK, "schema", fmt.Sprintf("version %d", applied), "")
 	}
-}
-
-func isSetupError(err error) bool {
-	_, is := errors.AsType[*store.SetupError](err)
-	return is
 }
 
 func (d *doctor) checkWorkers(ctx context.Context) error {
@@ -211,10 +206,10 @@ func endOf(r sequence.Row) (left int64, remedy string) {
 	switch rules := r.Rules(); {
 	case r.IncrementBy > 0 && r.ColumnMax.Valid && r.ColumnMax.Int64 <= min(rules.Max, wide):
 		r.MaxValue = r.ColumnMax
-		return r.Left(), fmt.Sprintf(widen, r.ColumnMax.Int64, Shell(r.Name), "max-value")
+		return r.Left(), fmt.Sprintf(widen, r.ColumnMax.Int64, admin.Shell(r.Name), "max-value")
 	case r.IncrementBy < 0 && r.ColumnMin.Valid && r.ColumnMin.Int64 >= max(rules.Min, -wide):
 		r.MinValue = r.ColumnMin
-		return r.Left(), fmt.Sprintf(widen, r.ColumnMin.Int64, Shell(r.Name), "min-value")
+		return r.Left(), fmt.Sprintf(widen, r.ColumnMin.Int64, admin.Shell(r.Name), "min-value")
 	}
 	return r.Left(), endRemedy(r)
 }
@@ -222,9 +217,9 @@ func endOf(r sequence.Row) (left int64, remedy string) {
 func endRemedy(r sequence.Row) string {
 	switch {
 	case r.IncrementBy > 0 && r.MaxValue == sequence.Int(r.Rules().Max) && r.MaxValue.Int64 < math.MaxInt64:
-		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --max-value none`; if it is adopted, finish that with `idalloc adopt`, or run it again for a new room", Shell(r.Name))
+		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --max-value none`; if it is adopted, finish that with `idalloc adopt`, or run it again for a new room", admin.Shell(r.Name))
 	case r.IncrementBy < 0 && r.MinValue.Valid && r.MinValue.Int64 > math.MinInt64:
-		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --min-value none`", Shell(r.Name))
+		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --min-value none`", admin.Shell(r.Name))
 	}
 	return "its end cannot be moved: plan for a new sequence and a new column"
 }
@@ -240,20 +235,10 @@ func SmallGap(r sequence.Row) (detail, remedy string, small bool) {
 
 func gapRemedy(r sequence.Row) string {
 	if size := min(r.Gap()/100, r.LargestSegment()); size > 0 && !r.FailoverGap.Valid {
-		return fmt.Sprintf("run `idalloc alter %s --step %d --max-step %d`, or give it a larger --failover-gap", Shell(r.Name), min(r.Step, size), size)
+		return fmt.Sprintf("run `idalloc alter %s --step %d --max-step %d`, or give it a larger --failover-gap", admin.Shell(r.Name), min(r.Step, size), size)
 	}
 	if gap := 100 * r.LargestSegment(); gap <= r.Left()/4 {
-		return fmt.Sprintf("run `idalloc alter %s --failover-gap %d`", Shell(r.Name), gap)
+		return fmt.Sprintf("run `idalloc alter %s --failover-gap %d`", admin.Shell(r.Name), gap)
 	}
 	return "it has too few numbers to spare: move its bound, or use a server that loses no commit"
-}
-
-var shellSafe = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.:/@-]*$`)
-
-// Shell quotes a word for a command that is printed to be pasted.
-func Shell(word string) string {
-	if shellSafe.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

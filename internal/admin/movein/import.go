@@ -1,35 +1,26 @@
-package admin
+// Package movein brings in the sequences of another system: from a SQL dump, from Leaf or from tinyid.
+// A sequence that is here already keeps its definition, and its counter only moves on.
+package movein
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-// An Action is what moving in does to one sequence.
-type Action string
-
-// The actions.
-const (
-	Created   Action = "create"
-	Advanced  Action = "advance"
-	Unchanged Action = "keep"
-)
-
 // An Imported is a sequence as an import leaves it.
 type Imported struct {
-	Action Action
+	Action admin.Action
 	sequence.Record
 }
 
@@ -63,7 +54,7 @@ func PlanImport(source *Source, site store.Site, existing []sequence.Record) (Im
 	}
 	var report ImportReport
 	var tooLow, leftOut lineNotes
-	var overtaken, redefined, undefined, unused, counted, unbuffered, noFallback tally
+	var overtaken, redefined, undefined, unused, counted, unbuffered, noFallback admin.Tally
 	for _, arrival := range source.arrivals {
 		old, exists := byName[strings.ToLower(arrival.Name)]
 		switch doubt := arrival.doubt; {
@@ -85,13 +76,13 @@ func PlanImport(source *Source, site store.Site, existing []sequence.Record) (Im
 			return ImportReport{}, arrival.locate(err)
 		}
 		report.Sequences, report.arrivals = append(report.Sequences, entry), append(report.arrivals, arrival)
-		overtaken.add(entry.Name, entry.Action == Unchanged && arrival.positioned && arrival.isBehind(old))
-		redefined.add(entry.Name, exists && arrival.defined && !sameNumbers(old.Definition, arrival.Definition))
-		undefined.add(entry.Name, !exists && !arrival.defined)
-		unused.add(entry.Name, !arrival.positioned && !arrival.drawn && arrival.doubt == nil)
-		counted.add(entry.Name, !arrival.positioned && arrival.drawn && arrival.doubt == nil)
-		unbuffered.add(entry.Name, !exists && entry.LargestSegment() == 1)
-		noFallback.add(entry.Name, !exists && entry.Fallback != sequence.FallbackNone && !entry.FallsBack())
+		overtaken.Add(entry.Name, entry.Action == admin.Unchanged && arrival.positioned && arrival.isBehind(old))
+		redefined.Add(entry.Name, exists && arrival.defined && !sameNumbers(old.Definition, arrival.Definition))
+		undefined.Add(entry.Name, !exists && !arrival.defined)
+		unused.Add(entry.Name, !arrival.positioned && !arrival.drawn && arrival.doubt == nil)
+		counted.Add(entry.Name, !arrival.positioned && arrival.drawn && arrival.doubt == nil)
+		unbuffered.Add(entry.Name, !exists && entry.LargestSegment() == 1)
+		noFallback.Add(entry.Name, !exists && entry.Fallback != sequence.FallbackNone && !entry.FallsBack())
 	}
 	if doubts := tooLow.appendTo(nil); len(doubts) > 0 && !source.keepGoing {
 		return ImportReport{}, fmt.Errorf("%s; nothing was imported: export the sequences as they stand now, "+
@@ -102,20 +93,20 @@ func PlanImport(source *Source, site store.Site, existing []sequence.Record) (Im
 		return ImportReport{}, errors.New(strings.Join(append([]string{"found no CREATE SEQUENCE and no setval to apply: " +
 			"give an export that includes the sequences; for AUTO_INCREMENT columns use `idalloc adopt`"}, report.Notes...), "; "))
 	}
-	report.Notes = overtaken.appendTo(report.Notes, "drawn from here already; if the source has gone on since the last import, "+
+	report.Notes = overtaken.AppendTo(report.Notes, "drawn from here already; if the source has gone on since the last import, "+
 		"both have had the same numbers, and `idalloc advance NAME --discard` stops processes from handing out more of them")
-	report.Notes = redefined.appendTo(report.Notes, "here already with another increment, bound or cycle, which is kept")
-	report.Notes = undefined.appendTo(report.Notes, "only a position in the file, so taken to count up by 1 with no bound")
-	report.Notes = unused.appendTo(report.Notes, "the file gives no position, so taken to be unused in the source; "+
+	report.Notes = redefined.AppendTo(report.Notes, "here already with another increment, bound or cycle, which is kept")
+	report.Notes = undefined.AppendTo(report.Notes, "only a position in the file, so taken to count up by 1 with no bound")
+	report.Notes = unused.AppendTo(report.Notes, "the file gives no position, so taken to be unused in the source; "+
 		"if not, import an export that has the positions, or use `idalloc advance`, before drawing IDs")
-	report.Notes = counted.appendTo(report.Notes, "moved past the numbers that the file itself draws; if the source has drawn more since, use `idalloc advance`")
-	report.Notes = unbuffered.appendTo(report.Notes, "each ID takes a round trip; where order does not matter, raise max_step with `idalloc alter`")
-	report.Notes = noFallback.appendTo(report.Notes, "no fallback in force, for an increment, a maximum or a cycle")
+	report.Notes = counted.AppendTo(report.Notes, "moved past the numbers that the file itself draws; if the source has drawn more since, use `idalloc advance`")
+	report.Notes = unbuffered.AppendTo(report.Notes, "each ID takes a round trip; where order does not matter, raise max_step with `idalloc alter`")
+	report.Notes = noFallback.AppendTo(report.Notes, "no fallback in force, for an increment, a maximum or a cycle")
 	return report, nil
 }
 
 func sameNumbers(a, b sequence.Definition) bool {
-	return a.IncrementBy == b.IncrementBy && a.Cycle == b.Cycle && origin(a) == origin(b) &&
+	return a.IncrementBy == b.IncrementBy && a.Cycle == b.Cycle && admin.Origin(a) == admin.Origin(b) &&
 		(a.IncrementBy > 0 && a.MaxValue == b.MaxValue || a.IncrementBy < 0 && a.MinValue == b.MinValue)
 }
 
@@ -132,14 +123,14 @@ func (a *arrival) asNew() (Imported, error) {
 		return Imported{}, fmt.Errorf("%q is at %d, and the dump does not say which way it counts: import its CREATE SEQUENCE too", r.Name, a.position.Value)
 	}
 	// With a high_water, the table itself refuses to go back over the source's numbers.
-	if !r.HighWater.Valid && r.MaxID != origin(r.Definition) {
+	if !r.HighWater.Valid && r.MaxID != admin.Origin(r.Definition) {
 		if r.IncrementBy > 0 && r.MaxID > math.MinInt64 {
 			r.HighWater = sequence.Int(r.MaxID - 1)
 		} else if r.IncrementBy < 0 && r.MaxID < math.MaxInt64 {
 			r.HighWater = sequence.Int(r.MaxID + 1)
 		}
 	}
-	return Imported{Created, r}, nil
+	return Imported{admin.Created, r}, nil
 }
 
 // isBehind reports whether old is past the number that the source would give next.
@@ -156,20 +147,20 @@ func (a *arrival) onto(old sequence.Record) (Imported, error) {
 	case a.defined && (a.IncrementBy < 0) != (old.IncrementBy < 0):
 		err = fmt.Errorf("%q is here already and counts the other way: rename or drop one", old.Name)
 	case a.defined && a.HighWater.Valid:
-		r.Row, err = passing(old.Row, a.HighWater.Int64)
+		r.Row, err = admin.Passing(old.Row, a.HighWater.Int64)
 	case a.defined:
-		r.Row, err = reaching(old.Row, a.MaxID)
+		r.Row, err = admin.Reaching(old.Row, a.MaxID)
 	case a.position == nil:
 	case a.position.Used:
-		r.Row, err = passing(old.Row, a.position.Value)
+		r.Row, err = admin.Passing(old.Row, a.position.Value)
 	default:
-		r.Row, err = reaching(old.Row, a.position.Value)
+		r.Row, err = admin.Reaching(old.Row, a.position.Value)
 	}
 	if err != nil || r == old {
-		return Imported{Unchanged, old}, err
+		return Imported{admin.Unchanged, old}, err
 	}
 	r.Generation = sequence.NewToken() // the source has handed out what processes may have buffered
-	return Imported{Advanced, r}, nil
+	return Imported{admin.Advanced, r}, nil
 }
 
 // Import creates and advances sequences, all or nothing.
@@ -182,19 +173,19 @@ func Import(ctx context.Context, db *sqlstore.Store, source *Source) (ImportRepo
 	behind := map[string]int{}
 	for i, entry := range report.Sequences {
 		switch entry.Action {
-		case Created:
+		case admin.Created:
 			fresh = append(fresh, entry.Record)
-		case Advanced:
+		case admin.Advanced:
 			behind[entry.Name] = i
-		case Unchanged:
+		case admin.Unchanged:
 		}
 	}
-	_, err = transact(ctx, db, riskless, func(s *session) error {
-		if err := s.tx.InsertMany(ctx, fresh); err != nil {
+	err = admin.Transact(ctx, db, func(tx *sqlstore.Tx) error {
+		if err := tx.InsertMany(ctx, fresh); err != nil {
 			return err
 		}
 		// Rows in use are locked last, and planned again as they are by now.
-		locked, err := s.tx.LockMany(ctx, slices.Sorted(maps.Keys(behind)))
+		locked, err := tx.LockMany(ctx, slices.Sorted(maps.Keys(behind)))
 		if err != nil {
 			return err
 		}
@@ -212,37 +203,7 @@ func Import(ctx context.Context, db *sqlstore.Store, source *Source) (ImportRepo
 			}
 			moved[j] = report.Sequences[i].Row
 		}
-		return s.tx.MoveMany(ctx, moved)
+		return tx.MoveMany(ctx, moved)
 	})
 	return report, err
-}
-
-// A tally lets one note speak of any number of sequences.
-type tally struct {
-	first []string
-	count int
-	limit int // of first; 0 means 3
-}
-
-func (t *tally) add(name string, applies bool) {
-	if applies {
-		t.addText(strconv.Quote(name))
-	}
-}
-
-func (t *tally) addText(text string) {
-	if t.count++; t.count <= cmp.Or(t.limit, 3) {
-		t.first = append(t.first, text)
-	}
-}
-
-func (t *tally) appendTo(notes []string, text string) []string {
-	if t.count == 0 {
-		return notes
-	}
-	names := strings.Join(t.first, ", ")
-	if more := t.count - len(t.first); more > 0 {
-		names += fmt.Sprintf(" and %d more", more)
-	}
-	return append(notes, names+": "+text)
 }

@@ -1,10 +1,11 @@
-package admin
+package doctor
 
 import (
 	"context"
 	"fmt"
 	"slices"
 
+	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/site"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
@@ -34,7 +35,7 @@ func (d *doctor) checkSite(ctx context.Context, records []sequence.Record) error
 		}
 	}
 	// A user who only draws IDs may not read the grants.
-	if err := d.checkShares(ctx, here); err != nil && !isSetupError(err) {
+	if err := d.checkShares(ctx, here); err != nil && !admin.IsSetupError(err) {
 		return err
 	}
 	d.otherwise(check, fmt.Sprintf("this site keeps to the numbers from %d to %d", here.Start(), here.End()-1))

@@ -1,4 +1,4 @@
-package admin
+package movein
 
 // mayRollBack notes where a sequence stands, before a statement that could take it back.
 func (d *dumpReader) mayRollBack(a *arrival) {

@@ -1,4 +1,4 @@
-package admin
+package doctor
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
@@ -49,7 +50,9 @@ func (c *columnCheck) run(ctx context.Context, catalog *catalog) error {
 // remembered is looked at in every run, so what needs no action is no warning there.
 func (c *columnCheck) asked() bool { return c.group.asked[c.column.Key()] }
 
-func (c *columnCheck) flags(flag string) string { return tableFlags(flag, c.group.sourceOf(c.column)) }
+func (c *columnCheck) flags(flag string) string {
+	return admin.TableFlags(flag, c.group.sourceOf(c.column))
+}
 
 func (c *columnCheck) checkType(column referrer, relation string) {
 	const check = "column type"
@@ -61,16 +64,16 @@ func (c *columnCheck) checkType(column referrer, relation string) {
 	switch {
 	case capacity < columns.LargestID(r.Kind):
 		c.add(dangerIf(column.certain), check, fmt.Sprintf("%s and cannot hold %s IDs", subject, r.Kind),
-			fmt.Sprintf("make it BIGINT, or run `idalloc alter %s --kind segments`", Shell(r.Name)))
+			fmt.Sprintf("make it BIGINT, or run `idalloc alter %s --kind segments`", admin.Shell(r.Name)))
 	case capacity < columns.LargestID(fallback):
 		c.add(dangerIf(column.certain), check, fmt.Sprintf("%s and cannot hold %s IDs", subject, fallback),
-			fmt.Sprintf("make it BIGINT, or run `idalloc alter %s --fallback none --max-value %d`", Shell(r.Name), capacity))
+			fmt.Sprintf("make it BIGINT, or run `idalloc alter %s --fallback none --max-value %d`", admin.Shell(r.Name), capacity))
 	case r.IncrementBy < 0 && r.Rules().Min < 0 && column.Lowest() == 0:
 		c.add(dangerIf(column.certain), check, fmt.Sprintf("%s and cannot hold the negative numbers of %q", subject, r.Name), "make it a signed BIGINT")
 	case r.IncrementBy > 0 && r.Rules().Max > capacity && float64(fenced.MaxID) >= usedWarning*float64(capacity):
 		c.add(dangerIf(column.certain && fenced.MaxID > capacity), check,
 			fmt.Sprintf("%s and ends at %d; %q is at %d, and a failover can take it to %d", subject, capacity, r.Name, r.MaxID, fenced.MaxID),
-			fmt.Sprintf("make it BIGINT, or run `idalloc alter %s --max-value %d`", Shell(r.Name), capacity))
+			fmt.Sprintf("make it BIGINT, or run `idalloc alter %s --max-value %d`", admin.Shell(r.Name), capacity))
 	case capacity < columns.LargestID(sequence.FallbackSnowflake) && fallback == sequence.FallbackNone && c.asked():
 		c.add(Warning, check, subject+" and cannot hold snowflake IDs", "keep the fallback off, or make it BIGINT first")
 	default:
@@ -87,7 +90,7 @@ func (c *columnCheck) checkAutoIncrement(ctx context.Context) error {
 	}
 	const remove = "once all writers use the sequence, take AUTO_INCREMENT off the column"
 	adopt := func() string {
-		return fmt.Sprintf("%s; until then use `idalloc adopt %s%s`", remove, Shell(r.Name), c.flags("table"))
+		return fmt.Sprintf("%s; until then use `idalloc adopt %s%s`", remove, admin.Shell(r.Name), c.flags("table"))
 	}
 	switch {
 	case counter == 0:
@@ -117,12 +120,12 @@ func (c *columnCheck) checkRows(ctx context.Context) error {
 		return err
 	}
 	advance := func() string {
-		return fmt.Sprintf("run `idalloc advance %s%s --discard`", Shell(r.Name), c.flags("past"))
+		return fmt.Sprintf("run `idalloc advance %s%s --discard`", admin.Shell(r.Name), c.flags("past"))
 	}
-	switch ahead, err := RowAhead(ctx, c.db, c.site, r, column); {
+	switch ahead, err := admin.RowAhead(ctx, c.db, c.site, r, column); {
 	case err != nil:
 		return err
-	case ahead.Valid && distance(ahead.Int64, r.MaxID)%distance(r.IncrementBy, 0) != 0:
+	case ahead.Valid && admin.Distance(ahead.Int64, r.MaxID)%admin.Distance(r.IncrementBy, 0) != 0:
 		c.add(Warning, rowsCheck, fmt.Sprintf("%s has %d, which is ahead of %q but off its increment", column, ahead.Int64, r.Name),
 			"if another sequence fills in the other numbers, nothing; otherwise "+advance())
 	case ahead.Valid:
@@ -136,7 +139,7 @@ func (c *columnCheck) checkRows(ctx context.Context) error {
 func (c *columnCheck) checkFallbackIDs(ctx context.Context) error {
 	r, column := c.group.Row, c.column
 	oldest, newest, err := column.Server.DB.Extremes(ctx, column.Path(), sequence.FallbackFloor, math.MaxInt64)
-	if err != nil || !oldest.Valid || !belowFallbackIDs(r) {
+	if err != nil || !oldest.Valid || !admin.BelowFallbackIDs(r) {
 		return err
 	}
 	detail := fmt.Sprintf("%s has values in the fallback ranges, from %d to %d", column, oldest.Int64, newest.Int64)
@@ -145,7 +148,7 @@ func (c *columnCheck) checkFallbackIDs(ctx context.Context) error {
 		return err
 	case foreign.Valid:
 		c.add(dangerIf(c.group.known && r.FallsBack()), rowsCheck, fmt.Sprintf("%s; %d lies in the future, so another generator made it and the fallback can repeat it", detail, foreign.Int64),
-			fmt.Sprintf("keep the fallback off, or choose the other one: `idalloc alter %s --fallback`", Shell(r.Name)))
+			fmt.Sprintf("keep the fallback off, or choose the other one: `idalloc alter %s --fallback`", admin.Shell(r.Name)))
 	case c.asked() && !r.ByTime() || !r.SharesIDSpace():
 		c.add(Warning, rowsCheck, detail, "if they are from outages, nothing; if another generator still makes them, keep the fallback off")
 	}
@@ -165,21 +168,4 @@ func (c *columnCheck) notYetMade(ctx context.Context) (sql.NullInt64, error) {
 	}
 	lowest, _, err := c.column.Server.DB.Extremes(ctx, c.column.Path(), from, columns.LargestID(fallback))
 	return lowest, err
-}
-
-// RowAhead returns the furthest value in a column that lies in what the
-// sequence has yet to reserve. The sequence is read again after the column, so
-// that IDs which it hands out meanwhile do not count.
-func RowAhead(ctx context.Context, db *sqlstore.Store, site store.Site, r sequence.Row, column columns.Column) (sql.NullInt64, error) {
-	rules := r.Rules()
-	lowest, furthest, err := column.Server.DB.Extremes(ctx, column.Path(), rules.Min, min(rules.Max, ownCeiling(r, site)))
-	if r.IncrementBy < 0 {
-		furthest = lowest
-	}
-	if err != nil || !furthest.Valid || r.Passed(furthest.Int64) {
-		return sql.NullInt64{}, err
-	}
-	now, err := db.Record(ctx, r.Name)
-	furthest.Valid = !now.Passed(furthest.Int64)
-	return furthest, err
 }

@@ -1,10 +1,9 @@
-package admin
+package doctor
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strconv"
 
@@ -59,7 +58,7 @@ func (d *doctor) checkNodes(ctx context.Context, own mysqladmin.Settings, server
 	if !own.OnGalera() && len(others) > 0 {
 		return errNoGalera
 	}
-	nodes, err := distinctNodes(ctx, node{hostOf(d.db), own}, others)
+	nodes, err := distinctNodes(ctx, node{mysqladmin.HostOf(d.db), own}, others)
 	if err != nil || !own.OnGalera() || own.UUID != "" || !server.FenceEnabled && len(others) == 0 {
 		return err
 	}
@@ -83,15 +82,15 @@ func (d *doctor) checkNodes(ctx context.Context, own mysqladmin.Settings, server
 func distinctNodes(ctx context.Context, own node, others []*sqlstore.Store) ([]node, error) {
 	nodes := []node{own}
 	for _, other := range others {
-		settings, err := settingsOf(ctx, other)
+		settings, err := mysqladmin.SettingsOf(ctx, other)
 		if err != nil {
 			return nil, err
 		}
 		if settings.Galera.Cluster != own.Galera.Cluster {
-			return nil, fmt.Errorf("%s is no node of the cluster that %s is in: check --node", hostOf(other), own.address)
+			return nil, fmt.Errorf("%s is no node of the cluster that %s is in: check --node", mysqladmin.HostOf(other), own.address)
 		}
 		if !slices.ContainsFunc(nodes, func(n node) bool { return n.Galera.Node == settings.Galera.Node }) {
-			nodes = append(nodes, node{hostOf(other), settings})
+			nodes = append(nodes, node{mysqladmin.HostOf(other), settings})
 		}
 	}
 	return nodes, nil
@@ -108,18 +107,3 @@ func unusedServerID(nodes []node) string {
 	}
 	return strconv.Itoa(id)
 }
-
-func settingsOf(ctx context.Context, db *sqlstore.Store) (mysqladmin.Settings, error) {
-	mysql, onMySQL := mysqladmin.Of(db)
-	if !onMySQL {
-		return mysqladmin.Settings{}, errors.New("a SQLite file has no replicas: give the DSNs of MySQL or MariaDB servers")
-	}
-	settings, err := mysql.Settings(ctx)
-	if err != nil {
-		return settings, fmt.Errorf("%s: %w", hostOf(db), err)
-	}
-	return settings, nil
-}
-
-// hostOf returns a store's address without the database's name.
-func hostOf(db *sqlstore.Store) string { return path.Dir(db.Address()) }

@@ -1,4 +1,4 @@
-package admin
+package doctor
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
@@ -48,7 +49,7 @@ func ExamineColumns(ctx context.Context, db *sqlstore.Store, servers *columns.Se
 	if err == nil {
 		d.site, err = db.Site(ctx)
 	}
-	if isSetupError(err) {
+	if admin.IsSetupError(err) {
 		return nil, nil // Examine has reported it
 	}
 	if err == nil && name != "" {
@@ -83,9 +84,9 @@ const rememberedCheck = "remembered columns"
 
 func (d *columnDoctor) findRemembered(ctx context.Context, group *columnGroup) error {
 	sources, err := columns.Remembered(ctx, d.db, d.db.DB(), group.Record)
-	forget := fmt.Sprintf("run `idalloc alter %s --forget-columns`, with --table for the columns that it has now", Shell(group.Name))
+	forget := fmt.Sprintf("run `idalloc alter %s --forget-columns`, with --table for the columns that it has now", admin.Shell(group.Name))
 	switch {
-	case isSetupError(err):
+	case admin.IsSetupError(err):
 		if denied := (Finding{Warning, rememberedCheck, "this user may not read id_column, so they are not checked", "run this as an admin too"}); !slices.Contains(d.findings, denied) {
 			d.findings = append(d.findings, denied)
 		}
@@ -106,10 +107,10 @@ func (d *columnDoctor) findRemembered(ctx context.Context, group *columnGroup) e
 			d.add(Warning, rememberedCheck, fmt.Sprintf("%q: %v", group.Name, err), "run this again when the server can be reached; if the tables have moved, "+forget)
 		case len(now.Columns) < source.Tables:
 			d.add(Warning, rememberedCheck, fmt.Sprintf("%q remembers %d tables as %s, and this user sees %d", group.Name, source.Tables, source, len(now.Columns)),
-				fmt.Sprintf("check this user's rights; if the others were dropped, run `idalloc alter %s%s`", Shell(group.Name), tableFlags("table", now.Sources)))
+				fmt.Sprintf("check this user's rights; if the others were dropped, run `idalloc alter %s%s`", admin.Shell(group.Name), admin.TableFlags("table", now.Sources)))
 		case now.Sources[0].Min != source.Min || now.Sources[0].Max != source.Max:
 			d.add(Warning, rememberedCheck, fmt.Sprintf("%q remembers %s as %s, but it is %s now", group.Name, source, source.Type, now.Sources[0].Type),
-				fmt.Sprintf("run `idalloc alter %s%s`", Shell(group.Name), tableFlags("table", now.Sources)))
+				fmt.Sprintf("run `idalloc alter %s%s`", admin.Shell(group.Name), admin.TableFlags("table", now.Sources)))
 		}
 		group.Add(now)
 	}
@@ -153,7 +154,7 @@ func (d *columnDoctor) assign(given columns.Selection, groups []*columnGroup, na
 	if len(unknown.Columns) > 0 {
 		sources := unknown.sourceOf(unknown.Columns[0])
 		d.add(Warning, "rows", fmt.Sprintf("no one sequence is named after %s, so it is held against a new one with the default fallback", columns.Name(sources)),
-			fmt.Sprintf("name its sequence: `idalloc doctor NAME%s`", tableFlags("table", sources)))
+			fmt.Sprintf("name its sequence: `idalloc doctor NAME%s`", admin.TableFlags("table", sources)))
 	}
 	return append(groups, unknown)
 }

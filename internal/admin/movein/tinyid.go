@@ -1,4 +1,4 @@
-package admin
+package movein
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
@@ -42,11 +43,11 @@ func fromTinyID(row mysqladmin.TinyID, options ImportOptions) (*arrival, error) 
 		return nil, fmt.Errorf("max_id %d, delta %d and remainder %d describe no IDs: mend or remove the row", row.MaxID, row.Delta, row.Remainder)
 	}
 	// tinyid's step is a span of numbers, of which one in delta is an ID.
-	change := Change{Start: &row.Remainder, IncrementBy: &row.Delta, Step: new(max(1, row.Step/row.Delta))}
+	change := admin.Change{Start: &row.Remainder, IncrementBy: &row.Delta, Step: new(max(1, row.Step/row.Delta))}
 	record, err := options.over(change).NewRecord(row.Name)
 	if err != nil {
 		return nil, err
 	}
-	record.Row, err = passing(record.Row, row.MaxID)
+	record.Row, err = admin.Passing(record.Row, row.MaxID)
 	return &arrival{Record: record, defined: true, positioned: true}, err
 }

@@ -1,4 +1,4 @@
-package admin
+package movein
 
 import (
 	"fmt"
@@ -43,7 +43,7 @@ func TestSequencesGoOnWhereTheDumpLeftThem(t *testing.T) {
 		"mariadb.sql":  "down_seq[-11 -12] odd one[5 7] order_seq[1001 1002] slot[1 2] spent[]",
 		"postgres.sql": "Invoice No[1500 1510] countdown[-1 -2] events_id_seq[3 4] orders_id_seq[5 6] slot[1 2]",
 	} {
-		dump, err := os.ReadFile("ddl/testdata/" + file)
+		dump, err := os.ReadFile("../ddl/testdata/" + file)
 		require.NoError(t, err)
 		report, err := plan(string(dump), fallbackOff)
 		require.NoError(t, err)

@@ -1,10 +1,10 @@
-package admin
+package movein
 
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
+	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/ddl"
 	"github.com/idalloc/idalloc/internal/sequence"
 )
@@ -17,7 +17,7 @@ type ImportOptions struct {
 	KeepGoing     bool   // import even the sequences that may start too low
 }
 
-func (o ImportOptions) over(change Change) Change {
+func (o ImportOptions) over(change admin.Change) admin.Change {
 	if change.Fallback != nil { // ORDER
 		return change
 	}
@@ -57,7 +57,7 @@ type arrival struct {
 // lineNotes gathers the places in a file by what there is to say of them.
 type lineNotes struct {
 	texts  []string
-	places map[string]*tally
+	places map[string]*admin.Tally
 }
 
 const (
@@ -73,22 +73,22 @@ func (n *lineNotes) add(name string, pos ddl.Pos, text string) {
 	}
 	if n.places[text] == nil {
 		if n.places == nil {
-			n.places = map[string]*tally{}
+			n.places = map[string]*admin.Tally{}
 		}
-		n.texts, n.places[text] = append(n.texts, text), &tally{limit: maxPlaces}
+		n.texts, n.places[text] = append(n.texts, text), &admin.Tally{Limit: maxPlaces}
 	}
 	place := fmt.Sprintf("%.200q at line %d", name, pos.Line)
 	if name == "" {
 		place = fmt.Sprintf("line %d", pos.Line)
 	}
-	if places := n.places[text]; !slices.Contains(places.first, place) {
-		places.addText(place)
+	if places := n.places[text]; !places.Lists(place) {
+		places.AddText(place)
 	}
 }
 
 func (n *lineNotes) appendTo(notes []string) []string {
 	for _, text := range n.texts {
-		notes = n.places[text].appendTo(notes, text)
+		notes = n.places[text].AppendTo(notes, text)
 	}
 	return notes
 }

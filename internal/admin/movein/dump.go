@@ -1,12 +1,14 @@
-package admin
+package movein
 
 import (
 	"cmp"
+	"database/sql"
 	"fmt"
 	"io"
 	"math"
 	"slices"
 
+	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/ddl"
 	"github.com/idalloc/idalloc/internal/sequence"
 )
@@ -53,13 +55,13 @@ func (d *dumpReader) apply(statement ddl.Statement, certain bool) error {
 	case *ddl.Maybe:
 		return d.apply(s.Statement, false)
 	case *ddl.Create:
-		return located(d.create(s, certain), s.Name, s.Options)
+		return admin.Located(d.create(s, certain), s.Name, s.Options)
 	case *ddl.Alter:
-		return located(d.alter(s, certain), s.Name, s.Options)
+		return admin.Located(d.alter(s, certain), s.Name, s.Options)
 	case *ddl.SetVal:
-		return located(d.setVal(s, certain && !s.OnlyForward), s.Name, ddl.Options{})
+		return admin.Located(d.setVal(s, certain && !s.OnlyForward), s.Name, ddl.Options{})
 	case *ddl.Draw:
-		return located(d.draw(s), s.Name, ddl.Options{})
+		return admin.Located(d.draw(s), s.Name, ddl.Options{})
 	case *ddl.Drop:
 		return d.drop(s, certain)
 	case *ddl.Rename:
@@ -79,7 +81,7 @@ func (d *dumpReader) mentioned(name ddl.Name) (*arrival, error) {
 	if found, err := d.index.find(name); found != nil || err != nil {
 		return found, err
 	}
-	record, err := d.options.over(Change{}).NewRecord(name.Text)
+	record, err := d.options.over(admin.Change{}).NewRecord(name.Text)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +142,7 @@ func (d *dumpReader) create(create *ddl.Create, certain bool) error {
 // define returns the sequence that a CREATE describes.
 func (d *dumpReader) define(create *ddl.Create) (*arrival, error) {
 	o := withoutNominalBounds(create.Options)
-	change, err := creationFrom(o)
+	change, err := admin.CreationFrom(o)
 	if err != nil {
 		return nil, err
 	}
@@ -164,11 +166,11 @@ func (d *dumpReader) define(create *ddl.Create) (*arrival, error) {
 		return nil, err
 	}
 	if o.Cache == nil && d.options.Step == nil && d.options.MaxStep == nil {
-		record = withFittingCache(record)
+		record = admin.WithFittingCache(record)
 	}
 	a := &arrival{
 		Record: record, source: create.Name, defined: true, implicit: create.Implicit,
-		positioned: create.Current || o.Restart != nil || o.Exhausted, start: valueOf(o.Start), firstIncrement: record.IncrementBy,
+		positioned: create.Current || o.Restart != nil || o.Exhausted, start: o.Start.Given(), firstIncrement: record.IncrementBy,
 	}
 	if spent {
 		a.MaxID, a.HighWater = *start, *end
@@ -230,23 +232,23 @@ func (d *dumpReader) alter(alter *ddl.Alter, certain bool) error {
 	if !a.defined {
 		return d.alterUndefined(a, alter, certain)
 	}
-	change, err := changeFrom(o, a.Definition)
+	change, err := admin.ChangeFrom(o, a.Definition)
 	if err != nil {
 		return err
 	}
 	// A bare RESTART goes to the START value, but in Oracle, where it goes to the bound and so no further.
-	a.start = cmp.Or(valueOf(o.Start), a.start)
+	a.start = cmp.Or(o.Start.Given(), a.start)
 	change.Start = cmp.Or(change.Start, a.start)
 	if o.Max == nil && o.Type != nil && a.IncrementBy > 0 && a.MaxValue.Valid && !slices.Contains(typeEnds, a.MaxValue.Int64) {
 		change.MaxValue = nil // a bound of its own outlasts a change of type
 	} else if o.Max == nil && o.Type != nil && a.IncrementBy > 0 && change.MaxValue == nil {
-		change.MaxValue = boundFrom(&ddl.Clause[ddl.Bound]{})
+		change.MaxValue = &sql.NullInt64{}
 	}
 	old := *a
 	if change.Restart {
 		d.mayRollBack(a)
 	}
-	if a.Record, err = d.options.over(change).applyTo(a.Record); err != nil || !change.Restart {
+	if a.Record, err = d.options.over(change).ApplyTo(a.Record); err != nil || !change.Restart {
 		return err
 	}
 	a.position, a.firstIncrement = nil, 0
@@ -266,7 +268,7 @@ func (d *dumpReader) alterUndefined(a *arrival, alter *ddl.Alter, certain bool) 
 	o := alter.Options
 	var restart *int64
 	if o.Restart != nil {
-		restart = cmp.Or(o.Restart.Value, valueOf(o.Start))
+		restart = cmp.Or(o.Restart.Value, o.Start.Given())
 	}
 	if restart == nil && !alter.IfExists && certain {
 		return alter.Name.Pos.Errorf("expected CREATE SEQUENCE %s before this ALTER; to change a sequence that is here already, use `idalloc sql`", alter.Name)
@@ -315,7 +317,7 @@ func (d *dumpReader) draw(draw *ddl.Draw) error {
 		if taken.Count == 0 {
 			break
 		}
-		if left -= taken.Count; a.Cycle && taken.First == origin(a.Definition) {
+		if left -= taken.Count; a.Cycle && taken.First == admin.Origin(a.Definition) {
 			left %= taken.Count // whole cycles change nothing
 		}
 		a.Row = after
@@ -348,7 +350,7 @@ func (d *dumpReader) doubt(name ddl.Name, why string) error {
 	if err == nil {
 		a.doubt = cmp.Or(a.doubt, found)
 	}
-	return located(err, name, ddl.Options{})
+	return admin.Located(err, name, ddl.Options{})
 }
 
 // source returns what the file leaves standing.
