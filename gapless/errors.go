@@ -1,19 +1,9 @@
 package gapless
 
 import (
-	"errors"
 	"fmt"
 
-	"github.com/go-sql-driver/mysql"
-)
-
-// The server's error numbers.
-const (
-	errRecordChanged = 1020
-	errTableDenied   = 1142
-	errUnknownTable  = 1146
-	errLockWait      = 1205
-	errDeadlock      = 1213
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 )
 
 // Retryable reports whether err says that the transaction lost to another, and
@@ -23,27 +13,19 @@ const (
 //
 // It judges the error of any statement, and that of Commit.
 func Retryable(err error) bool {
-	number := errorNumber(err)
-	return number == errDeadlock || number == errRecordChanged
-}
-
-func errorNumber(err error) uint16 {
-	if answer, ok := errors.AsType[*mysql.MySQLError](err); ok {
-		return answer.Number
-	}
-	return 0
+	return mysqlerr.Is(err, mysqlerr.Deadlock, mysqlerr.RowChanged)
 }
 
 // explain adds the remedy to a server's error.
 func explain(err error) error {
-	switch errorNumber(err) {
-	case errDeadlock, errRecordChanged:
+	switch mysqlerr.Of(err) {
+	case mysqlerr.Deadlock, mysqlerr.RowChanged:
 		return fmt.Errorf("%w: roll back, and run the whole transaction again", err)
-	case errLockWait:
+	case mysqlerr.LockWait:
 		return fmt.Errorf("%w: another transaction has taken a number and not ended; keep transactions short after Next", err)
-	case errUnknownTable:
+	case mysqlerr.UnknownTable:
 		return fmt.Errorf("%w: run `idalloc migrate` on this database, or the SQL that `idalloc migrate --print-gapless` prints", err)
-	case errTableDenied:
+	case mysqlerr.TableDenied:
 		return fmt.Errorf("%w: grant SELECT, INSERT and UPDATE on id_gapless, and SELECT and UPDATE on id_gapless_lock", err)
 	}
 	return err

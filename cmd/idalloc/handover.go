@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/handover"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -50,15 +50,15 @@ func newHandoverCommand() *cobra.Command {
 }
 
 func handOver(cmd *cobra.Command, primary, replica *sqlstore.Store, timeout time.Duration) error {
-	handover, err := admin.HandOver(cmd.Context(), primary, replica, timeout)
+	result, err := handover.Run(cmd.Context(), primary, replica, timeout)
 	switch {
 	case err != nil:
 		return err
 	case wantsJSON(cmd):
-		return printJSON(cmd, handover)
-	case handover.Written:
+		return printJSON(cmd, result)
+	case result.Written:
 		fmt.Fprintf(cmd.ErrOrStderr(), "Handed over: %s has every reservation, and goes on with no skip once it is promoted.\n", replica.Address())
-	case handover.FenceEnabled:
+	case result.FenceEnabled:
 		fmt.Fprintf(cmd.ErrOrStderr(), "Handed over already: the tables name %s, and it has them. If that is from no earlier handover,\n"+
 			"but from its time as primary before a failover, run `idalloc fence` when you have promoted it.\n", replica.Address())
 	default:

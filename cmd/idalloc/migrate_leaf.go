@@ -8,9 +8,8 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/admin/movein"
+	"github.com/idalloc/idalloc/internal/admin/movein/leaf"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -19,19 +18,19 @@ type leafFlags struct {
 	table    string
 	dryRun   bool
 	fallback *sequence.Fallback
-	security *mysqladmin.Security
+	security *leaf.Security
 }
 
 func (f *leafFlags) addTo(cmd *cobra.Command) {
 	addMovingInFlags(cmd, &f.dryRun, &f.fallback)
-	cmd.Flags().StringVar(&f.table, "leaf-table", mysqladmin.LeafTable, "the `name` of Leaf's table, in the DSN's database")
-	cmd.Flags().Var(optional[mysqladmin.Security]{&f.security, parseSecurity, "invoker|definer"}, "view-security",
+	cmd.Flags().StringVar(&f.table, "leaf-table", leaf.UsualTable, "the `name` of Leaf's table, in the DSN's database")
+	cmd.Flags().Var(optional[leaf.Security]{&f.security, parseSecurity, "invoker|definer"}, "view-security",
 		"whose rights Leaf's view uses (default invoker, unless that could lock Leaf's user out)")
 }
 
-func parseSecurity(text string) (mysqladmin.Security, error) {
-	security := mysqladmin.Security(strings.ToUpper(text))
-	if security != mysqladmin.Invoker && security != mysqladmin.Definer {
+func parseSecurity(text string) (leaf.Security, error) {
+	security := leaf.Security(strings.ToUpper(text))
+	if security != leaf.Invoker && security != leaf.Definer {
 		return "", errors.New("give invoker or definer")
 	}
 	return security, nil
@@ -45,19 +44,19 @@ func migrateFromLeaf(cmd *cobra.Command, flags leafFlags, printOnly bool) error 
 	if target.MySQL == nil {
 		return usagef("leaf_alloc is in MySQL: give Leaf's database with --dsn")
 	}
-	options := mysqladmin.LeafOptions{Table: flags.table, Fallback: *flags.fallback}
+	options := leaf.Options{Table: flags.table, Fallback: *flags.fallback}
 	if flags.security != nil {
 		options.Security = *flags.security
 	}
-	mode := movein.LeafSwitch
+	mode := leaf.Switch
 	if flags.dryRun {
-		mode = movein.LeafDryRun
+		mode = leaf.DryRun
 	} else if printOnly {
-		mode = movein.LeafPrint
+		mode = leaf.Print
 	}
-	var report movein.LeafReport
+	var report leaf.Report
 	if err := onTarget(target, func(db *sqlstore.Store) error {
-		report, err = movein.FromLeaf(cmd.Context(), db, options, mode)
+		report, err = leaf.MoveIn(cmd.Context(), db, options, mode)
 		return err
 	}); err != nil {
 		return err
@@ -68,7 +67,7 @@ func migrateFromLeaf(cmd *cobra.Command, flags leafFlags, printOnly bool) error 
 	switch stderr := cmd.ErrOrStderr(); {
 	case len(report.Statements) == 0:
 		fmt.Fprintf(stderr, "%s is a view of id_alloc already (sequences: %d). Change a fallback with `idalloc alter`.\n", options.Table, report.Sequences)
-	case mode != movein.LeafSwitch:
+	case mode != leaf.Switch:
 		for _, statement := range report.Statements {
 			fmt.Fprintf(cmd.OutOrStdout(), "%s;\n", statement)
 		}
@@ -84,7 +83,7 @@ func migrateFromLeaf(cmd *cobra.Command, flags leafFlags, printOnly bool) error 
 	return nil
 }
 
-func printLeafTags(cmd *cobra.Command, tags []movein.LeafTag) {
+func printLeafTags(cmd *cobra.Command, tags []leaf.Tag) {
 	if len(tags) == 0 {
 		return
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 )
 
 // A shardedShop has its IDs on MySQL, and shards on that server and on MariaDB.
@@ -279,7 +279,7 @@ func TestAdoptOnGalera(t *testing.T) {
 			if err == nil {
 				_, err = nodes[tokens.Add(1)%3].Admin.Exec("INSERT INTO orders VALUES (?, IF(? IS NULL, 'old', 'new'))", id, id)
 			}
-			if mysqladmin.IsDeadlock(err) {
+			if mysqlerr.Is(err, mysqlerr.Deadlock) {
 				return nil
 			}
 			return err

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -51,7 +51,7 @@ type Plan struct {
 // PlanApply returns what [Apply] would do. It takes no lock, and needs only the right to read.
 func PlanApply(ctx context.Context, db *sqlstore.Store, wanted Wanted) (*Plan, error) {
 	p := &Plan{fold: sequence.FoldName, changes: map[string]Change{}}
-	if _, onMySQL := mysqladmin.Of(db); onMySQL {
+	if _, onMySQL := mysqldb.Of(db); onMySQL {
 		p.fold = strings.ToLower
 	}
 	records, err := db.Records(ctx)

@@ -5,10 +5,11 @@ import (
 	"errors"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -41,8 +42,8 @@ func CreateSeries(ctx context.Context, db *sqlstore.Store, d series.Definition, 
 // AllSeries returns every series, by name. Tables that were never migrated have none.
 func AllSeries(ctx context.Context, db *sqlstore.Store) ([]series.Definition, error) {
 	all, err := db.AllSeries(ctx)
-	_, onMySQL := mysqladmin.Of(db)
-	if _, notSetUp := errors.AsType[*store.SetupError](err); mysqladmin.IsUnknownTable(err) || notSetUp && !onMySQL {
+	_, onMySQL := mysqldb.Of(db)
+	if _, notSetUp := errors.AsType[*store.SetupError](err); mysqlerr.Is(err, mysqlerr.UnknownTable) || notSetUp && !onMySQL {
 		// This fails in turn if the first release's tables are missing too.
 		_, err = db.Server(ctx)
 	}

@@ -9,7 +9,7 @@ import (
 	"maps"
 
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -68,7 +68,7 @@ func transact(ctx context.Context, db *sqlstore.Store, confirm Confirm, work fun
 				return nil, err
 			}
 			accepted = s.accepted
-		case mysqladmin.IsDeadlock(err) && deadlocks < maxDeadlocks:
+		case mysqlerr.Is(err, mysqlerr.Deadlock) && deadlocks < maxDeadlocks:
 			deadlocks++
 		default:
 			return nil, err

@@ -23,7 +23,7 @@ import (
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -118,14 +118,14 @@ func (j *Job) Load(ctx context.Context, name string, given columns.Selection) (*
 	switch a.Record, err = j.DB.Record(ctx, name); {
 	case err == nil:
 		a.exists = true
-	case errors.Is(err, store.ErrNotFound), mysqladmin.IsUnknownTable(err):
+	case errors.Is(err, store.ErrNotFound), mysqlerr.Is(err, mysqlerr.UnknownTable):
 		if a.Record, err = (admin.Change{Fallback: new(sequence.FallbackNone)}).NewRecord(name); err != nil {
 			return nil, err
 		}
 	default:
 		return nil, err
 	}
-	if a.site, err = j.DB.Site(ctx); err != nil && !mysqladmin.IsUnknownTable(err) {
+	if a.site, err = j.DB.Site(ctx); err != nil && !mysqlerr.Is(err, mysqlerr.UnknownTable) {
 		return nil, err
 	}
 	if a.site.Further() {

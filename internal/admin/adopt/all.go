@@ -8,7 +8,7 @@ import (
 	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 )
 
 // An owner is a sequence with the sources that it has adopted.
@@ -22,7 +22,7 @@ func (j *Job) readOwners(ctx context.Context) error {
 		return nil
 	}
 	records, err := j.DB.Records(ctx)
-	if err != nil && !mysqladmin.IsUnknownTable(err) {
+	if err != nil && !mysqlerr.Is(err, mysqlerr.UnknownTable) {
 		return err
 	}
 	j.owners = []owner{}

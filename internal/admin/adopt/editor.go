@@ -8,7 +8,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/idalloc/idalloc/internal/admin/columns"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -24,7 +24,7 @@ type editor struct {
 // withEditor runs work with an editor. Its connection is closed afterwards, which ends
 // its settings and any lock.
 func withEditor(ctx context.Context, server *columns.Server, work func(editor) error) error {
-	d, _ := mysqladmin.Of(server.DB)
+	d, _ := mysqldb.Of(server.DB)
 	settings, err := d.Settings(ctx)
 	if err != nil {
 		return err

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/idalloc/idalloc/internal/admin/columns"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 )
 
 // risks are what a person must know before a Finish or an Undo. Those that
@@ -24,7 +24,7 @@ func (r *risks) ofCopying(ctx context.Context, j *Job, a *Adoption, tables []*Ta
 	statements := make([]string, len(tables))
 	galera := make([]bool, len(tables))
 	err := j.Servers.OnEachServer(ctx, "reading", columnsOf(tables), func(ctx context.Context, server *columns.Server, positions []int, done func()) error {
-		mysql, _ := mysqladmin.Of(server.DB)
+		mysql, _ := mysqldb.Of(server.DB)
 		settings, err := mysql.Settings(ctx)
 		if galera[positions[0]] = settings.OnGalera(); err != nil || !j.DryRun {
 			return err

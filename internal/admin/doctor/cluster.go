@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 var errNoGalera = errors.New("--node is for the nodes of a Galera cluster, and this database is on none: leave it out")
 
 // checkGalera cannot tell how many nodes idalloc is sent to, since all of them take writes.
-func (d *doctor) checkGalera(replication mysqladmin.Replication, server store.Server) {
+func (d *doctor) checkGalera(replication topology, server store.Server) {
 	const remedy = "send all of idalloc's connections to one node at a time, then " + switchFenceOn
 	switch {
 	case server.FenceEnabled:
@@ -28,7 +28,7 @@ func (d *doctor) checkGalera(replication mysqladmin.Replication, server store.Se
 	}
 }
 
-func (d *doctor) checkGroup(settings mysqladmin.Settings, replication mysqladmin.Replication, server store.Server) {
+func (d *doctor) checkGroup(settings mysqldb.Settings, replication topology, server store.Server) {
 	const singlePrimary = "run SELECT group_replication_switch_to_single_primary_mode(@@server_uuid)"
 	switch {
 	case settings.MultiPrimary && server.FenceEnabled:
@@ -47,18 +47,18 @@ func (d *doctor) checkGroup(settings mysqladmin.Settings, replication mysqladmin
 // A node is a member of a Galera cluster.
 type node struct {
 	address string
-	mysqladmin.Settings
+	mysqldb.Settings
 }
 
 // checkNodes demands a server_id of its own for each node of a MariaDB Galera cluster. The fence
 // knows a MariaDB server by that number alone. If a stale node is forced to start a new cluster
 // under the number of the node last written to, nothing fences, and the lost reservations repeat.
-func (d *doctor) checkNodes(ctx context.Context, own mysqladmin.Settings, server store.Server, others []*sqlstore.Store) error {
+func (d *doctor) checkNodes(ctx context.Context, own mysqldb.Settings, server store.Server, others []*sqlstore.Store) error {
 	const check = "server_id"
 	if !own.OnGalera() && len(others) > 0 {
 		return errNoGalera
 	}
-	nodes, err := distinctNodes(ctx, node{mysqladmin.HostOf(d.db), own}, others)
+	nodes, err := distinctNodes(ctx, node{mysqldb.HostOf(d.db), own}, others)
 	if err != nil || !own.OnGalera() || own.UUID != "" || !server.FenceEnabled && len(others) == 0 {
 		return err
 	}
@@ -82,15 +82,15 @@ func (d *doctor) checkNodes(ctx context.Context, own mysqladmin.Settings, server
 func distinctNodes(ctx context.Context, own node, others []*sqlstore.Store) ([]node, error) {
 	nodes := []node{own}
 	for _, other := range others {
-		settings, err := mysqladmin.SettingsOf(ctx, other)
+		settings, err := mysqldb.SettingsOf(ctx, other)
 		if err != nil {
 			return nil, err
 		}
 		if settings.Galera.Cluster != own.Galera.Cluster {
-			return nil, fmt.Errorf("%s is no node of the cluster that %s is in: check --node", mysqladmin.HostOf(other), own.address)
+			return nil, fmt.Errorf("%s is no node of the cluster that %s is in: check --node", mysqldb.HostOf(other), own.address)
 		}
 		if !slices.ContainsFunc(nodes, func(n node) bool { return n.Galera.Node == settings.Galera.Node }) {
-			nodes = append(nodes, node{mysqladmin.HostOf(other), settings})
+			nodes = append(nodes, node{mysqldb.HostOf(other), settings})
 		}
 	}
 	return nodes, nil

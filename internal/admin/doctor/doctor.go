@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -63,7 +63,7 @@ func (d *doctor) otherwise(check, detail string) {
 // that sequence alone. nodes are the other nodes of a Galera cluster, if known.
 func Examine(ctx context.Context, db *sqlstore.Store, name string, nodes []*sqlstore.Store) ([]Finding, error) {
 	d := &doctor{db: db}
-	mysql, onMySQL := mysqladmin.Of(db)
+	mysql, onMySQL := mysqldb.Of(db)
 	if !onMySQL && len(nodes) > 0 {
 		return nil, errNoGalera
 	}

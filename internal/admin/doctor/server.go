@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/admin/movein/leaf"
+	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -17,8 +18,8 @@ const (
 	switchFenceOn    = "run UPDATE id_server SET fence_enabled = TRUE"
 )
 
-func (d *doctor) checkRights(ctx context.Context, mysql mysqladmin.Database) (granted bool, err error) {
-	grants, err := mysql.MissingGrants(ctx)
+func (d *doctor) checkRights(ctx context.Context, mysql mysqldb.Database) (granted bool, err error) {
+	grants, err := missingGrants(ctx, mysql)
 	if err != nil {
 		return false, err
 	}
@@ -29,28 +30,28 @@ func (d *doctor) checkRights(ctx context.Context, mysql mysqladmin.Database) (gr
 	return true, nil
 }
 
-func (d *doctor) checkServer(ctx context.Context, mysql mysqladmin.Database, server store.Server, nodes []*sqlstore.Store) error {
-	tampering, err := mysql.Tampering(ctx)
+func (d *doctor) checkServer(ctx context.Context, mysql mysqldb.Database, server store.Server, nodes []*sqlstore.Store) error {
+	tampered, err := readTampering(ctx, mysql)
 	if err != nil {
 		return err
 	}
-	for _, table := range tampering.NotInnoDB {
+	for _, table := range tampered.NotInnoDB {
 		d.add(Danger, "schema", table+" is not InnoDB, so a crash can lose its changes", "run ALTER TABLE "+table+" ENGINE = InnoDB")
 	}
-	for _, check := range slices.Sorted(maps.Keys(tampering.MissingChecks)) {
+	for _, check := range slices.Sorted(maps.Keys(tampered.MissingChecks)) {
 		d.add(Warning, "schema", fmt.Sprintf("id_alloc does not enforce the constraint %q", check),
-			"drop it if it is there as NOT ENFORCED, and run ALTER TABLE id_alloc ADD "+tampering.MissingChecks[check])
+			"drop it if it is there as NOT ENFORCED, and run ALTER TABLE id_alloc ADD "+tampered.MissingChecks[check])
 	}
-	if kind, err := mysql.Kind(ctx, mysqladmin.LeafTable); err != nil {
+	if kind, err := mysql.Kind(ctx, leaf.UsualTable); err != nil {
 		return err
-	} else if kind == mysqladmin.BaseTable {
+	} else if kind == mysqldb.BaseTable {
 		d.add(Warning, "schema", "leaf_alloc is a table of its own, so a sequence named after one of its tags repeats Leaf's IDs", "run `idalloc migrate --from-leaf`")
 	}
 	settings, err := mysql.Settings(ctx)
 	if err != nil {
 		return err
 	}
-	replication, err := mysql.Replication(ctx)
+	replication, err := readReplication(ctx, mysql)
 	if err != nil {
 		return err
 	}
@@ -60,7 +61,7 @@ func (d *doctor) checkServer(ctx context.Context, mysql mysqladmin.Database, ser
 	return d.checkNodes(ctx, settings, server, nodes)
 }
 
-func (d *doctor) checkDurability(settings mysqladmin.Settings, server store.Server) {
+func (d *doctor) checkDurability(settings mysqldb.Settings, server store.Server) {
 	var lax []string
 	// MariaDB's 3 flushes at commit too.
 	if settings.FlushAtCommit != "1" && settings.FlushAtCommit != "3" {
@@ -85,7 +86,7 @@ func (d *doctor) checkDurability(settings mysqladmin.Settings, server store.Serv
 	}
 }
 
-func (d *doctor) checkReplication(settings mysqladmin.Settings, replication mysqladmin.Replication, server store.Server) {
+func (d *doctor) checkReplication(settings mysqldb.Settings, replication topology, server store.Server) {
 	const check = replicationCheck
 	switch {
 	case settings.ReadOnly:
@@ -117,7 +118,7 @@ func (d *doctor) checkReplication(settings mysqladmin.Settings, replication mysq
 	}
 }
 
-func (d *doctor) checkBinlog(settings mysqladmin.Settings, server store.Server) {
+func (d *doctor) checkBinlog(settings mysqldb.Settings, server store.Server) {
 	switch {
 	case !settings.Binlog:
 		d.add(OK, "binlog format", "the binary log is off", "")

@@ -9,7 +9,6 @@ import (
 	"github.com/idalloc/idalloc/internal/admin/site"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 )
 
 const runSiteAddAgain = "run `idalloc site add` again, as it was first run"
@@ -21,8 +20,7 @@ func (d *doctor) checkSite(ctx context.Context, records []sequence.Record) error
 	if err != nil || !here.Shared {
 		return err
 	}
-	mysql, _ := mysqladmin.Of(d.db)
-	if kept, err := mysql.KeepsToRange(ctx); err != nil {
+	if kept, err := site.KeepsToRange(ctx, d.db); err != nil {
 		return err
 	} else if !kept {
 		d.add(Danger, check, "id_alloc does not enforce this site's range, so a sequence can repeat another site's IDs", runSiteAddAgain)

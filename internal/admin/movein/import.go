@@ -1,4 +1,4 @@
-// Package movein brings in the sequences of another system: from a SQL dump, from Leaf or from tinyid.
+// Package movein brings in the sequences of another system: from a SQL dump or from tinyid.
 // A sequence that is here already keeps its definition, and its counter only moves on.
 package movein
 
@@ -14,7 +14,7 @@ import (
 	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -39,7 +39,7 @@ func DryRunImport(ctx context.Context, db *sqlstore.Store, source *Source) (Impo
 		return ImportReport{}, err
 	}
 	site, err := db.Site(ctx)
-	if err != nil && !mysqladmin.IsUnknownTable(err) {
+	if err != nil && !mysqlerr.Is(err, mysqlerr.UnknownTable) {
 		return ImportReport{}, err
 	}
 	return PlanImport(source, site, existing)
@@ -206,4 +206,13 @@ func Import(ctx context.Context, db *sqlstore.Store, source *Source) (ImportRepo
 		return tx.MoveMany(ctx, moved)
 	})
 	return report, err
+}
+
+// Existing returns all sequences, of which a MySQL database without the tables has none.
+func Existing(ctx context.Context, db *sqlstore.Store) ([]sequence.Record, error) {
+	records, err := db.Records(ctx)
+	if mysqlerr.Is(err, mysqlerr.UnknownTable) {
+		return nil, nil
+	}
+	return records, err
 }

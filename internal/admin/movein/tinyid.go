@@ -7,17 +7,18 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/admin/mysqldb"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // ReadTinyID returns the sequences in tinyid's table.
 func ReadTinyID(ctx context.Context, db *sqlstore.Store, options ImportOptions) (*Source, error) {
-	mysql, ok := mysqladmin.Of(db)
+	mysql, ok := mysqldb.Of(db)
 	if !ok {
 		return nil, errors.New("tinyid's table is in MySQL: give that database with --dsn or --from")
 	}
-	rows, err := mysql.TinyIDs(ctx)
+	rows, err := tinyIDs(ctx, mysql)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +39,7 @@ func ReadTinyID(ctx context.Context, db *sqlstore.Store, options ImportOptions) 
 	return &Source{arrivals: arrivals}, nil
 }
 
-func fromTinyID(row mysqladmin.TinyID, options ImportOptions) (*arrival, error) {
+func fromTinyID(row tinyID, options ImportOptions) (*arrival, error) {
 	if row.Remainder < 0 || row.Remainder >= row.Delta || row.MaxID < 0 {
 		return nil, fmt.Errorf("max_id %d, delta %d and remainder %d describe no IDs: mend or remove the row", row.MaxID, row.Delta, row.Remainder)
 	}
@@ -50,4 +51,24 @@ func fromTinyID(row mysqladmin.TinyID, options ImportOptions) (*arrival, error) 
 	}
 	record.Row, err = admin.Passing(record.Row, row.MaxID)
 	return &arrival{Record: record, defined: true, positioned: true}, err
+}
+
+// A tinyID is a row of tinyid's table. Its IDs are the numbers that leave
+// Remainder when divided by Delta, and it has reserved those up to MaxID.
+type tinyID struct {
+	Name      string `db:"biz_type"`
+	MaxID     int64  `db:"max_id"`
+	Step      int64  `db:"step"`
+	Delta     int64  `db:"delta"`
+	Remainder int64  `db:"remainder"`
+}
+
+// tinyIDs returns the rows of tiny_id_info.
+func tinyIDs(ctx context.Context, d mysqldb.Database) ([]tinyID, error) {
+	var rows []tinyID
+	err := d.DB.SelectContext(ctx, &rows, "SELECT biz_type, max_id, COALESCE(step, 0) AS step, delta, remainder FROM tiny_id_info ORDER BY biz_type")
+	if mysqlerr.Is(err, mysqlerr.UnknownTable) || mysqlerr.IsDenied(err) {
+		return nil, fmt.Errorf("%w: point the DSN at tinyid's database, or give that one with --from", err)
+	}
+	return rows, d.Store.Explain(err)
 }

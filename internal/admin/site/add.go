@@ -11,10 +11,10 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
@@ -43,10 +43,10 @@ type Report struct {
 	FirstOnly map[string]string `json:"first_only"`
 }
 
-// A database is one of the two that [Add] works on.
+// A database is a site's, which is always on MySQL or MariaDB.
 type database struct {
 	*sqlstore.Store
-	admin mysqladmin.Database
+	mysql mysqldb.Database
 }
 
 func open(config *mysql.Config) (database, error) {
@@ -54,8 +54,12 @@ func open(config *mysql.Config) (database, error) {
 	if err != nil {
 		return database{}, err
 	}
-	admin, _ := mysqladmin.Of(db)
-	return database{db, admin}, nil
+	return databaseOf(db), nil
+}
+
+func databaseOf(db *sqlstore.Store) database {
+	mysql, _ := mysqldb.Of(db)
+	return database{db, mysql}
 }
 
 // blame says which of the two databases an error came from.
@@ -69,7 +73,7 @@ func (d database) blame(err error) error {
 type addition struct {
 	Request
 	first, new database
-	grant      mysqladmin.Grant
+	grant      Grant
 	report     Report
 }
 
@@ -133,12 +137,12 @@ func (a *addition) run(ctx context.Context) error {
 		return a.new.blame(err)
 	}
 	a.report.Share = shareOf(a.grant)
-	return a.first.blame(a.first.admin.MarkDelivered(ctx, a.grant))
+	return a.first.blame(a.first.MarkDelivered(ctx, a.grant))
 }
 
 // parkAll leaves alone the workers that an admin has set aside, so that those stay so if they are granted.
 func (a *addition) parkAll(ctx context.Context) error {
-	return a.new.admin.ChangeSites(ctx, func(tx *mysqladmin.SiteTx) error {
+	return a.new.ChangeSites(ctx, func(tx *siteTx) error {
 		if err := refuseLeases(tx.Workers, tx.Now); err != nil {
 			return err
 		}
@@ -157,15 +161,15 @@ func refuseLeases(workers []store.Worker, now time.Time) error {
 
 func (a *addition) give(ctx context.Context) error {
 	here := store.Site{Shared: true}
-	if kept, err := a.first.admin.KeepsToRange(ctx); err != nil {
+	if kept, err := KeepsToRange(ctx, a.first.Store); err != nil {
 		return err
 	} else if !kept {
-		if err := a.first.admin.KeepToRange(ctx, here); err != nil {
+		if err := a.first.KeepToRange(ctx, here); err != nil {
 			return err
 		}
 	}
 	wanted := a.wanted()
-	return a.first.admin.ChangeSites(ctx, func(tx *mysqladmin.SiteTx) error {
+	return a.first.ChangeSites(ctx, func(tx *siteTx) error {
 		g, known, err := firstSite{tx.Grants, tx.Workers, tx.Now}.grant(wanted, a.Workers)
 		if err != nil {
 			return err
@@ -179,7 +183,7 @@ func (a *addition) give(ctx context.Context) error {
 }
 
 // wanted returns the grant without what the plan chose for it. That is chosen again under lock.
-func (a *addition) wanted() mysqladmin.Grant {
+func (a *addition) wanted() Grant {
 	g := a.grant
 	if !g.Delivered {
 		g.Number, g.Until = 0, nil
@@ -195,10 +199,10 @@ func (a *addition) grants(w store.Worker) bool {
 func (a *addition) receive(ctx context.Context, onFirst []sequence.Record) error {
 	a.report.Added = !a.grant.Delivered
 	// A CHECK from before the grant could be another site's, brought in by a dump of its schema.
-	if kept, err := a.new.admin.KeepsToRange(ctx); err != nil {
+	if kept, err := KeepsToRange(ctx, a.new.Store); err != nil {
 		return err
 	} else if !kept || a.report.Added {
-		if err := a.new.admin.KeepToRange(ctx, a.grant.Site()); err != nil {
+		if err := a.new.KeepToRange(ctx, a.grant.Site()); err != nil {
 			return err
 		}
 	}
@@ -212,7 +216,7 @@ func (a *addition) receive(ctx context.Context, onFirst []sequence.Record) error
 		copies, a.report.FirstOnly = copiesFor(a.grant.Site(), onFirst, existing)
 	}
 	a.grant.Delivered, a.report.Copied = true, len(copies)
-	return a.new.admin.ChangeSites(ctx, func(tx *mysqladmin.SiteTx) error {
+	return a.new.ChangeSites(ctx, func(tx *siteTx) error {
 		if err := tx.Record(ctx, a.grant, a.grant.Site()); err != nil {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 )
 
 // The rules of a grant, with no I/O.
@@ -20,7 +19,7 @@ func leasable(w store.Worker, now time.Time) bool { return w.Until <= now.Add(se
 
 // firstSite is what the first database holds.
 type firstSite struct {
-	grants  []mysqladmin.Grant
+	grants  []Grant
 	workers []store.Worker
 	now     time.Time
 }
@@ -29,7 +28,7 @@ type firstSite struct {
 // installations. It has a number and workers too if the site holds them already,
 // in which case the first site may have lost its own record in a failover.
 // known says whether the first site has that record.
-func (f firstSite) grant(wanted mysqladmin.Grant, workers int) (g mysqladmin.Grant, known bool, err error) {
+func (f firstSite) grant(wanted Grant, workers int) (g Grant, known bool, err error) {
 	g = wanted
 	g.Until = map[int64]int64{}
 	maps.Copy(g.Until, wanted.Until)
@@ -59,7 +58,7 @@ func (f firstSite) grant(wanted mysqladmin.Grant, workers int) (g mysqladmin.Gra
 }
 
 // conflict returns why a grant on record rules out the wanted one.
-func conflict(old, wanted mysqladmin.Grant) error {
+func conflict(old, wanted Grant) error {
 	sameName, sameDatabase := strings.EqualFold(old.Name, wanted.Name), old.Installation == wanted.Installation
 	switch {
 	case sameDatabase && !sameName:
@@ -86,7 +85,7 @@ func conflict(old, wanted mysqladmin.Grant) error {
 
 // choose gives g the next range and the highest workers. Older systems, for which
 // admins set workers aside, count theirs from the bottom.
-func (f firstSite) choose(g *mysqladmin.Grant, workers int) error {
+func (f firstSite) choose(g *Grant, workers int) error {
 	g.Number = 1
 	for _, old := range f.grants {
 		g.Number = max(g.Number, old.Number+1)

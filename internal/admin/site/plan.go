@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 )
 
 // plan reads both databases and changes neither. It sets the grant that the site
 // would have, or says why it can have none. known is as for [firstSite.grant].
 func (a *addition) plan(ctx context.Context) (known bool, err error) {
-	wanted := mysqladmin.Grant{Name: a.Name, Address: a.new.Address()}
+	wanted := Grant{Name: a.Name, Address: a.new.Address()}
 	first, err := a.readFirst(ctx, &wanted)
 	if err != nil {
 		return false, a.first.blame(err)
@@ -27,7 +27,7 @@ func (a *addition) plan(ctx context.Context) (known bool, err error) {
 	return known, a.new.blame(a.refuseUsed(ctx, known))
 }
 
-func (a *addition) readFirst(ctx context.Context, wanted *mysqladmin.Grant) (first firstSite, err error) {
+func (a *addition) readFirst(ctx context.Context, wanted *Grant) (first firstSite, err error) {
 	if _, err := a.first.Check(ctx); err != nil && !errors.Is(err, store.ErrOtherServer) {
 		return first, err
 	}
@@ -36,10 +36,10 @@ func (a *addition) readFirst(ctx context.Context, wanted *mysqladmin.Grant) (fir
 	} else if here.Further() {
 		return first, errors.New("this is a further site itself: give --dsn the first one")
 	}
-	if first.grants, err = a.first.admin.Grants(ctx); err != nil {
+	if first.grants, err = a.first.Grants(ctx); err != nil {
 		return first, err
 	}
-	if wanted.FirstInstallation, err = a.first.admin.Installation(ctx); err != nil {
+	if wanted.FirstInstallation, err = a.first.Installation(ctx); err != nil {
 		return first, err
 	}
 	records, err := a.first.Records(ctx)
@@ -57,14 +57,14 @@ func (a *addition) readFirst(ctx context.Context, wanted *mysqladmin.Grant) (fir
 }
 
 // readNew fills in the new database's installation, and the grant that it holds, if any. It may have no tables yet.
-func (a *addition) readNew(ctx context.Context, wanted *mysqladmin.Grant) (err error) {
-	if wanted.Installation, err = a.new.admin.Installation(ctx); err != nil {
+func (a *addition) readNew(ctx context.Context, wanted *Grant) (err error) {
+	if wanted.Installation, err = a.new.Installation(ctx); err != nil {
 		return err
 	}
 	if wanted.Installation == wanted.FirstInstallation {
 		return errors.New("this is the first site itself, or a replica or a dump of it: give --to an empty database")
 	}
-	grants, err := a.new.admin.Grants(ctx)
+	grants, err := a.new.Grants(ctx)
 	if len(grants) == 0 {
 		return unlessMissing(err)
 	}
@@ -103,7 +103,7 @@ func (a *addition) refuseUsed(ctx context.Context, granted bool) error {
 
 // unlessMissing drops the error of a table that the migration has yet to create.
 func unlessMissing(err error) error {
-	if mysqladmin.IsUnknownTable(err) {
+	if mysqlerr.Is(err, mysqlerr.UnknownTable) {
 		return nil
 	}
 	return err

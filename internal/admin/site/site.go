@@ -16,7 +16,6 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -48,7 +47,7 @@ type Share struct {
 	Ready bool `json:"ready"`
 }
 
-func shareOf(g mysqladmin.Grant) Share {
+func shareOf(g Grant) Share {
 	return Share{g.Name, g.Address, g.Site().Start(), g.Site().End() - 1, slices.Sorted(maps.Keys(g.Until)), g.Delivered}
 }
 
@@ -76,8 +75,7 @@ func List(ctx context.Context, db *sqlstore.Store) ([]Share, error) {
 	if err != nil || !here.Shared {
 		return []Share{}, err
 	}
-	mysql, _ := mysqladmin.Of(db)
-	grants, err := mysql.Grants(ctx)
+	grants, err := databaseOf(db).Grants(ctx)
 	if err != nil {
 		return nil, err
 	}

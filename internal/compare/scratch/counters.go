@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/go-sql-driver/mysql"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 )
 
 // Reading is a number that was measured, or the reason why there is none.
@@ -117,7 +117,7 @@ func (db *DB) metric(ctx context.Context, name string) (reading Reading, off boo
 	err = db.admin.QueryRowContext(ctx, "SELECT `count`, "+isOn+" FROM information_schema.innodb_metrics WHERE name = ?", name).
 		Scan(&reading.Value, &on)
 	switch {
-	case isDenied(err):
+	case mysqlerr.IsDenied(err):
 		return Reading{Missing: "reading information_schema.innodb_metrics needs the PROCESS right"}, false, nil
 	case errors.Is(err, sql.ErrNoRows):
 		return Reading{Missing: "this server has no InnoDB metric " + name}, false, nil
@@ -162,11 +162,4 @@ func (db *DB) restoreMetrics(ctx context.Context) error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// isDenied is whether the server refused a statement for want of a right.
-func isDenied(err error) bool {
-	const database, table, column, specific = 1044, 1142, 1143, 1227
-	refusal, ok := errors.AsType[*mysql.MySQLError](err)
-	return ok && (refusal.Number == database || refusal.Number == table || refusal.Number == column || refusal.Number == specific)
 }

@@ -22,6 +22,7 @@ import (
 	_ "modernc.org/sqlite" // the driver of the temporary file
 
 	"github.com/idalloc/idalloc/internal/compare/netfault"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -66,8 +67,8 @@ func Open(ctx context.Context, config *mysql.Config) (*DB, error) {
 		return nil, err
 	}
 	if err := db.migrate(ctx); err != nil {
-		if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && isDenied(refusal) {
-			err = refusal // the store's remedy names the live tables
+		if mysqlerr.IsDenied(err) {
+			err = mysqlerr.Answer(err) // the store's remedy names the live tables
 		}
 		return nil, errors.Join(fmt.Errorf("create scratch tables (the user needs CREATE, DROP, SELECT, INSERT and UPDATE in this database): %w", err), db.Close())
 	}

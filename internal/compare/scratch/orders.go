@@ -14,6 +14,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/idalloc/idalloc/internal/compare/ledger"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 )
 
 // KeyType is the type of a primary key.
@@ -122,7 +123,7 @@ func (o *Orders) Size(ctx context.Context) (Size, error) {
 	for index, pages := range map[string]*Reading{"PRIMARY": &size.PrimaryLeafPages, "by_customer": &size.SecondaryLeafPages} {
 		err := admin.GetContext(ctx, &pages.Value, `SELECT stat_value FROM mysql.innodb_index_stats
 			WHERE database_name = DATABASE() AND table_name = ? AND index_name = ? AND stat_name = 'n_leaf_pages'`, o.table, index)
-		if isDenied(err) {
+		if mysqlerr.IsDenied(err) {
 			pages.Missing = "counting leaf pages needs SELECT on mysql.innodb_index_stats"
 		} else if err != nil {
 			return size, fmt.Errorf("count leaf pages: %w", err)

@@ -1,4 +1,4 @@
-package mysqladmin
+package leaf
 
 import (
 	"context"
@@ -9,18 +9,21 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/idalloc/idalloc/internal/admin/mysqldb"
+	"github.com/idalloc/idalloc/internal/admin/tabledef"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-// LeafRows returns the rows of Leaf's table as they would be in id_alloc, by name.
-func (d Database) LeafRows(ctx context.Context, options LeafOptions) ([]sequence.Row, error) {
+// rows returns the rows of Leaf's table as they would be in id_alloc, by name.
+func (d database) rows(ctx context.Context, options Options) ([]sequence.Row, error) {
 	var found []struct {
 		Name  sql.NullString `db:"biz_tag"`
 		MaxID sql.NullInt64  `db:"max_id"`
 		Step  sql.NullInt64  `db:"step"`
 	}
-	if err := d.db.SelectContext(ctx, &found, "SELECT biz_tag, max_id, step FROM "+sqlstore.Quote(options.Table)+" ORDER BY biz_tag"); err != nil {
+	if err := d.DB.SelectContext(ctx, &found, "SELECT biz_tag, max_id, step FROM "+sqlstore.Quote(options.Table)+" ORDER BY biz_tag"); err != nil {
 		return nil, fmt.Errorf("cannot read %s as Leaf's table, which has biz_tag and the signed 64-bit integers max_id and step: %w", options.Table, err)
 	}
 	rows := make([]sequence.Row, len(found))
@@ -39,23 +42,23 @@ func (d Database) LeafRows(ctx context.Context, options LeafOptions) ([]sequence
 
 // refuseObstacles looks for what a rehearsal cannot show: what a copy of the
 // table lacks, and what would go wrong only once the switch is made.
-func (d Database) refuseObstacles(ctx context.Context, leaf leafTable) error {
+func (d database) refuseObstacles(ctx context.Context, leaf leafTable) error {
 	renamed := []string{"no column has this name"}
-	for _, column := range leaf.columns {
+	for _, column := range leaf.Columns {
 		if !leaf.clashes(column) {
 			continue
 		}
-		if slices.Contains([]string{"increment_by", "min_value", "max_value", "cycle"}, column.name) {
+		if slices.Contains([]string{"increment_by", "min_value", "max_value", "cycle"}, column.Name) {
 			return fmt.Errorf("%s has a column %s of its own, and idalloc cannot tell whether Leaf counts by it: "+
-				"rename the column, and after the switch set the same rule with `idalloc alter`", leaf.name, column.name)
+				"rename the column, and after the switch set the same rule with `idalloc alter`", leaf.name, column.Name)
 		}
-		if i := slices.IndexFunc(leaf.checks, func(check item) bool { return strings.Contains(check.sql, "`"+column.name+"`") }); i >= 0 {
-			return fmt.Errorf("the column %s of %s has to be renamed, which the constraint %s forbids: drop that constraint", column.name, leaf.name, leaf.checks[i].name)
+		if i := slices.IndexFunc(leaf.Checks, func(check tabledef.Item) bool { return strings.Contains(check.SQL, "`"+column.Name+"`") }); i >= 0 {
+			return fmt.Errorf("the column %s of %s has to be renamed, which the constraint %s forbids: drop that constraint", column.Name, leaf.name, leaf.Checks[i].Name)
 		}
-		renamed = append(renamed, column.name) // one of idalloc's own names, so safe in SQL
+		renamed = append(renamed, column.Name) // one of idalloc's own names, so safe in SQL
 	}
-	ourColumns := "('" + strings.Join(namesOf(leaf.ours.columns), "', '") + "')"
-	_, collation, _ := strings.Cut(leaf.ours.columns[0].sql, "CHARACTER SET utf8mb4")
+	ourColumns := "('" + strings.Join(tabledef.Names(leaf.ours.Columns), "', '") + "')"
+	_, collation, _ := strings.Cut(leaf.ours.Columns[0].SQL, "CHARACTER SET utf8mb4")
 	collation, _, _ = strings.Cut(collation, "NOT NULL")
 	const here = "= DATABASE() AND table_name = ?"
 	// Each query finds the names of things that stand in the way. Each ? is the table's name.
@@ -100,8 +103,8 @@ func (d Database) refuseObstacles(ctx context.Context, leaf leafTable) error {
 	}} {
 		var found []string
 		args := slices.Repeat(sqlstore.Args{leaf.name}, strings.Count(obstacle.query, "= ?"))
-		if err := d.db.SelectContext(ctx, &found, obstacle.query+" LIMIT 1", args...); err != nil {
-			return d.store.Explain(err)
+		if err := d.DB.SelectContext(ctx, &found, obstacle.query+" LIMIT 1", args...); err != nil {
+			return d.Store.Explain(err)
 		} else if len(found) > 0 {
 			return fmt.Errorf(obstacle.message, leaf.name, found[0])
 		}
@@ -111,14 +114,14 @@ func (d Database) refuseObstacles(ctx context.Context, leaf leafTable) error {
 
 // refuseOwnChecks fails if the empty id_alloc has a constraint that would go
 // with it. One such keeps a site to its range of numbers.
-func (d Database) refuseOwnChecks(ctx context.Context, ours allocTable) error {
-	empty, err := d.definitionOf(ctx, "id_alloc")
-	if IsUnknownTable(err) {
+func (d database) refuseOwnChecks(ctx context.Context, ours tabledef.AllocTable) error {
+	empty, err := tabledef.Read(ctx, d.Database, "id_alloc")
+	if mysqlerr.Is(err, mysqlerr.UnknownTable) {
 		return nil
 	}
-	for _, check := range empty.checks {
-		if check.name != closed && !hasItem(ours.checks, check.name) {
-			return fmt.Errorf("id_alloc has the constraint %q, which would be lost when Leaf's table takes its place: switch in a database without it", check.name)
+	for _, check := range empty.Checks {
+		if check.Name != closed && !tabledef.Has(ours.Checks, check.Name) {
+			return fmt.Errorf("id_alloc has the constraint %q, which would be lost when Leaf's table takes its place: switch in a database without it", check.Name)
 		}
 	}
 	return err
@@ -126,16 +129,16 @@ func (d Database) refuseOwnChecks(ctx context.Context, ours allocTable) error {
 
 // rehearse converts a temporary copy of the table, which only this connection
 // sees. Where no such copy can be made, it returns a note that says so.
-func (d Database) rehearse(ctx context.Context, leaf leafTable, fallback sequence.Fallback) (notes []string, err error) {
+func (d database) rehearse(ctx context.Context, leaf leafTable, fallback sequence.Fallback) (notes []string, err error) {
 	table := sqlstore.Quote(leaf.name)
 	var stored []string
-	for _, column := range leaf.columns {
-		if !strings.Contains(column.sql, " GENERATED ALWAYS ") {
-			stored = append(stored, sqlstore.Quote(column.name))
+	for _, column := range leaf.Columns {
+		if !strings.Contains(column.SQL, " GENERATED ALWAYS ") {
+			stored = append(stored, sqlstore.Quote(column.Name))
 		}
 	}
-	err = d.onLiveTables(ctx, func(conn *sqlx.Conn) error {
-		err := execAll(ctx, conn,
+	err = d.OnLiveTables(ctx, func(conn *sqlx.Conn) error {
+		err := mysqldb.ExecAll(ctx, conn,
 			"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", // so that copying locks none of Leaf's rows
 			"CREATE TEMPORARY TABLE id_alloc_rehearsal LIKE "+table,
 			fmt.Sprintf("INSERT INTO id_alloc_rehearsal (%s) SELECT %[1]s FROM %s", strings.Join(stored, ", "), table))
@@ -143,7 +146,7 @@ func (d Database) rehearse(ctx context.Context, leaf leafTable, fallback sequenc
 			notes = []string{fmt.Sprintf("The conversion could not be tried on a temporary copy first (%v).", err)}
 			return ctx.Err()
 		}
-		if err := execAll(ctx, conn, leaf.conversion("id_alloc_rehearsal", fallback)...); err != nil {
+		if err := mysqldb.ExecAll(ctx, conn, leaf.conversion("id_alloc_rehearsal", fallback)...); err != nil {
 			return fmt.Errorf("%s cannot be converted as it is, and was not changed. On a copy the server said: %w", leaf.name, err)
 		}
 		return nil
@@ -151,21 +154,20 @@ func (d Database) rehearse(ctx context.Context, leaf leafTable, fallback sequenc
 	return notes, err
 }
 
-// CheckLeafRights fails unless this user may make the switch on this server. A
+// checkRights fails unless this user may make the switch on this server. A
 // server checks rights, and that it takes writes, before it looks for a table.
 // So statements on a table that does not exist tell, and change nothing.
-func (d Database) CheckLeafRights(ctx context.Context) error {
-	const errFileNotFound = 1017
+func (d database) checkRights(ctx context.Context) error {
 	for _, probe := range []string{
 		"RENAME TABLE id_alloc_absent TO id_alloc_absent_too", // takes ALTER, DROP, CREATE and INSERT
 		"CREATE VIEW id_alloc_absent_too AS SELECT * FROM id_alloc_absent",
 		"UPDATE id_alloc_absent SET n = 1",
 	} {
-		switch _, err := d.db.ExecContext(ctx, probe); {
-		case isDenied(err):
+		switch _, err := d.DB.ExecContext(ctx, probe); {
+		case mysqlerr.IsDenied(err):
 			return fmt.Errorf("this user may not make the switch (%w): it takes SELECT, INSERT, UPDATE, CREATE, ALTER, DROP and CREATE VIEW on the database", err)
-		case !hasNumber(err, errUnknownTable, errFileNotFound):
-			return d.store.Explain(err)
+		case !mysqlerr.Is(err, mysqlerr.UnknownTable, mysqlerr.FileNotFound):
+			return d.Store.Explain(err)
 		}
 	}
 	return nil

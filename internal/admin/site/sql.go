@@ -1,4 +1,4 @@
-package mysqladmin
+package site
 
 import (
 	"context"
@@ -10,12 +10,15 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/idalloc/idalloc/internal/admin/mysqldb"
+	"github.com/idalloc/idalloc/internal/admin/tabledef"
 	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-// ParkedHolder is the holder of a worker that `site add` has parked.
-const ParkedHolder = "another site"
+// parkedHolder is the holder of a worker that `site add` has parked.
+const parkedHolder = "another site"
 
 // maxSiteConflicts is how often a change of sites is repeated after it has lost a deadlock.
 const maxSiteConflicts = 20
@@ -36,9 +39,9 @@ type Grant struct {
 func (g Grant) Site() store.Site { return store.Site{Shared: true, Number: g.Number} }
 
 // Grants returns the rows of id_site, by number. It takes no lock.
-func (d Database) Grants(ctx context.Context) ([]Grant, error) { return d.grants(ctx, d.db, "") }
+func (d database) Grants(ctx context.Context) ([]Grant, error) { return d.grants(ctx, d.DB(), "") }
 
-func (d Database) grants(ctx context.Context, from sqlx.QueryerContext, lock string) ([]Grant, error) {
+func (d database) grants(ctx context.Context, from sqlx.QueryerContext, lock string) ([]Grant, error) {
 	var grants []Grant
 	var workers []struct{ Worker, Site, Until int64 }
 	err := sqlx.SelectContext(ctx, from, &grants, "SELECT number, name, address, installation, first_installation, delivered FROM id_site ORDER BY number"+lock)
@@ -53,33 +56,33 @@ func (d Database) grants(ctx context.Context, from sqlx.QueryerContext, lock str
 			}
 		}
 	}
-	return grants, d.store.Explain(err)
+	return grants, d.Explain(err)
 }
 
 // Installation returns id_server's, or 0 if a migration has yet to write it.
-func (d Database) Installation(ctx context.Context) (installation int64, err error) {
-	err = d.db.GetContext(ctx, &installation, "SELECT COALESCE(MAX(installation), 0) FROM id_server")
-	if IsUnknownTable(err) {
+func (d database) Installation(ctx context.Context) (installation int64, err error) {
+	err = d.DB().GetContext(ctx, &installation, "SELECT COALESCE(MAX(installation), 0) FROM id_server")
+	if mysqlerr.Is(err, mysqlerr.UnknownTable) {
 		return 0, nil
 	}
-	return installation, d.store.Explain(err)
+	return installation, d.Explain(err)
 }
 
 // KeepsToRange reports whether id_alloc enforces a site's CHECK.
-func (d Database) KeepsToRange(ctx context.Context) (bool, error) {
-	_, enforced, err := d.siteCheck(ctx)
+func KeepsToRange(ctx context.Context, db *sqlstore.Store) (bool, error) {
+	_, enforced, err := databaseOf(db).siteCheck(ctx)
 	return enforced, err
 }
 
-func (d Database) siteCheck(ctx context.Context) (exists, enforced bool, err error) {
-	table, err := d.definitionOf(ctx, "id_alloc")
-	i := slices.IndexFunc(table.checks, func(check item) bool { return check.name == store.SiteConstraint })
-	return i >= 0, i >= 0 && !strings.Contains(table.checks[i].sql, "NOT ENFORCED"), err
+func (d database) siteCheck(ctx context.Context) (exists, enforced bool, err error) {
+	table, err := tabledef.Read(ctx, d.mysql, "id_alloc")
+	i := slices.IndexFunc(table.Checks, func(check tabledef.Item) bool { return check.Name == store.SiteConstraint })
+	return i >= 0, i >= 0 && !strings.Contains(table.Checks[i].SQL, "NOT ENFORCED"), err
 }
 
 // KeepToRange gives id_alloc the site's CHECK, in place of any that it has. On a
 // further site it also makes a row that is inserted by name alone start in the range.
-func (d Database) KeepToRange(ctx context.Context, site store.Site) error {
+func (d database) KeepToRange(ctx context.Context, site store.Site) error {
 	exists, _, err := d.siteCheck(ctx)
 	if err != nil {
 		return err
@@ -92,14 +95,14 @@ func (d Database) KeepToRange(ctx context.Context, site store.Site) error {
 	if site.Further() {
 		clauses = append(clauses, fmt.Sprintf("ALTER max_id SET DEFAULT %d, ALTER min_value SET DEFAULT %[1]d", site.Start()))
 	}
-	return d.onLiveTables(ctx, func(conn *sqlx.Conn) error {
+	return d.mysql.OnLiveTables(ctx, func(conn *sqlx.Conn) error {
 		// Reservations queue behind a waiting ALTER, and after two seconds their processes would fall back.
-		return execAll(ctx, conn, "SET SESSION lock_wait_timeout = 1", "ALTER TABLE id_alloc "+strings.Join(clauses, ", "))
+		return mysqldb.ExecAll(ctx, conn, "SET SESSION lock_wait_timeout = 1", "ALTER TABLE id_alloc "+strings.Join(clauses, ", "))
 	})
 }
 
-// A SiteTx holds the locks on id_server, the workers and the grants, and has read them.
-type SiteTx struct {
+// A siteTx holds the locks on id_server, the workers and the grants, and has read them.
+type siteTx struct {
 	*sqlstore.Tx
 	Workers []store.Worker
 	Grants  []Grant
@@ -109,9 +112,9 @@ type SiteTx struct {
 }
 
 // ChangeSites runs work in one transaction, after any fence that is due. It may run it more than once.
-func (d Database) ChangeSites(ctx context.Context, work func(*SiteTx) error) (err error) {
+func (d database) ChangeSites(ctx context.Context, work func(*siteTx) error) (err error) {
 	for range maxSiteConflicts {
-		err = d.store.Transact(ctx, func(tx *sqlstore.Tx) error {
+		err = d.Transact(ctx, func(tx *sqlstore.Tx) error {
 			t, err := d.lockSites(ctx, tx)
 			if err != nil {
 				return err
@@ -126,8 +129,8 @@ func (d Database) ChangeSites(ctx context.Context, work func(*SiteTx) error) (er
 }
 
 // lockSites takes its locks in the order of the fence.
-func (d Database) lockSites(ctx context.Context, tx *sqlstore.Tx) (*SiteTx, error) {
-	t := &SiteTx{Tx: tx, store: d.store}
+func (d database) lockSites(ctx context.Context, tx *sqlstore.Tx) (*siteTx, error) {
+	t := &siteTx{Tx: tx, store: d.Store}
 	// These locks stop every reservation. With this, the server frees them if the client goes silent.
 	if err := t.exec(ctx, "SET SESSION wait_timeout = 5"); err != nil {
 		return nil, err
@@ -138,25 +141,25 @@ func (d Database) lockSites(ctx context.Context, tx *sqlstore.Tx) (*SiteTx, erro
 		err = tx.SQL().SelectContext(ctx, &t.Workers, "SELECT worker, `until`, COALESCE(token, 0) AS token, holder FROM id_worker ORDER BY worker FOR UPDATE")
 	}
 	if err != nil {
-		return nil, d.store.Explain(err)
+		return nil, d.Explain(err)
 	}
 	t.Now = time.Unix(now, 0)
 	t.Grants, err = d.grants(ctx, tx.SQL(), " FOR UPDATE")
 	return t, err
 }
 
-func (t *SiteTx) exec(ctx context.Context, statement string, args ...any) error {
+func (t *siteTx) exec(ctx context.Context, statement string, args ...any) error {
 	_, err := t.SQL().ExecContext(ctx, statement, args...)
 	return t.store.Explain(err)
 }
 
 // Park keeps every process from leasing the workers. Their tokens go in the same
 // statement: a holder that still had one would bring until back down as it closed.
-func (t *SiteTx) Park(ctx context.Context, workers []int64) error {
+func (t *siteTx) Park(ctx context.Context, workers []int64) error {
 	if len(workers) == 0 {
 		return nil
 	}
-	statement, args, err := sqlx.In("UPDATE id_worker SET `until` = ?, token = NULL, holder = ? WHERE worker IN (?)", store.ParkedUntil, ParkedHolder, workers)
+	statement, args, err := sqlx.In("UPDATE id_worker SET `until` = ?, token = NULL, holder = ? WHERE worker IN (?)", store.ParkedUntil, parkedHolder, workers)
 	if err != nil {
 		return err
 	}
@@ -164,7 +167,7 @@ func (t *SiteTx) Park(ctx context.Context, workers []int64) error {
 }
 
 // Record writes a grant, or writes it again, and notes which site this database is.
-func (t *SiteTx) Record(ctx context.Context, g Grant, here store.Site) error {
+func (t *siteTx) Record(ctx context.Context, g Grant, here store.Site) error {
 	if err := t.exec(ctx, "UPDATE id_server SET site = ? WHERE id = 1", here.Number); err != nil {
 		return err
 	}
@@ -182,13 +185,13 @@ func (t *SiteTx) Record(ctx context.Context, g Grant, here store.Site) error {
 // Unpark lets a further site lease the workers of its recorded grant, from where
 // the first site left off. Apart from that it lowers no until, so a worker that
 // is leased or set aside here stays so.
-func (t *SiteTx) Unpark(ctx context.Context) error {
+func (t *siteTx) Unpark(ctx context.Context) error {
 	const granted = "UPDATE id_worker AS w JOIN id_site_worker AS granted USING (worker) SET w.`until` = granted.`until`, w.token = NULL, w.holder = '' "
-	return t.exec(ctx, granted+"WHERE w.holder = ? OR w.`until` < granted.`until`", ParkedHolder)
+	return t.exec(ctx, granted+"WHERE w.holder = ? OR w.`until` < granted.`until`", parkedHolder)
 }
 
 // MarkDelivered notes on the first site that a further one has received its grant.
-func (d Database) MarkDelivered(ctx context.Context, g Grant) error {
-	_, err := d.db.ExecContext(ctx, "UPDATE id_site SET delivered = TRUE WHERE number = ? AND installation = ?", g.Number, g.Installation)
-	return d.store.Explain(err)
+func (d database) MarkDelivered(ctx context.Context, g Grant) error {
+	_, err := d.DB().ExecContext(ctx, "UPDATE id_site SET delivered = TRUE WHERE number = ? AND installation = ?", g.Number, g.Installation)
+	return d.Explain(err)
 }

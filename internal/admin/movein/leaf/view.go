@@ -1,4 +1,4 @@
-package mysqladmin
+package leaf
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -27,24 +28,24 @@ type leafView struct {
 }
 
 // readLeafView fails for a view that the switch did not leave.
-func (d Database) readLeafView(ctx context.Context, name string) (leafView, error) {
+func (d database) readLeafView(ctx context.Context, name string) (leafView, error) {
 	var view leafView
-	err := d.db.GetContext(ctx, &view, "SELECT security_type AS `security`, view_definition AS `query` "+
+	err := d.DB.GetContext(ctx, &view, "SELECT security_type AS `security`, view_definition AS `query` "+
 		"FROM information_schema.views WHERE table_schema = DATABASE() AND table_name = ?", name)
 	if err != nil {
-		return view, d.store.Explain(err)
+		return view, d.Store.Explain(err)
 	}
 	if view.Query != "" && !strings.Contains(view.Query, "`id_alloc`") {
 		return view, fmt.Errorf("%s is a view of another table than id_alloc: give that table with --leaf-table", name)
 	}
-	_, err = d.db.ExecContext(ctx, "DO (SELECT MAX(max_id) FROM "+sqlstore.Quote(name)+")")
+	_, err = d.DB.ExecContext(ctx, "DO (SELECT MAX(max_id) FROM "+sqlstore.Quote(name)+")")
 	view.works = err == nil
 	return view, nil
 }
 
 // chooseSecurity returns [Invoker] if it can tell that Leaf's user will keep
 // working. Otherwise it keeps to present, and advises how to get there.
-func (d Database) chooseSecurity(ctx context.Context, options LeafOptions, present Security) (_ Security, advice []string, _ error) {
+func (d database) chooseSecurity(ctx context.Context, options Options, present Security) (_ Security, advice []string, _ error) {
 	if options.Security != "" {
 		return options.Security, nil, nil
 	}
@@ -54,10 +55,10 @@ func (d Database) chooseSecurity(ctx context.Context, options LeafOptions, prese
 	const risk = "The view uses the rights of the user who made it, so it fails where that user is missing, as after a restore. "
 	grants, err := d.grantsForInvoker(ctx, options.Table)
 	switch {
-	case isDenied(err):
+	case mysqlerr.IsDenied(err):
 		return Definer, []string{risk + "If Leaf's user has rights on id_alloc or the whole database, run this again with --view-security invoker."}, nil
 	case err != nil:
-		return "", nil, d.store.Explain(err)
+		return "", nil, d.Store.Explain(err)
 	case len(grants) > 0:
 		return Definer, append([]string{risk + "To end that, grant these after the switch and run this again:"}, grants...), nil
 	}
@@ -67,7 +68,7 @@ func (d Database) chooseSecurity(ctx context.Context, options LeafOptions, prese
 // grantsForInvoker returns the statements that would give each account the
 // rights on id_alloc that it has on Leaf's table alone. Rights on a whole
 // database cover both already.
-func (d Database) grantsForInvoker(ctx context.Context, table string) ([]string, error) {
+func (d database) grantsForInvoker(ctx context.Context, table string) ([]string, error) {
 	var accounts []struct {
 		User     string `db:"user"`
 		Host     string `db:"host"`
@@ -75,7 +76,7 @@ func (d Database) grantsForInvoker(ctx context.Context, table string) ([]string,
 		OnLeaf   string `db:"on_leaf"`
 		OnOurs   string `db:"on_ours"`
 	}
-	err := d.db.SelectContext(ctx, &accounts, `
+	err := d.DB.SelectContext(ctx, &accounts, `
 		SELECT leaf.user AS user, leaf.host AS host, leaf.db AS db,
 		  UPPER(CONCAT(leaf.table_priv, ',', leaf.column_priv)) AS on_leaf, UPPER(COALESCE(ours.table_priv, '')) AS on_ours
 		FROM mysql.tables_priv AS leaf LEFT JOIN mysql.tables_priv AS ours

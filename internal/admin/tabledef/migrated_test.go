@@ -1,4 +1,4 @@
-package mysqladmin
+package tabledef
 
 import (
 	"testing"
@@ -9,10 +9,10 @@ import (
 func TestAllMigrationsOfIDAllocCanBeRead(t *testing.T) {
 	table, err := readAllocTable()
 	require.NoError(t, err)
-	require.Contains(t, table.columns, item{"kind", "kind ENUM('segments', 'snowflake', 'snowflake53') NOT NULL DEFAULT 'segments' " +
+	require.Contains(t, table.Columns, Item{"kind", "kind ENUM('segments', 'snowflake', 'snowflake53') NOT NULL DEFAULT 'segments' " +
 		"COMMENT 'Serve numbers from segments, or snowflake IDs at all times'"})
-	require.True(t, hasItem(table.checks, "set kind to segments, or give the sequence a fallback in force"))
-	require.True(t, hasItem(table.checks, "set step from 1 to 10^12"))
+	require.True(t, Has(table.Checks, "set kind to segments, or give the sequence a fallback in force"))
+	require.True(t, Has(table.Checks, "set step from 1 to 10^12"))
 }
 
 func TestAMigrationThatAConvertedTableWouldMissIsAnError(t *testing.T) {

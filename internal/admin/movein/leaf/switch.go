@@ -1,4 +1,4 @@
-package mysqladmin
+package leaf
 
 import (
 	"context"
@@ -9,19 +9,22 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/pressly/goose/v3"
 
+	"github.com/idalloc/idalloc/internal/admin/mysqldb"
+	"github.com/idalloc/idalloc/internal/admin/tabledef"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-// LeafTable is the usual name of Leaf's table, and after the switch of a view of id_alloc.
-const LeafTable = "leaf_alloc"
+// UsualTable is the usual name of Leaf's table, and after the switch of a view of id_alloc.
+const UsualTable = "leaf_alloc"
 
 // closed names the constraint that keeps rows out of the empty id_alloc which Leaf's table is about to replace.
 const closed = "wait for idalloc migrate --from-leaf, or run it again"
 
-// LeafOptions are the choices in a switch from Leaf.
-type LeafOptions struct {
+// Options are the choices in a switch from Leaf.
+type Options struct {
 	Table string
 	// Fallback is for the rows that the table has.
 	Fallback sequence.Fallback
@@ -29,10 +32,10 @@ type LeafOptions struct {
 	Security Security
 }
 
-// A LeafSwitch turns Leaf's table into id_alloc. The counters are never copied:
+// A switchPlan turns Leaf's table into id_alloc. The counters are never copied:
 // there is one table of them throughout, and a single RENAME changes its name.
 // So a switch that stops anywhere has repeated no ID, and can be planned again.
-type LeafSwitch struct {
+type switchPlan struct {
 	// Notes tell the admin what was decided along the way.
 	Notes []string
 
@@ -40,37 +43,37 @@ type LeafSwitch struct {
 	rest  []string
 }
 
-// Statements returns what [Database.SwitchFromLeaf] runs, besides the migrations.
-func (s LeafSwitch) Statements() []string { return slices.Concat(s.close, s.rest) }
+// Statements returns what runSwitch runs, besides the migrations.
+func (s switchPlan) Statements() []string { return slices.Concat(s.close, s.rest) }
 
-// PlanLeafSwitch changes nothing. It fails if the table cannot be converted.
-func (d Database) PlanLeafSwitch(ctx context.Context, options LeafOptions) (LeafSwitch, error) {
-	ours, err := d.allocTableHere(ctx)
+// planSwitch changes nothing. It fails if the table cannot be converted.
+func (d database) planSwitch(ctx context.Context, options Options) (switchPlan, error) {
+	ours, err := tabledef.Migrated(ctx, d.Database)
 	if err != nil {
-		return LeafSwitch{}, err
+		return switchPlan{}, err
 	}
 	if kind, err := d.Kind(ctx, options.Table); err != nil {
-		return LeafSwitch{}, err
-	} else if kind == View {
+		return switchPlan{}, err
+	} else if kind == mysqldb.View {
 		return d.planFinish(ctx, ours, options)
 	}
 	leaf, err := d.readLeafTable(ctx, ours, options.Table)
 	if err != nil {
-		return LeafSwitch{}, err
+		return switchPlan{}, err
 	}
 	if err := d.refuseObstacles(ctx, leaf); err != nil {
-		return LeafSwitch{}, err
+		return switchPlan{}, err
 	}
 	unrehearsed, err := d.rehearse(ctx, leaf, options.Fallback)
 	if err != nil {
-		return LeafSwitch{}, err
+		return switchPlan{}, err
 	}
 	security, advice, err := d.chooseSecurity(ctx, options, Definer)
 	if err != nil {
-		return LeafSwitch{}, err
+		return switchPlan{}, err
 	}
 
-	plan := LeafSwitch{Notes: slices.Concat(leaf.notes(), unrehearsed, advice)}
+	plan := switchPlan{Notes: slices.Concat(leaf.notes(), unrehearsed, advice)}
 	plan.close = []string{"ALTER TABLE id_alloc ADD CONSTRAINT `" + closed + "` CHECK (biz_tag IS NULL)"}
 	// The view is made beforehand, so the empty table needs each column that it shows.
 	for _, name := range leaf.ownColumns() {
@@ -81,18 +84,18 @@ func (d Database) PlanLeafSwitch(ctx context.Context, options LeafOptions) (Leaf
 		[]string{leaf.view("id_alloc_for_leaf", security)},
 		leaf.conversion(table, options.Fallback),
 		[]string{fmt.Sprintf("RENAME TABLE id_alloc TO id_alloc_unused, %s TO id_alloc, id_alloc_for_leaf TO %[1]s", table)},
-		finishing(ours.checks))
+		finishing(ours.Checks))
 	return plan, nil
 }
 
 // planFinish takes up a switch that stopped after the RENAME, and mends the view.
-func (d Database) planFinish(ctx context.Context, ours allocTable, options LeafOptions) (LeafSwitch, error) {
+func (d database) planFinish(ctx context.Context, ours tabledef.AllocTable, options Options) (switchPlan, error) {
 	view, err := d.readLeafView(ctx, options.Table)
 	if err != nil {
-		return LeafSwitch{}, err
+		return switchPlan{}, err
 	}
-	var plan LeafSwitch
-	if missing, err := d.missingChecks(ctx); err != nil {
+	var plan switchPlan
+	if missing, err := tabledef.MissingChecks(ctx, d.Database); err != nil {
 		return plan, err
 	} else if len(missing) > 0 {
 		plan.rest = finishing(missing)
@@ -107,10 +110,10 @@ func (d Database) planFinish(ctx context.Context, ours allocTable, options LeafO
 }
 
 // finishing drops the empty table first, since its constraints hold the names.
-func finishing(checks []item) []string {
+func finishing(checks []tabledef.Item) []string {
 	additions := make([]string, len(checks))
 	for i, check := range checks {
-		additions[i] = "ADD " + check.sql
+		additions[i] = "ADD " + check.SQL
 	}
 	return []string{"DROP TABLE IF EXISTS id_alloc_unused", alter("id_alloc", additions)}
 }
@@ -119,25 +122,25 @@ func alter(table string, clauses []string) string {
 	return "ALTER TABLE " + table + "\n  " + strings.Join(clauses, ",\n  ")
 }
 
-// SwitchFromLeaf makes a plan while no other process migrates. Unless this is a
+// runSwitch makes a plan while no other process migrates. Unless this is a
 // dry run, it then migrates and runs the plan.
-func (d Database) SwitchFromLeaf(ctx context.Context, dryRun bool, makePlan func() (LeafSwitch, error)) error {
-	return mysqlstore.WithMigrationLock(ctx, d.store, func() error {
+func (d database) runSwitch(ctx context.Context, dryRun bool, makePlan func() (switchPlan, error)) error {
+	return mysqlstore.WithMigrationLock(ctx, d.Store, func() error {
 		plan, err := makePlan()
 		if err != nil || dryRun {
 			return err
 		}
-		if _, err := sqlstore.Migrate(ctx, d.db.DB, goose.DialectMySQL, "mysql"); err != nil {
-			return d.store.Explain(err)
+		if _, err := sqlstore.Migrate(ctx, d.DB.DB, goose.DialectMySQL, "mysql"); err != nil {
+			return d.Store.Explain(err)
 		}
-		return d.onLiveTables(ctx, func(conn *sqlx.Conn) error {
+		return d.OnLiveTables(ctx, func(conn *sqlx.Conn) error {
 			for _, statement := range plan.close {
 				// A switch that stopped halfway has done this already.
-				if err := execAll(ctx, conn, statement); err != nil && !hasNumber(err, errDuplicateColumn, errDuplicateCheck, errDuplicateCheckMariaDB) {
+				if err := mysqldb.ExecAll(ctx, conn, statement); err != nil && !mysqlerr.Is(err, mysqlerr.DuplicateColumn, mysqlerr.DuplicateCheck, mysqlerr.DuplicateCheckMariaDB) {
 					return fmt.Errorf("cannot set the empty id_alloc aside: %w", err)
 				}
 			}
-			return execAll(ctx, conn, plan.rest...)
+			return mysqldb.ExecAll(ctx, conn, plan.rest...)
 		})
 	})
 }

@@ -1,4 +1,4 @@
-package mysqladmin
+package leaf
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/admin/tabledef"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
@@ -22,12 +23,12 @@ var leafsColumns = []string{"biz_tag", "max_id", "step", "description", "update_
 // A leafTable is Leaf's table or a fork's, at any stage of its conversion.
 type leafTable struct {
 	name string
-	definition
-	ours allocTable
+	tabledef.Definition
+	ours tabledef.AllocTable
 }
 
-func (d Database) readLeafTable(ctx context.Context, ours allocTable, name string) (leafTable, error) {
-	found, err := d.definitionOf(ctx, sqlstore.Quote(name))
+func (d database) readLeafTable(ctx context.Context, ours tabledef.AllocTable, name string) (leafTable, error) {
+	found, err := tabledef.Read(ctx, d.Database, sqlstore.Quote(name))
 	return leafTable{name, found, ours}, err
 }
 
@@ -35,38 +36,38 @@ var textLength = regexp.MustCompile(`^(?:var)?char\((\d+)\)`)
 
 // clashes reports whether a column has the name of one of idalloc's, and cannot
 // become that without losing values or refusing what the fork writes.
-func (t leafTable) clashes(column item) bool {
-	switch column.name {
+func (t leafTable) clashes(column tabledef.Item) bool {
+	switch column.Name {
 	case "biz_tag", "max_id", "step":
 		return false
 	case "update_time":
-		return !strings.HasPrefix(column.sql, "timestamp NOT NULL")
+		return !strings.HasPrefix(column.SQL, "timestamp NOT NULL")
 	case "description":
-		length := textLength.FindStringSubmatch(column.sql)
+		length := textLength.FindStringSubmatch(column.SQL)
 		if length == nil {
 			return true
 		}
 		characters, _ := strconv.Atoi(length[1])
 		return characters > 256
 	}
-	return slices.ContainsFunc(t.ours.additions, func(added addition) bool {
-		return hasItem(added.columns, column.name) && !added.appliedTo(t.columns)
+	return slices.ContainsFunc(t.ours.Additions, func(added tabledef.Addition) bool {
+		return tabledef.Has(added.Columns, column.Name) && !added.AppliedTo(t.Columns)
 	})
 }
 
 // finalName is what a column is called after the conversion.
-func (t leafTable) finalName(column item) string {
+func (t leafTable) finalName(column tabledef.Item) string {
 	if t.clashes(column) {
-		return renamedPrefix + column.name
+		return renamedPrefix + column.Name
 	}
-	return column.name
+	return column.Name
 }
 
 // ownColumns returns the final names of the columns that idalloc does not use.
 func (t leafTable) ownColumns() []string {
 	var names []string
-	for _, column := range t.columns {
-		if name := t.finalName(column); !hasItem(t.ours.columns, name) {
+	for _, column := range t.Columns {
+		if name := t.finalName(column); !tabledef.Has(t.ours.Columns, name) {
 			names = append(names, name)
 		}
 	}
@@ -75,9 +76,9 @@ func (t leafTable) ownColumns() []string {
 
 func (t leafTable) notes() []string {
 	var notes []string
-	for _, column := range t.columns {
+	for _, column := range t.Columns {
 		if t.clashes(column) {
-			notes = append(notes, fmt.Sprintf("The column %s is kept as %s, beside idalloc's own. The view shows it under its old name.", column.name, t.finalName(column)))
+			notes = append(notes, fmt.Sprintf("The column %s is kept as %s, beside idalloc's own. The view shows it under its old name.", column.Name, t.finalName(column)))
 		}
 	}
 	return notes
@@ -87,15 +88,15 @@ func (t leafTable) notes() []string {
 // id_alloc. All that can fail on the table's data is in the first, which then changes nothing.
 func (t leafTable) conversion(quotedTable string, fallback sequence.Fallback) []string {
 	var changes, definitions []string
-	var kept []item
-	for _, column := range t.columns {
+	var kept []tabledef.Item
+	for _, column := range t.Columns {
 		if !t.clashes(column) {
 			kept = append(kept, column)
 			continue
 		}
 		// The rows that idalloc adds will have no value for it.
-		nullable := strings.Replace(column.sql, " NOT NULL", " NULL", 1)
-		changes = append(changes, fmt.Sprintf("CHANGE %s %s %s", sqlstore.Quote(column.name), t.finalName(column), nullable))
+		nullable := strings.Replace(column.SQL, " NOT NULL", " NULL", 1)
+		changes = append(changes, fmt.Sprintf("CHANGE %s %s %s", sqlstore.Quote(column.Name), t.finalName(column), nullable))
 	}
 	// The rows that are there get these values, and later rows the real defaults.
 	interim := map[string]string{
@@ -103,14 +104,14 @@ func (t leafTable) conversion(quotedTable string, fallback sequence.Fallback) []
 		"generation":   "generation BIGINT NOT NULL DEFAULT 1",
 		"had_fallback": "had_fallback BOOLEAN NOT NULL DEFAULT FALSE",
 	}
-	for _, column := range t.ours.columns {
-		text, special := interim[column.name]
+	for _, column := range t.ours.Columns {
+		text, special := interim[column.Name]
 		if special {
-			definitions = append(definitions, "MODIFY "+column.sql)
+			definitions = append(definitions, "MODIFY "+column.SQL)
 		} else {
-			text = column.sql
+			text = column.SQL
 		}
-		if hasItem(kept, column.name) {
+		if tabledef.Has(kept, column.Name) {
 			changes = append(changes, "MODIFY "+text)
 		} else {
 			changes = append(changes, "ADD "+text)
@@ -122,17 +123,17 @@ func (t leafTable) conversion(quotedTable string, fallback sequence.Fallback) []
 	if slices.Contains(t.ownColumns(), renamedPrefix+"description") {
 		values += ", description = LEFT(" + renamedPrefix + "description, 256)"
 	}
-	return []string{alter(quotedTable, append(changes, t.ours.options)), alter(quotedTable, definitions), "UPDATE " + quotedTable + " SET " + values}
+	return []string{alter(quotedTable, append(changes, t.ours.Options)), alter(quotedTable, definitions), "UPDATE " + quotedTable + " SET " + values}
 }
 
 // view returns the statement for a view that shows id_alloc as Leaf knew its table.
 func (t leafTable) view(quotedName string, security Security) string {
 	own := t.ownColumns()
 	var shown []string
-	for _, column := range t.columns {
+	for _, column := range t.Columns {
 		name := t.finalName(column)
 		switch old := strings.TrimPrefix(name, renamedPrefix); {
-		case old != name && hasItem(t.ours.columns, old):
+		case old != name && tabledef.Has(t.ours.Columns, old):
 			shown = append(shown, name+" AS "+sqlstore.Quote(old))
 		case slices.Contains(own, name):
 			shown = append(shown, sqlstore.Quote(name))

@@ -1,44 +1,13 @@
-package mysqladmin
+package mysqldb
 
 import (
 	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
-	"slices"
-	"strings"
+
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 )
-
-// todaysWords gives the names of MariaDB and of older MySQL the words that MySQL uses now.
-var todaysWords = strings.NewReplacer("master", "source", "slave", "replica")
-
-// Replication is the server's place among others. Known is false if this user may not see it.
-type Replication struct {
-	Known     bool
-	IsReplica bool
-	Replicas  int
-}
-
-// Replication needs the rights REPLICATION CLIENT (SLAVE MONITOR on MariaDB) and PROCESS.
-func (d Database) Replication(ctx context.Context) (Replication, error) {
-	channels, err := d.Channels(ctx)
-	if err != nil && !isDenied(err) {
-		return Replication{}, err
-	}
-	// A promoted replica's channel is still listed, but stopped.
-	replication := Replication{Known: true, IsReplica: slices.ContainsFunc(channels, func(c Channel) bool { return c.Applying })}
-	if err == nil {
-		// Without PROCESS the process list is silently short, while this table is refused.
-		_, err = d.db.ExecContext(ctx, "DO (SELECT COUNT(*) FROM information_schema.innodb_trx)")
-	}
-	if err == nil {
-		err = d.db.GetContext(ctx, &replication.Replicas, "SELECT COUNT(*) FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'")
-	}
-	if isDenied(err) {
-		return Replication{}, nil
-	}
-	return replication, d.store.Explain(err)
-}
 
 // A Channel is a replica's link to one source.
 type Channel struct {
@@ -59,14 +28,14 @@ func (c Channel) From(source Settings) bool {
 func (d Database) Channels(ctx context.Context) (channels []Channel, err error) {
 	// Only MariaDB has the first, and hides named channels from the others. The last is for MySQL before 8.0.22.
 	for _, query := range []string{"SHOW ALL REPLICAS STATUS", "SHOW REPLICA STATUS", "SHOW SLAVE STATUS"} {
-		if channels, err = d.channels(ctx, query); !hasNumber(err, errSyntax) {
+		if channels, err = d.channels(ctx, query); !mysqlerr.Is(err, mysqlerr.Syntax) {
 			break
 		}
 	}
-	if isDenied(err) {
+	if mysqlerr.IsDenied(err) {
 		return nil, fmt.Errorf("%w: grant this user REPLICATION CLIENT (on MariaDB, SLAVE MONITOR)", err)
 	}
-	return channels, d.store.Explain(err)
+	return channels, d.Store.Explain(err)
 }
 
 func (d Database) channels(ctx context.Context, query string) ([]Channel, error) {
@@ -79,7 +48,7 @@ func (d Database) channels(ctx context.Context, query string) ([]Channel, error)
 		ReplicaSQL     sql.NullString `db:"Replica_SQL_Running"`
 		SlaveSQL       sql.NullString `db:"Slave_SQL_Running"`
 	}
-	if err := d.db.Unsafe().SelectContext(ctx, &rows, query); err != nil {
+	if err := d.DB.Unsafe().SelectContext(ctx, &rows, query); err != nil {
 		return nil, err
 	}
 	channels := make([]Channel, len(rows))

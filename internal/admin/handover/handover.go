@@ -1,4 +1,5 @@
-package admin
+// Package handover lets a replica take over in a planned switchover, with no fence.
+package handover
 
 import (
 	"context"
@@ -6,13 +7,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqladmin"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-// A Handover is the outcome of [HandOver].
-type Handover struct {
+// A Result is the outcome of [Run].
+type Result struct {
 	// Server is the new server's identity, as id_server has it.
 	Server string `json:"server"`
 	// FenceEnabled is false if nothing had to be handed over, because no server would fence.
@@ -27,13 +29,13 @@ const arrivalPoll = 50 * time.Millisecond
 // A party is one of the two servers of a handover.
 type party struct {
 	db       *sqlstore.Store
-	settings mysqladmin.Settings
+	settings mysqldb.Settings
 	server   store.Server
 }
 
-func (p party) String() string { return mysqladmin.HostOf(p.db) }
+func (p party) String() string { return mysqldb.HostOf(p.db) }
 
-// HandOver lets a replica take over from its read-only primary with no fence. It writes the
+// Run lets a replica take over from its read-only primary with no fence. It writes the
 // replica's identity into id_server on the primary, and waits until that has arrived.
 //
 // Replication is ordered, so a server that has this write has every reservation before it. No
@@ -41,45 +43,45 @@ func (p party) String() string { return mysqladmin.HostOf(p.db) }
 // lacks the write, or that it does not name, fences as usual. So no failure here repeats an ID.
 //
 // It can be run again, and then only waits.
-func HandOver(ctx context.Context, from, to *sqlstore.Store, timeout time.Duration) (Handover, error) {
+func Run(ctx context.Context, from, to *sqlstore.Store, timeout time.Duration) (Result, error) {
 	primary, err := meet(ctx, from)
 	if err != nil {
-		return Handover{}, err
+		return Result{}, err
 	}
 	replica, err := meet(ctx, to)
 	if err != nil {
-		return Handover{}, err
+		return Result{}, err
 	}
 	if err := requireReplica(ctx, primary, replica); err != nil {
-		return Handover{}, err
+		return Result{}, err
 	}
 	if !primary.settings.ReadOnly {
-		return Handover{}, fmt.Errorf("%s still takes writes: run SET GLOBAL read_only = ON there first, and leave super_read_only for afterwards", primary)
+		return Result{}, fmt.Errorf("%s still takes writes: run SET GLOBAL read_only = ON there first, and leave super_read_only for afterwards", primary)
 	}
-	handover := Handover{Server: replica.server.Answering, FenceEnabled: primary.server.FenceEnabled}
+	handover := Result{Server: replica.server.Answering, FenceEnabled: primary.server.FenceEnabled}
 	if !handover.FenceEnabled {
 		return handover, nil
 	}
 	if handover.Written = primary.server.LastWritten != handover.Server; handover.Written {
 		if err := writeSuccessor(ctx, primary, handover.Server); err != nil {
-			return Handover{}, err
+			return Result{}, err
 		}
 	}
 	return handover, awaitArrival(ctx, primary, replica, timeout)
 }
 
 func meet(ctx context.Context, db *sqlstore.Store) (party, error) {
-	settings, err := mysqladmin.SettingsOf(ctx, db)
+	settings, err := mysqldb.SettingsOf(ctx, db)
 	if err != nil {
 		return party{}, err
 	}
 	server, err := db.Server(ctx)
 	if err != nil {
 		// The usual remedy for missing tables, to migrate, would be wrong on a replica.
-		if cause := mysqladmin.MissingTables(err); cause != nil {
-			return party{}, fmt.Errorf("%s lacks idalloc's tables (%w): give the primary with --dsn and its replica with --to, each with the database's name", db.Address(), cause)
+		if mysqlerr.Is(err, mysqlerr.UnknownDatabase, mysqlerr.UnknownTable) {
+			return party{}, fmt.Errorf("%s lacks idalloc's tables (%w): give the primary with --dsn and its replica with --to, each with the database's name", db.Address(), mysqlerr.Answer(err))
 		}
-		return party{}, fmt.Errorf("%s: %w", mysqladmin.HostOf(db), err)
+		return party{}, fmt.Errorf("%s: %w", mysqldb.HostOf(db), err)
 	}
 	return party{db, settings, server}, nil
 }
@@ -93,12 +95,12 @@ func requireReplica(ctx context.Context, primary, replica party) error {
 	case primary.settings.OnGalera() && replica.settings.Galera.Cluster == primary.settings.Galera.Cluster:
 		return nil
 	}
-	mysql, _ := mysqladmin.Of(replica.db)
+	mysql, _ := mysqldb.Of(replica.db)
 	channels, err := mysql.Channels(ctx)
 	if err != nil {
 		return fmt.Errorf("%s: %w", replica, err)
 	}
-	switch i := slices.IndexFunc(channels, func(c mysqladmin.Channel) bool { return c.From(primary.settings) }); {
+	switch i := slices.IndexFunc(channels, func(c mysqldb.Channel) bool { return c.From(primary.settings) }); {
 	case i < 0:
 		return fmt.Errorf("%s is not a replica of %s: give the old primary with --dsn, and with --to a server that replicates straight from it", replica, primary)
 	case !channels[i].Receiving || !channels[i].Applying:
@@ -122,9 +124,9 @@ func writeSuccessor(ctx context.Context, primary party, successor string) error 
 		written, err = primary.db.HandOver(ctx, successor)
 	}
 	switch {
-	case mysqladmin.IsReadOnly(err) && primary.settings.SuperReadOnly:
+	case mysqlerr.Is(err, mysqlerr.OptionPrevents) && primary.settings.SuperReadOnly:
 		return fmt.Errorf("%s has super_read_only on, and the handover is a write there: run SET GLOBAL super_read_only = OFF, which leaves read_only on, and set it again afterwards", primary)
-	case mysqladmin.IsReadOnly(err):
+	case mysqlerr.Is(err, mysqlerr.OptionPrevents):
 		return fmt.Errorf("this user may not write on %s while it is read-only: use one with CONNECTION_ADMIN (on MariaDB, READ_ONLY ADMIN)", primary)
 	case err != nil:
 		return fmt.Errorf("%s: %w", primary, err)

@@ -1,4 +1,4 @@
-package mysqladmin
+package mysqldb
 
 import (
 	"context"
@@ -55,8 +55,8 @@ func (d Database) Settings(ctx context.Context) (Settings, error) {
 			Name  string `db:"Variable_name"`
 			Value string `db:"Value"`
 		}
-		if err := d.db.SelectContext(ctx, &rows, query); err != nil {
-			return Settings{}, d.store.Explain(err)
+		if err := d.DB.SelectContext(ctx, &rows, query); err != nil {
+			return Settings{}, d.Store.Explain(err)
 		}
 		for _, row := range rows {
 			values[todaysWords.Replace(strings.ToLower(row.Name))] = row.Value
@@ -86,48 +86,6 @@ func (d Database) Settings(ctx context.Context) (Settings, error) {
 	return settings, nil
 }
 
-// MissingGrants returns the statements that would give this user what drawing IDs needs and it lacks.
-func (d Database) MissingGrants(ctx context.Context) ([]string, error) {
-	var account, database string
-	if err := d.db.QueryRowContext(ctx, "SELECT CURRENT_USER(), DATABASE()").Scan(&account, &database); err != nil {
-		return nil, d.store.Explain(err)
-	}
-	at := strings.LastIndexByte(account, '@')
-	grantee := sqlstore.Quote(account[:at]) + "@" + sqlstore.Quote(account[at+1:])
-	var grants []string
-	for _, probe := range [][2]string{{"id_alloc", "max_id"}, {"id_worker", "token"}, {"id_server", "fences"}} {
-		// Rights are checked before read_only is, so any other answer means that they are there.
-		_, err := d.db.ExecContext(ctx, fmt.Sprintf("UPDATE %s SET %s = %[2]s WHERE FALSE", probe[0], probe[1]))
-		if isDenied(err) {
-			grants = append(grants, fmt.Sprintf("GRANT SELECT, UPDATE ON %s.%s TO %s", sqlstore.Quote(database), probe[0], grantee))
-		}
-	}
-	return grants, ctx.Err()
-}
-
-// Tampering is what has been done to idalloc's tables since they were made.
-type Tampering struct {
-	NotInnoDB []string
-	// MissingChecks has each constraint's definition, by its name.
-	MissingChecks map[string]string
-}
-
-// Tampering compares the tables with the migrations.
-func (d Database) Tampering(ctx context.Context) (Tampering, error) {
-	var found Tampering
-	err := d.db.SelectContext(ctx, &found.NotInnoDB, "SELECT table_name FROM information_schema.tables "+
-		"WHERE table_schema = DATABASE() AND table_name IN ('id_alloc', 'id_worker', 'id_server') AND engine <> 'InnoDB' ORDER BY 1")
-	if err != nil {
-		return found, d.store.Explain(err)
-	}
-	missing, err := d.missingChecks(ctx)
-	found.MissingChecks = map[string]string{}
-	for _, check := range missing {
-		found.MissingChecks[check.name] = check.sql
-	}
-	return found, err
-}
-
 // SettingsOf returns the settings of a store's server, and names the server in an error.
 func SettingsOf(ctx context.Context, db *sqlstore.Store) (Settings, error) {
 	mysql, onMySQL := Of(db)
@@ -143,3 +101,6 @@ func SettingsOf(ctx context.Context, db *sqlstore.Store) (Settings, error) {
 
 // HostOf returns a store's address without the database's name.
 func HostOf(db *sqlstore.Store) string { return path.Dir(db.Address()) }
+
+// todaysWords gives the names of MariaDB and of older MySQL the words that MySQL uses now.
+var todaysWords = strings.NewReplacer("master", "source", "slave", "replica")
