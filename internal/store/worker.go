@@ -5,6 +5,10 @@ import "time"
 // MaxWorker is the highest worker. Worker 0 is never leased.
 const MaxWorker = 1023
 
+// FirstPreferredWorker starts the workers that leases take first. Leaf and vesta
+// number theirs from 0, so an ID is safe from theirs even if nobody set those aside.
+const FirstPreferredWorker = 512
+
 // The spans of a lease, in seconds.
 const (
 	// LeaseSpan is how far past the present a lease reaches.
@@ -25,12 +29,16 @@ type Worker struct {
 // Free reports whether a lease on the worker could start now.
 func (w Worker) Free(now time.Time) bool { return w.Until+LeaseMargin <= now.Unix() }
 
-// Rank orders workers for a new lease: the lower, the better. Free workers are
-// equally good, as are those that come free within the same five minutes. Chance
-// picks among equals, so that processes which start together do not all want one row.
-func (w Worker) Rank(now time.Time) int64 {
-	if w.Free(now) {
-		return 0
+// Rank orders workers for a new lease: the lower, the better. Free workers come
+// first, and the others by the five minutes in which they come free. Within each
+// group the preferred ones lead. Chance picks among equals, so that processes which
+// start together do not all want one row.
+func (w Worker) Rank(now time.Time) (rank int64) {
+	if !w.Free(now) {
+		rank = w.Until / LeaseMargin * 2
 	}
-	return w.Until / LeaseMargin
+	if w.ID < FirstPreferredWorker {
+		rank++
+	}
+	return rank
 }

@@ -22,9 +22,9 @@ func (s *Store) Worker(ctx context.Context, id int64) (store.Worker, time.Time, 
 // OldestWorker implements [store.Store]. The choice is made in a subquery, which
 // FOR UPDATE does not reach: the read goes to the primary, but locks no worker.
 func (s *Store) OldestWorker(ctx context.Context) (store.Worker, time.Time, error) {
-	const rank = "CASE WHEN (`until` + %[1]d) * 1000 <= %[2]s THEN 0 ELSE `until` - `until` %% %[1]d END" // as store.Worker.Rank
+	const rank = "CASE WHEN (`until` + %[1]d) * 1000 <= %[2]s THEN 0 ELSE `until` - `until` %% %[1]d END, worker < %[3]d" // as store.Worker.Rank
 	return s.worker(ctx, "(SELECT * FROM id_worker WHERE worker BETWEEN 1 AND ? ORDER BY "+
-		fmt.Sprintf(rank, store.LeaseMargin, s.dialect.NowMillis)+", "+s.dialect.Random+" LIMIT 1) AS chosen", store.MaxWorker)
+		fmt.Sprintf(rank, store.LeaseMargin, s.dialect.NowMillis, store.FirstPreferredWorker)+", "+s.dialect.Random+" LIMIT 1) AS chosen", store.MaxWorker)
 }
 
 func (s *Store) worker(ctx context.Context, from string, id int64) (store.Worker, time.Time, error) {

@@ -37,6 +37,9 @@ func testWorkers(t *testing.T, f Fixture) {
 	_, _, err := f.Store.Worker(t.Context(), 0)
 	require.Error(t, err, "worker 0 is never leased")
 
+	for range 20 {
+		require.GreaterOrEqual(t, f.lease(t).ID, int64(512), "Leaf and vesta may be using the lower ones")
+	}
 	taken := f.lease(t)
 	require.Equal(t, taken, f.worker(t, taken.ID))
 	require.NotEqual(t, taken.ID, f.lease(t).ID)
