@@ -53,7 +53,11 @@ type window struct {
 // Next returns a new ID. Its stamp is the clock's tick, or a later one if that is used up or before the lease begins.
 // It waits only when callers outrun the layout's rate and its burst, and then for a tick at a time.
 // ctx is consulted only while waiting.
-func (g *Generator) Next(ctx context.Context) (int64, error) {
+func (g *Generator) Next(ctx context.Context) (int64, error) { return g.NextAhead(ctx, 0) }
+
+// NextAhead is [Generator.Next] for callers to whom speed matters more than a true stamp: they may outrun the
+// layout's rate until their stamps are lead ahead of the clock.
+func (g *Generator) NextAhead(ctx context.Context, lead time.Duration) (int64, error) {
 	for {
 		elapsed := time.Since(g.started)
 		w := g.window.Load()
@@ -62,7 +66,7 @@ func (g *Generator) Next(ctx context.Context) (int64, error) {
 				return w.base | g.layout.slots[Sequence].put(sequence), nil
 			}
 		}
-		if id, ok, err := g.advance(ctx, w, elapsed); ok || err != nil {
+		if id, ok, err := g.advance(ctx, w, elapsed, lead); ok || err != nil {
 			return id, err
 		}
 	}
@@ -89,7 +93,7 @@ func (g *Generator) NextRange(ctx context.Context, limit int64) (first, count in
 //   - a tick is checked against the lease and the ceiling, which only grow, before its window is published.
 //
 // The clock only suggests the tick.
-func (g *Generator) advance(ctx context.Context, w *window, elapsed time.Duration) (id int64, ok bool, err error) {
+func (g *Generator) advance(ctx context.Context, w *window, elapsed, lead time.Duration) (id int64, ok bool, err error) {
 	if w.stopped {
 		return 0, false, ErrLeaseEnded
 	}
@@ -100,8 +104,13 @@ func (g *Generator) advance(ctx context.Context, w *window, elapsed time.Duratio
 	clock := lease.clock(elapsed)
 	tick := max(w.tick+1, int64(clock/length))
 	end := time.Duration(tick+1) * length
+	credit := max(burst, 2*length)
 	paidAt := max(w.paidAt, elapsed) + length
-	wait := paidAt - elapsed - max(burst, 2*length)
+	wait := paidAt - elapsed - credit
+	// A tick within the lead costs nothing. The burst's credit is then still unspent, and makes up the lead's last part.
+	if end-clock+credit <= lead {
+		paidAt, wait = w.paidAt, 0
+	}
 	if g.neverAhead {
 		wait = end - length - clock
 	}

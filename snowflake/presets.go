@@ -7,9 +7,10 @@ import (
 
 // The presets. Fields are listed from the highest bits to the lowest.
 var (
-	// Snowflake is the default fallback of a sequence: 4,096 IDs a millisecond, until 2089.
+	// Snowflake is the fallback for the busiest sequences: 4,096 IDs a millisecond, until 2089.
 	Snowflake = mustDefine("snowflake", "epoch=1585286065061,tick=1ms,version:1,time:41,worker:10,sequence:12")
-	// Snowflake53 lies in [2^52, 2^53), so JavaScript numbers hold it exactly: 4,096 IDs a second, until 2054.
+	// Snowflake53 is the default fallback. It lies in [2^52, 2^53), so JavaScript numbers hold it exactly: 4,096 IDs
+	// a second, until 2054.
 	Snowflake53 = mustDefine("snowflake53", "epoch=1585286065000,tick=1s,fixed:1=1,time:30,worker:10,sequence:12")
 
 	// Vesta generates type 0, "max peak". For type 1, "min granularity", use Vesta.With(Type, 1). It decodes both.

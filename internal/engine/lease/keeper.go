@@ -25,6 +25,10 @@ import (
 const (
 	// tail is the end of a lease that is used up by IDs rather than by time.
 	tail = 15 * 60
+	// fallbackLead is how far ahead of the clock snowflake53 stamps fallback IDs before it makes
+	// callers wait. A renewal ends a tail after the last stamp, so a longer lead would take the
+	// lease beyond the span that a fence allows for.
+	fallbackLead = store.LeaseSpan - tail
 	// lowOnTime is when a lease that cannot be renewed must be replaced.
 	lowOnTime = 30 * 60
 	// maxLead is how far ahead of the clock a lease may start.
@@ -113,12 +117,24 @@ func (k *Keeper) Next(ctx context.Context, layout *snowflake.Layout) (id int64, 
 			}
 		}
 	}
-	id, _, err = k.NextRange(ctx, layout, 1)
+	id, _, err = k.draw(layout, func(g *snowflake.Generator) (int64, int64, error) { return g.NextRange(ctx, 1) })
 	return id, err
 }
 
-// NextRange is [snowflake.Generator.NextRange] inside the lease.
+// NextRange returns from 1 to limit consecutive fallback IDs inside the lease.
 func (k *Keeper) NextRange(ctx context.Context, layout *snowflake.Layout, limit int64) (first, count int64, err error) {
+	return k.draw(layout, func(g *snowflake.Generator) (int64, int64, error) {
+		if layout != snowflake.Snowflake53 {
+			return g.NextRange(ctx, limit)
+		}
+		// Ordinary bursts outrun this layout's 4,096 IDs a second.
+		id, err := g.NextAhead(ctx, fallbackLead*time.Second)
+		return id, 1, err
+	})
+}
+
+// draw calls next on the layout's generator in the present lease.
+func (k *Keeper) draw(layout *snowflake.Layout, next func(*snowflake.Generator) (int64, int64, error)) (first, count int64, err error) {
 	for {
 		active := k.current.Load()
 		if active == nil {
@@ -126,7 +142,7 @@ func (k *Keeper) NextRange(ctx context.Context, layout *snowflake.Layout, limit 
 		}
 		generator, err := active.generator(layout)
 		if err == nil {
-			first, count, err = generator.NextRange(ctx, limit)
+			first, count, err = next(generator)
 		}
 		// A lease that was replaced meanwhile has stopped, which is no reason to fail.
 		if err == nil || k.current.Load() == active {
