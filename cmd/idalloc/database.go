@@ -85,23 +85,28 @@ func withStore(cmd *cobra.Command, work func(*sqlstore.Store) error) error {
 	if err != nil {
 		return err
 	}
-	db, err := target.Store()
-	if err != nil {
-		return err
-	}
-	return errors.Join(work(db), db.Close())
+	return onTarget(target, func(db *sqlstore.Store) error {
+		if err := db.RequireSchema(cmd.Context()); err != nil {
+			return err
+		}
+		return work(db)
+	})
 }
 
-// migrateIfNeeded leaves tables that work alone, so that it takes no more
-// rights than using them.
+// migrateIfNeeded makes the tables where they are missing. It leaves alone those that work, so that it
+// takes no more rights than using them, and older ones that are in use, whose upgrade is an admin's choice.
 func migrateIfNeeded(cmd *cobra.Command, target connect.Target) error {
-	db, err := target.Store()
-	if err == nil {
+	var inUse bool
+	err := onTarget(target, func(db *sqlstore.Store) (err error) {
+		// In this order, tables that another process is making just now do not look like older ones in use.
+		inUse = db.InUse(cmd.Context())
 		_, err = db.Check(cmd.Context())
-		err = errors.Join(err, db.Close())
-	}
+		return err
+	})
 	if _, notSetUp := errors.AsType[*store.SetupError](err); notSetUp {
-		_, err = target.Migrate(cmd.Context())
+		if !inUse {
+			_, err = target.Migrate(cmd.Context())
+		}
 		return err
 	}
 	// Any other failure is met again, and judged, by what comes next.

@@ -246,8 +246,7 @@ func TestMigratingAForkThatTheFirstReleaseConvertedKeepsItsKind(t *testing.T) {
 				ALTER TABLE id_alloc ADD Kind VARCHAR(9) DEFAULT 'snowflake', ADD owner INT DEFAULT 7;
 				CREATE VIEW leaf_alloc AS SELECT biz_tag, max_id, step, description, update_time, kind, owner FROM id_alloc;
 				INSERT INTO leaf_alloc (biz_tag, max_id, step) VALUES ('orders', 2001, 10)`)
-			require.Equal(t, []int64{2001}, c.next("orders", 1))
-			require.NotContains(t, c.run("", "doctor").stdout, "set kind to segments")
+			c.fails("idalloc migrate", "next", "orders")
 
 			leaf := startWriters(t, 2, func() error { return reserveAsLeaf(db.Admin, new(collected)) })
 			c.ok(command...)

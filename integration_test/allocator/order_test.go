@@ -34,13 +34,12 @@ func viaServer(t *testing.T, binary, dsn string) *allocator.Allocator {
 	return ids
 }
 
-// The first release's server refuses to advance by more than the row's step.
 func TestCallersWhoShareAReservationStayInOrderAcrossProcesses(t *testing.T) {
 	t.Parallel()
 	const goroutines, each = 100, 20
 	db := migrated(t, rig.Shared(t), unbufferedRow)
 	processes := []*allocator.Allocator{
-		open(t, db.DSN, patient), open(t, db.DSN, patient), viaServer(t, rig.Binary(t), db.DSN), viaServer(t, rig.FirstRelease(t), db.DSN),
+		open(t, db.DSN, patient), open(t, db.DSN, patient), viaServer(t, rig.Binary(t), db.DSN), viaServer(t, rig.SecondRelease(t), db.DSN),
 	}
 	type call struct {
 		asked, answered time.Time

@@ -21,7 +21,7 @@ func TestOnlyARestartThatCanLoseCommitsFences(t *testing.T) {
 	for name, mariaDB := range map[string]bool{"MySQL": false, "MariaDB": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			first, today := releases(t)
+			second, today := releases(t)
 			server := rig.Start(t, rig.Replicable(mariaDB))
 			db := server.NewDatabase(t)
 			today.ok(t, db.DSN, "create", "orders")
@@ -42,12 +42,11 @@ func TestOnlyARestartThatCanLoseCommitsFences(t *testing.T) {
 			for _, change := range []string{"SET GLOBAL sync_binlog = 0", rollOver, "SET GLOBAL sync_binlog = 1"} {
 				db.Admin.MustExec(change)
 				requireNoSkip(today)
-				requireNoSkip(first)
+				requireNoSkip(second)
 			}
 
-			// The first release fences if it comes first, and nobody fences again for that.
 			db.Admin.MustExec("SET GLOBAL sync_binlog = 0")
-			requireSkip(first)
+			requireNoSkip(second)
 			requireNoSkip(today)
 			db.Admin.MustExec(rollOver)
 			requireNoSkip(today)
@@ -56,7 +55,7 @@ func TestOnlyARestartThatCanLoseCommitsFences(t *testing.T) {
 			server.Kill(t)
 			server.Start(t)
 			requireSkip(today)
-			requireNoSkip(first)
+			requireNoSkip(second)
 
 			// Now it flushes each commit again, so a restart loses nothing.
 			server.Kill(t)

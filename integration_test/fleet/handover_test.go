@@ -16,7 +16,7 @@ import (
 // A switchover is a mixed fleet on a primary with replicas.
 type switchover struct {
 	*fleet
-	first, today release
+	second, today release
 	servers      []*rig.Server
 	// last is the last number of the sequence "quiet", which only the test draws from.
 	last int64
@@ -24,7 +24,7 @@ type switchover struct {
 
 func newSwitchover(t *testing.T, mariaDB bool, servers int) *switchover {
 	s := &switchover{}
-	s.first, s.today = releases(t)
+	s.second, s.today = releases(t)
 	for range servers {
 		s.servers = append(s.servers, rig.Start(t, rig.Replicable(mariaDB)))
 	}
@@ -34,7 +34,7 @@ func newSwitchover(t *testing.T, mariaDB bool, servers int) *switchover {
 	for _, replica := range s.servers[1:] {
 		replica.Follow(t, primary)
 	}
-	s.start(primary, s.first, s.today)
+	s.start(primary, s.second, s.today)
 	return s
 }
 
@@ -71,7 +71,7 @@ func (s *switchover) resume(primary *rig.Server, fences int64) (skipped int64) {
 	s.t.Helper()
 	each([]*fleet{s.fleet}, moveTo(primary), (*process).awaitNumbers)
 	require.Equal(s.t, fences, s.fences(primary))
-	next := s.first.next(s.t, s.dsn(primary.Addr), "quiet")
+	next := s.second.next(s.t, s.dsn(primary.Addr), "quiet")
 	skipped, s.last = next-s.last-1, next
 	return skipped
 }

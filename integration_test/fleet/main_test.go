@@ -1,4 +1,4 @@
-// Package fleet_test runs the first release's command beside today's, on one database.
+// Package fleet_test runs the second release's command beside today's, on one database.
 //
 // Each process is an `idalloc serve` that the test keeps drawing from. When a test ends, no ID may have come twice.
 package fleet_test
@@ -29,8 +29,8 @@ func await(t *testing.T, what string, holds func() bool) {
 // A release is the path of an idalloc command.
 type release string
 
-func releases(t *testing.T) (first, today release) {
-	return release(rig.FirstRelease(t)), release(rig.Binary(t))
+func releases(t *testing.T) (second, today release) {
+	return release(rig.SecondRelease(t)), release(rig.Binary(t))
 }
 
 // run returns the exit code, and stdout and stderr together.

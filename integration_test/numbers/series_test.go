@@ -169,12 +169,12 @@ func TestAProcessThatSawARowRestoresItPastTheGap(t *testing.T) {
 	requireDistinct(t, append(before, after...))
 }
 
-func TestTheFirstReleasesFenceMovesASeries(t *testing.T) {
+func TestTheSecondReleasesFenceMovesASeries(t *testing.T) {
 	t.Parallel()
 	db := migrated(t, rig.Shared(t))
 	createDaily(t, db, "UTC")
 	assert.Equal(t, "SO-20250301-000001\n", idalloc(t, db.DSN, "series", "next", "so", "--at", "2025-03-01"))
-	output, err := exec.CommandContext(t.Context(), rig.FirstRelease(t), "--dsn", db.DSN, "fence", "--yes").CombinedOutput()
+	output, err := exec.CommandContext(t.Context(), rig.SecondRelease(t), "--dsn", db.DSN, "fence", "--yes").CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	assert.Regexp(t, `^SO-20250301-[12]\d{5}\n$`, idalloc(t, db.DSN, "series", "next", "so", "--at", "2025-03-01"))
 }

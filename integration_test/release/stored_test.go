@@ -2,6 +2,7 @@ package release_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,14 +46,14 @@ func TestWhatEachReleaseStoredOpens(t *testing.T) {
 				file := filepath.Join(dir, "ids.db")
 				db := sqlx.MustOpen("sqlite", file)
 				defer db.Close()
-				checkTables(t, "sqlite:"+file, db)
+				checkTables(t, "sqlite:"+file, db, !later)
 				if later {
 					checkLaterFeatures(t, "sqlite:"+file)
 				}
 			})
 			t.Run("MySQL", func(t *testing.T) {
 				db := loadDump(t, dir)
-				checkTables(t, db.DSN, db.Admin)
+				checkTables(t, db.DSN, db.Admin, !later)
 				if later {
 					checkLaterFeatures(t, db.DSN)
 					assert.Equal(t, "INV-2026-00002", nextInvoice(t, db.Admin))
@@ -80,13 +81,16 @@ func loadDump(t *testing.T, dir string) *rig.Database {
 	return db
 }
 
-func checkTables(t *testing.T, dsn string, db *sqlx.DB) {
+func checkTables(t *testing.T, dsn string, db *sqlx.DB, older bool) {
 	reservedTime := func() (until []int64) {
 		require.NoError(t, db.Select(&until, "SELECT `until` FROM id_worker ORDER BY worker"))
 		return until
 	}
 	before := reservedTime()
 	require.Positive(t, slices.Max(before))
+	if older {
+		requireOnlyMigrateAndDoctorWork(t, dsn)
+	}
 	idalloc(t, "migrate", "--dsn", dsn)
 	assert.Equal(t, before, reservedTime())
 	assert.Regexp(t, `^\d{18,}\n$`, idalloc(t, "gen", "--dsn", dsn))
@@ -95,6 +99,23 @@ func checkTables(t *testing.T, dsn string, db *sqlx.DB) {
 		assert.Equal(t, strings.Fields(sequence.next), strings.Fields(idalloc(t, "next", sequence.name, "-n", "3", "--dsn", dsn)))
 	}
 	assert.Regexp(t, `(?s)fallback +snowflake53.*description +a tenant's`, idalloc(t, "show", "訂單/7", "--dsn", dsn))
+}
+
+func requireOnlyMigrateAndDoctorWork(t *testing.T, dsn string) {
+	for _, line := range []string{
+		"next orders", "next orders --create", "next orders --range", "gen", "create users", "alter orders --step 5", "advance orders --by 1 --yes",
+		"drop orders --yes", "list", "show orders", "export", "workers", "fence --yes", "site list", "series list", "sql CREATE_SEQUENCE_users",
+		"series create so2 --format {n}", "serve --listen 127.0.0.1:0", "doctor",
+	} {
+		args := []string{"--dsn", dsn}
+		for word := range strings.FieldsSeq(line) {
+			args = append(args, strings.ReplaceAll(word, "_", " "))
+		}
+		printed, err := exec.CommandContext(t.Context(), rig.Binary(t), args...).CombinedOutput()
+		require.Error(t, err, line)
+		require.Regexp(t, "older than this program. run `idalloc migrate`", string(printed), line)
+		require.Equal(t, line == "doctor", strings.Contains(string(printed), "danger"), line)
+	}
 }
 
 func checkStateDir(t *testing.T, dir string, later bool) {

@@ -20,8 +20,8 @@
 //		proxy.Heal()
 //	}
 //
-// [Replicable] and [Galera] give several servers that belong together, and [FirstRelease] the
-// command as it was first released.
+// [Replicable] and [Galera] give several servers that belong together, and [SecondRelease] the
+// command as it was last released.
 //
 // Servers run in containers where a Docker engine answers, and otherwise from a local mysqld.
 // With neither, the test is skipped. docs/testing.md lists the environment variables.

@@ -74,12 +74,7 @@ func TestFullestSortsAsFullnessDoes(t *testing.T) {
 						"VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", r.Name, r.MaxID, r.IncrementBy, r.MinValue, r.MaxValue, r.Fallback, r.HadFallback, r.ColumnMin, r.ColumnMax)
 				}
 				require.NoError(t, tx.Commit())
-				if withColumns {
-					db.DB().MustExec("INSERT INTO id_alloc (biz_tag, max_id, column_max, kind) VALUES ('events', 10, 10, 'snowflake')")
-				} else { // as on the first release's tables
-					db.DB().MustExec("ALTER TABLE id_alloc RENAME COLUMN column_min TO unknown_min")
-					db.DB().MustExec("ALTER TABLE id_alloc RENAME COLUMN column_max TO unknown_max")
-				}
+				db.DB().MustExec("INSERT INTO id_alloc (biz_tag, max_id, column_max, kind) VALUES ('events', 10, 10, 'snowflake')")
 				slices.SortFunc(rows, func(a, b sequence.Row) int { return cmp.Compare(b.Fullness(), a.Fullness()) })
 				for n := 1; n < len(rows); n += 7 {
 					fullest, err := db.Fullest(t.Context(), n)

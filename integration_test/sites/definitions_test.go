@@ -40,12 +40,3 @@ func TestApplyObeysRememberedColumns(t *testing.T) {
 	}
 	require.Equal(t, before, db.ok("export"))
 }
-
-func TestDefinitionsOnTheFirstReleasesTables(t *testing.T) {
-	t.Parallel()
-	db := empty(t, rig.Shared(t))
-	db.firstRelease().ok("create", "orders")
-	db.feed(strings.Replace(db.ok("export"), "step: 1000\n", "step: 7\n", 1)+"  users:\n", "apply", "-")
-	require.Equal(t, []int{7, 1000}, column[int](db, "SELECT step FROM id_alloc ORDER BY biz_tag"))
-	require.Contains(t, db.run("sequences: {events: {kind: snowflake}}", "apply", "-").stderr, "idalloc migrate")
-}

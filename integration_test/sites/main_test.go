@@ -47,9 +47,9 @@ func withOrders(t *testing.T, server *rig.Server) database {
 	return db
 }
 
-// firstRelease returns the database with that release's command.
-func (d database) firstRelease() database {
-	d.program = rig.FirstRelease(d.t)
+// secondRelease returns the database with that release's command.
+func (d database) secondRelease() database {
+	d.program = rig.SecondRelease(d.t)
 	return d
 }
 

@@ -229,13 +229,3 @@ func TestARangeInAnOutageIsAnError(t *testing.T) {
 	require.Equal(t, 1, got.code)
 	require.Empty(t, got.stdout)
 }
-
-func TestRangesOnTheFirstReleasesTables(t *testing.T) {
-	t.Parallel()
-	db := empty(t, rig.Shared(t))
-	db.firstRelease().ok("create", "orders")
-	require.Equal(t, "1 5\n", db.asService().ok("next", "orders", "--range", "-n", "5"))
-	db.fails("idalloc migrate", "procedure")
-	db.fails("idalloc migrate", "site", "add", "eu", "--to", empty(t, db.server).DSN, "--yes")
-	require.JSONEq(t, "[]", db.ok("site", "list", "--json"))
-}

@@ -77,7 +77,7 @@ func TestTheRecipes(t *testing.T) {
 	shop.ok("create", "orders", "--step", "10", "--max-step", "10", "--table", "orders.id")
 
 	move := blocks(t, "recipes.md", "Move the IDs to their own server", "sh")
-	veterans := []*process{shop.start("orders"), shop.firstRelease().start("orders")}
+	veterans := []*process{shop.start("orders"), shop.secondRelease().start("orders")}
 	for _, p := range veterans {
 		p.await(50, false)
 	}

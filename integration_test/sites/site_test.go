@@ -104,7 +104,7 @@ func TestSequencesMadeLaterKeepToTheirSite(t *testing.T) {
 			db.ok("sql", "CREATE SEQUENCE by_ddl")
 			db.feed("CREATE SEQUENCE public.by_import START WITH 1 INCREMENT BY 1 NO MINVALUE NO MAXVALUE CACHE 1;", "import", "-")
 			db.ok("next", "by_ensure", "--create")
-			db.firstRelease().ok("next", "by_old_ensure", "--create")
+			db.secondRelease().ok("next", "by_old_ensure", "--create")
 			require.Equal(t, []int64{start, start, start, start, start + 1, start + 1}, column[int64](db, "SELECT max_id FROM id_alloc WHERE biz_tag LIKE 'by%' ORDER BY max_id"))
 			require.Less(t, value[float64](db, "SELECT MAX(used) FROM id_alloc_status"), 0.01, "a new sequence is not nearly full")
 		}
@@ -124,7 +124,6 @@ func TestSequencesMadeLaterKeepToTheirSite(t *testing.T) {
 		eu.fails("first site", "adopt", "carts", "--table", "carts.id")
 		eu.Admin.MustExec("INSERT INTO carts VALUES ()")
 		require.EqualValues(t, 1, value[int64](eu, "SELECT id FROM carts"), "the refusal left AUTO_INCREMENT alone")
-		eu.firstRelease().fails(store.SiteConstraint, "create", "old")
 		first.fails("site list", "advance", "orders", "--to", fmt.Sprint(euStart), "--yes")
 
 		eu.ok("alter", "orders", "--restart", "--yes")
@@ -202,7 +201,7 @@ func TestBothSitesInFallbackAtOnce(t *testing.T) {
 	var fleet []*process
 	for _, db := range []database{first, eu} {
 		db = db.at(proxy.DSN(db.Database))
-		fleet = append(fleet, db.start("orders"), db.firstRelease().start("orders"))
+		fleet = append(fleet, db.start("orders"), db.secondRelease().start("orders"))
 	}
 	for _, p := range fleet {
 		p.await(50, false)
@@ -255,17 +254,16 @@ func TestAFenceOnEitherSite(t *testing.T) {
 		first, eu := twoSites(t, server)
 		for db, end := range map[database]int64{first: euStart - 1, eu: euEnd} {
 			last := db.next("orders")
-			for _, fencer := range []database{db.asService(), db.firstRelease()} {
+			for _, fencer := range []database{db.asService(), db.secondRelease()} {
 				db.promote()
 				next := fencer.next("orders")
 				require.True(t, last+100_000_000_000 <= next && next < last+300_000_000_000, "from %d to %d", last, next)
 				last = next
 			}
 
-			// The first release cannot fence past this row, and so serves no number. This one ends the row.
+			// The fence cannot move this row by its gap, and ends it.
 			db.Admin.MustExec("INSERT INTO id_alloc (biz_tag, max_id) VALUES ('full', ?)", end-1000)
 			db.promote()
-			require.Empty(t, db.firstRelease().run("", "next", "orders").stdout)
 			require.Greater(t, db.asService().next("orders"), last+100_000_000_000)
 			db.fails("exhausted", "next", "full")
 		}

@@ -23,7 +23,7 @@ func TestOnlyTheSameBootOfTheSameServerIsSparedAFence(t *testing.T) {
 		"it now flushes each commit":           {func(s *Server) { s.Answering = "a" }, false},
 		"it has restarted":                     {func(s *Server) { s.AnsweringBoot = "a/200" }, true},
 		"it has handed over":                   {func(s *Server) { s.LastWritten = "b" }, true},
-		"the first release has fenced since":   {func(s *Server) { s.Fences++ }, true},
+		"a fence has left the record alone":    {func(s *Server) { s.Fences++ }, true},
 		"no boot is known":                     {func(s *Server) { s.Boot, s.AnsweringBoot = "", "" }, true},
 	} {
 		server := Server{FenceEnabled: true, LastWritten: "a/100", Answering: "a/101", Boot: "a/100", AnsweringBoot: "a/100", Fences: 3, BootFences: 3}

@@ -18,7 +18,7 @@ type Server struct {
 
 	// Boot is the name and start time of the server last written to, as recorded
 	// when Fences was BootFences. AnsweringBoot is the same of the server that
-	// answered. Each is empty if it is not known, as on the first release's tables.
+	// answered. Each is empty if it is not known.
 	Boot, AnsweringBoot string
 	BootFences          int64
 
@@ -38,8 +38,8 @@ func (s Server) SameBoot() bool {
 }
 
 // BootRecorded reports whether the record of the boot is that of the server which
-// answers. The first release fences without writing it, so it is void after a
-// fence that it does not count.
+// answers. A fence that cannot read the boot leaves the record alone, so the record
+// is void after a fence that it does not count.
 func (s Server) BootRecorded() bool {
 	return s.Boot != "" && s.Boot == s.AnsweringBoot && s.BootFences == s.Fences
 }

@@ -68,9 +68,6 @@ func notAServer(server *server, answer string) error {
 	return &store.SetupError{Err: fmt.Errorf("%s answered %s: check that this is the URL of `idalloc serve`, with the right scheme", server.url, answer)}
 }
 
-// errRefused marks a call that breaks the server's rules.
-var errRefused = errors.New("refused")
-
 var answers = map[string]error{CodeNotFound: store.ErrNotFound, CodeInvalid: sequence.ErrInvalid, CodeOtherServer: store.ErrOtherServer}
 
 func failed(server *server, response *http.Response, body []byte) error {
@@ -93,8 +90,6 @@ func failed(server *server, response *http.Response, body []byte) error {
 	switch {
 	case failure.Code == CodeBusy:
 		return store.Mark(err, store.ErrLocked)
-	case failure.Code == CodeRefused:
-		err = store.Mark(err, errRefused)
 	case passing && failure.Code != CodeSetup:
 		return err
 	}

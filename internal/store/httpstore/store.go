@@ -3,7 +3,6 @@ package httpstore
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -26,10 +25,6 @@ func (s *Store) Get(ctx context.Context, name string) (sequence.Row, error) {
 // Peek implements [store.Peeker].
 func (s *Store) Peek(ctx context.Context, name string) (sequence.Row, bool, error) {
 	reply, err := ask(ctx, s, Peek, GetRequest{name})
-	if store.Classify(err) == store.NeedsPerson { // the first release's server lacks the route
-		row, err := s.Get(ctx, name)
-		return row, false, err
-	}
 	return reply.Row.Replied(), reply.Locked, err
 }
 
@@ -61,10 +56,6 @@ func (s *Store) Advance(ctx context.Context, advance sequence.Advance) (int64, b
 	reply, err := ask(ctx, s, Advance, AdvanceRequest{
 		Row: RowOf(advance.Row), Count: advance.Count, Lowest: advance.Lowest, Highest: advance.Highest,
 	})
-	if errors.Is(err, errRefused) && advance.Count > advance.Row.LargestSegment() {
-		// The first release's server takes that many only in a swap.
-		return 0, false, fmt.Errorf("%w: %s", errors.ErrUnsupported, err.Error())
-	}
 	return reply.MaxID, reply.Matched, err
 }
 

@@ -145,7 +145,7 @@ type Row struct {
 	Fallback    string `json:"fallback"`
 	FailoverGap *int64 `json:"failover_gap,string"`
 	Counter
-	// Only replies have these. The first release's server refuses a request with them.
+	// Only replies have these.
 	Kind      string `json:"kind,omitempty"`
 	ColumnMin *int64 `json:"column_min,string,omitempty"`
 	ColumnMax *int64 `json:"column_max,string,omitempty"`

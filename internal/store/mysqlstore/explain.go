@@ -118,8 +118,10 @@ func setupRemedy(err error) string {
 		return "check its name in the DSN, or run CREATE DATABASE"
 	case errDatabaseDenied, errTableDenied, errColumnDenied:
 		return "grant this user what was denied, or run this as an admin; only drawing IDs gets by with SELECT and UPDATE on id_alloc, id_worker and id_server"
-	case errUnknownTable, errUnknownColumn:
+	case errUnknownTable:
 		return "run `idalloc migrate` with this DSN"
+	case errUnknownColumn:
+		return "the tables are older than this program; run `idalloc migrate` with this DSN"
 	case errInsecureTransport:
 		return "add tls=true to the DSN, or give --tls-ca"
 	}

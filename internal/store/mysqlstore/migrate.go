@@ -3,15 +3,12 @@ package mysqlstore
 import (
 	"context"
 	"errors"
-	"regexp"
-	"strings"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/pressly/goose/v3"
 
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
-	"github.com/idalloc/idalloc/migrations"
 )
 
 // Migrate creates or upgrades the tables and returns how many migrations that
@@ -39,25 +36,4 @@ func refuseForeignTable(ctx context.Context, db *sqlstore.Store) error {
 	}
 	return &store.SetupError{Err: errors.New("this database has a table id_alloc that idalloc did not make: use another database or, " +
 		"if it has Leaf's columns, run RENAME TABLE id_alloc TO leaf_alloc and then `idalloc migrate --from-leaf`")}
-}
-
-// Constraint names are unique in a database, so scratch tables go without.
-var constraintName = regexp.MustCompile("CONSTRAINT `[^`]*` ")
-
-// CreateScratch makes the tables of a store opened with a TablePrefix. It runs the first migration
-// alone: a later one's tables get no prefix, and would be made under their real names.
-func CreateScratch(ctx context.Context, db *sqlstore.Store) error {
-	script, err := migrations.FS.ReadFile("mysql/00001_tables.sql")
-	if err != nil {
-		return err
-	}
-	for statement := range strings.SplitSeq(constraintName.ReplaceAllString(string(script), ""), ";\n") {
-		if strings.TrimSpace(statement) == "" {
-			continue
-		}
-		if _, err := db.DB().ExecContext(ctx, db.SQL(statement)); err != nil {
-			return db.Explain(err)
-		}
-	}
-	return nil
 }

@@ -28,8 +28,8 @@ func Procedure() string {
 // exists is left alone, since dropping it would also drop the grants on it.
 func CreateProcedure(ctx context.Context, db *sqlstore.Store) (created bool, err error) {
 	// The server looks at a procedure's tables only when it is called.
-	if _, err := db.DB().ExecContext(ctx, "DO (SELECT kind <> column_max FROM id_alloc LIMIT 0)"); err != nil {
-		return false, db.Explain(err)
+	if err := db.RequireSchema(ctx); err != nil {
+		return false, err
 	}
 	if _, err = db.DB().ExecContext(ctx, Procedure()); errorNumber(err) == errProcedureExists {
 		return false, nil

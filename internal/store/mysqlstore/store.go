@@ -17,7 +17,7 @@ import (
 const serverName = "/*!80000 @@global.server_uuid, */ /*M! @@global.server_id, */"
 
 // identity is what [store.Server] describes. UUID_SHORT holds the second of
-// start-up above a 24-bit counter. The first migration and the first release have
+// start-up above a 24-bit counter. The first migration and every release have
 // the same expression, and it must stay so: programs that named one server
 // differently would fence each other without end.
 const identity = "CONCAT(" + serverName + " " +
@@ -88,7 +88,7 @@ func readBoot(ctx context.Context, from sqlx.QueryerContext) (string, error) {
 	err := sqlx.GetContext(ctx, from, &boot, "SELECT CONCAT("+serverName+" '/', UNIX_TIMESTAMP() - CAST(variable_value AS SIGNED)) "+
 		"FROM /*!80000 performance_schema.global_status */ /*M! information_schema.global_status */ WHERE variable_name = 'Uptime'")
 	if errorNumber(err) != 0 || errors.Is(err, sql.ErrNoRows) {
-		return "", nil // a server or proxy that keeps it to itself gets the fences of the first release
+		return "", nil // a server or proxy that keeps it to itself is fenced at each change of identity
 	}
 	return boot, err
 }

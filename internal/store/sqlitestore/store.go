@@ -122,7 +122,9 @@ func explain(err error, path string) error {
 		return store.ErrExists
 	case code&primaryCode == codes.SQLITE_BUSY:
 		return fmt.Errorf("%s: %w: %w", path, err, store.ErrLocked)
-	case strings.Contains(failure.Error(), "no such table"), strings.Contains(failure.Error(), "no such column"):
+	case strings.Contains(failure.Error(), "no such column"):
+		return &store.SetupError{Err: fmt.Errorf("the tables in %s are older than this program: run `idalloc migrate`", path)}
+	case strings.Contains(failure.Error(), "no such table"):
 		return &store.SetupError{Err: fmt.Errorf("%s lacks idalloc's tables: %s", path, migrateRemedy)}
 	case code == codes.SQLITE_NOTADB, code&primaryCode == codes.SQLITE_CANTOPEN, code&primaryCode == codes.SQLITE_READONLY:
 		return &store.SetupError{Err: fmt.Errorf("%s: %w: give the path of a SQLite file that you may write to", path, err)}

@@ -73,11 +73,11 @@ type move struct {
 
 func (s *Store) fenceRows(ctx context.Context, tx *sqlx.Tx, fence store.Fence) error {
 	var batches [][]sequence.Row
-	err := s.eachRecord(ctx, tx, func(r scannedRecord) {
+	err := s.eachRow(ctx, tx, nil, func(row sequence.Row) {
 		if len(batches) == 0 || len(batches[len(batches)-1]) == longestRange {
 			batches = append(batches, make([]sequence.Row, 0, longestRange))
 		}
-		batches[len(batches)-1] = append(batches[len(batches)-1], r.Row)
+		batches[len(batches)-1] = append(batches[len(batches)-1], row)
 	}, "SELECT "+rowColumns+" FROM id_alloc ORDER BY biz_tag"+s.dialect.ForUpdate)
 	if err != nil {
 		return err

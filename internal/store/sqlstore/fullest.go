@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/idalloc/idalloc/internal/sequence"
 )
@@ -13,16 +12,9 @@ import (
 // those of series. One that cycles or serves IDs by time counts as unused.
 // It scans the table once, takes no lock, and may lag.
 func (s *Store) Fullest(ctx context.Context, n int) ([]sequence.Row, error) {
-	migrated, err := s.hasLaterColumns(ctx)
-	if err != nil {
-		return nil, err
-	}
-	fullness := fullnessSQL("NULL", "NULL")
-	if migrated {
-		fullness = "CASE WHEN LOWER(kind) = 'segments' THEN " + fullnessSQL("column_min", "column_max") + " ELSE 0 END"
-	}
+	fullness := "CASE WHEN LOWER(kind) = 'segments' THEN " + fullnessSQL() + " ELSE 0 END"
 	// Sorting names alone keeps the wide rows out of the sort buffer.
-	return s.plainRows(ctx, "SELECT id_alloc.* FROM (SELECT biz_tag AS picked FROM id_alloc WHERE biz_tag NOT LIKE ? ESCAPE '!' ORDER BY "+
+	return s.plainRows(ctx, "SELECT "+rowColumns+" FROM (SELECT biz_tag AS picked FROM id_alloc WHERE biz_tag NOT LIKE ? ESCAPE '!' ORDER BY "+
 		fullness+" DESC LIMIT ?) AS fullest JOIN id_alloc ON biz_tag = picked", likeEscaper.Replace(sequence.ReservedPrefix)+"%", n)
 }
 
@@ -35,35 +27,17 @@ func (s *Store) Rows(ctx context.Context, names []string) ([]sequence.Row, error
 	for i, name := range names {
 		args[i] = name
 	}
-	return s.plainRows(ctx, "SELECT id_alloc.* FROM id_alloc WHERE biz_tag IN ("+placeholders(len(names))+")", args...)
+	return s.plainRows(ctx, "SELECT "+rowColumns+" FROM id_alloc WHERE biz_tag IN ("+placeholders(len(names))+")", args...)
 }
 
-func (s *Store) plainRows(ctx context.Context, query string, args ...any) ([]sequence.Row, error) {
-	found, err := s.scanRecords(ctx, s.db, query, args...)
-	rows := make([]sequence.Row, len(found))
-	for i, one := range found {
-		rows[i] = one.Row
-	}
+func (s *Store) plainRows(ctx context.Context, query string, args ...any) (rows []sequence.Row, err error) {
+	err = s.eachRow(ctx, s.db, nil, func(row sequence.Row) { rows = append(rows, row) }, query, args...)
 	return rows, err
-}
-
-// hasLaterColumns is asked each time, since the tables may be migrated at any moment.
-func (s *Store) hasLaterColumns(ctx context.Context) (bool, error) {
-	rows, err := s.db.QueryContext(ctx, s.SQL("SELECT * FROM id_alloc LIMIT 0"))
-	if err != nil {
-		return false, s.Explain(err)
-	}
-	defer func() { _ = rows.Close() }()
-	columns, err := rows.Columns()
-	if err == nil {
-		err = rows.Err()
-	}
-	return slices.Contains(columns, "column_max"), s.Explain(err)
 }
 
 // fullnessSQL is [sequence.Row.Fullness] as an expression, closely enough to sort
 // by: it ignores the increment's size, and passes 1 once the counter is past the end.
-func fullnessSQL(columnMin, columnMax string) string {
+func fullnessSQL() string {
 	// Each yields b where a is NULL. MySQL and SQLite share no function for this.
 	least := func(a, b string) string {
 		return fmt.Sprintf("CASE WHEN %[1]s < %[2]s THEN %[1]s ELSE %[2]s END", a, b)
@@ -77,7 +51,7 @@ func fullnessSQL(columnMin, columnMax string) string {
 	}
 	ceiling := fmt.Sprintf("CASE WHEN had_fallback <> 0 OR LOWER(fallback) <> 'none' AND increment_by = 1 AND max_value IS NULL "+
 		"THEN %d ELSE %d END", int64(sequence.FallbackFloor-1), int64(math.MaxInt64))
-	up := part("COALESCE(min_value, "+least("max_id", "1")+")", least(columnMax, least("max_value", ceiling)), "5e-1")
-	down := part("COALESCE(max_value, "+greatest("max_id", "-1")+")", greatest(columnMin, fmt.Sprintf("COALESCE(min_value, %d)", int64(-math.MaxInt64))), "-5e-1")
+	up := part("COALESCE(min_value, "+least("max_id", "1")+")", least("column_max", least("max_value", ceiling)), "5e-1")
+	down := part("COALESCE(max_value, "+greatest("max_id", "-1")+")", greatest("column_min", fmt.Sprintf("COALESCE(min_value, %d)", int64(-math.MaxInt64))), "-5e-1")
 	return "CASE WHEN `cycle` <> 0 THEN 0 WHEN increment_by > 0 THEN " + up + " ELSE " + down + " END"
 }

@@ -41,8 +41,6 @@ func (s *Store) record(ctx context.Context, from sqlx.QueryerContext, name, lock
 type Tx struct {
 	store *Store
 	tx    *sqlx.Tx
-	// columns are those of id_alloc, once a write has asked for them.
-	columns []string
 }
 
 // SQL returns the transaction itself, for statements on other tables.
@@ -94,60 +92,42 @@ func (t *Tx) insert(ctx context.Context, records []sequence.Record) error {
 	if err != nil {
 		return err
 	}
-	columns, args, err := t.values(ctx, records)
+	args, err := valuesOf(records...)
 	if err != nil {
 		return err
 	}
-	rows := slices.Repeat([]string{"(" + placeholders(len(columns)) + ")"}, len(records))
-	_, err = t.store.update(ctx, t.tx, "INSERT INTO id_alloc ("+strings.Join(columns, ", ")+") VALUES "+strings.Join(rows, ", "), args...)
+	rows := slices.Repeat([]string{"(" + placeholders(len(writtenColumns)) + ")"}, len(records))
+	_, err = t.store.update(ctx, t.tx, "INSERT INTO id_alloc ("+strings.Join(writtenColumns, ", ")+") VALUES "+strings.Join(rows, ", "), args...)
 	return err
 }
 
 // Update overwrites a sequence that this transaction has locked.
 func (t *Tx) Update(ctx context.Context, record sequence.Record) error {
-	columns, args, err := t.values(ctx, []sequence.Record{record})
+	args, err := valuesOf(record)
 	if err != nil {
 		return err
 	}
-	_, err = t.store.update(ctx, t.tx, "UPDATE id_alloc SET "+strings.Join(columns[1:], " = ?, ")+" = ? WHERE biz_tag = ?", append(args[1:], record.Name)...)
+	_, err = t.store.update(ctx, t.tx, "UPDATE id_alloc SET "+strings.Join(writtenColumns[1:], " = ?, ")+" = ? WHERE biz_tag = ?", append(args[1:], record.Name)...)
 	return err
 }
 
-// values returns the columns to write, biz_tag first, and each record's values
-// for them. The first release's tables lack some. Those are left out unless a
-// record needs them, and the statement's error then asks for `idalloc migrate`.
-func (t *Tx) values(ctx context.Context, records []sequence.Record) (columns []string, args Args, err error) {
-	if t.columns == nil {
-		if t.columns, err = t.store.columnsOf(ctx, t.tx, "id_alloc"); err != nil {
-			return nil, nil, err
-		}
-	}
-	later := slices.Contains(t.columns, "column_max") || slices.ContainsFunc(records, func(r sequence.Record) bool {
-		return r.ByTime() || r.ColumnMin.Valid || r.ColumnMax.Valid
-	})
-	columns = []string{
-		"biz_tag", "max_id", "step", "max_step", "increment_by", "min_value", "max_value", "`cycle`", "fallback",
-		"failover_gap", "description", "high_water", "generation", "had_fallback",
-	}
-	if later {
-		columns = append(columns, "kind", "column_min", "column_max")
-	}
-	for _, r := range records {
-		if err := r.Validate(); err != nil {
-			return nil, nil, err
-		}
-		args = append(args, r.Name, r.MaxID, r.Step, r.MaxStep, r.IncrementBy, r.MinValue, r.MaxValue, r.Cycle, string(r.Fallback),
-			r.FailoverGap, sql.NullString{String: r.Description, Valid: r.Description != ""}, r.HighWater, r.Generation, r.SharesIDSpace())
-		if later {
-			args = append(args, string(cmp.Or(r.Kind, sequence.KindSegments)), r.ColumnMin, r.ColumnMax)
-		}
-	}
-	return columns, args, nil
+// writtenColumns are those that a command writes, biz_tag first.
+var writtenColumns = []string{
+	"biz_tag", "max_id", "step", "max_step", "increment_by", "min_value", "max_value", "`cycle`", "fallback",
+	"failover_gap", "description", "high_water", "generation", "had_fallback", "kind", "column_min", "column_max",
 }
 
-// columnsOf tells a table's version to a user who may not read id_alloc_version.
-func (s *Store) columnsOf(ctx context.Context, from sqlx.QueryerContext, table string) ([]string, error) {
-	return s.scanByName(ctx, from, nil, nil, "SELECT * FROM "+table+" LIMIT 0")
+// valuesOf returns each record's values for writtenColumns.
+func valuesOf(records ...sequence.Record) (args Args, err error) {
+	for _, r := range records {
+		if err := r.Validate(); err != nil {
+			return nil, err
+		}
+		args = append(args, r.Name, r.MaxID, r.Step, r.MaxStep, r.IncrementBy, r.MinValue, r.MaxValue, r.Cycle, string(r.Fallback),
+			r.FailoverGap, sql.NullString{String: r.Description, Valid: r.Description != ""}, r.HighWater, r.Generation, r.SharesIDSpace(),
+			string(cmp.Or(r.Kind, sequence.KindSegments)), r.ColumnMin, r.ColumnMax)
+	}
+	return args, nil
 }
 
 // Delete removes a sequence, or returns [store.ErrNotFound].

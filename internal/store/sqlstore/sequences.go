@@ -11,10 +11,6 @@ import (
 	"github.com/idalloc/idalloc/internal/store"
 )
 
-// rowColumns are those that the first release's table has too.
-const rowColumns = "biz_tag, max_id, step, max_step, increment_by, min_value, max_value, `cycle`, " +
-	"fallback, failover_gap, high_water, generation, had_fallback"
-
 var _ store.Peeker = (*Store)(nil)
 
 // lockRows reads the named rows with a locking clause, which also makes a proxy
@@ -25,8 +21,8 @@ func (s *Store) lockRows(ctx context.Context, lock string, names ...string) (row
 		args[i] = name
 	}
 	trusted := true
-	err = s.eachRecord(ctx, s.db, func(r scannedRecord) { rows, trusted = append(rows, r.Row), r.trusted },
-		"SELECT id_alloc.*, idalloc_trusted FROM "+s.trustedOnce()+", id_alloc WHERE biz_tag IN ("+placeholders(len(names))+")"+lock, args...)
+	err = s.eachRow(ctx, s.db, Args{&trusted}, func(row sequence.Row) { rows = append(rows, row) },
+		"SELECT "+rowColumns+", idalloc_trusted FROM "+s.trustedOnce()+", id_alloc WHERE biz_tag IN ("+placeholders(len(names))+")"+lock, args...)
 	switch {
 	case err != nil:
 		return nil, err
@@ -137,16 +133,10 @@ func (s *Store) ifUnchanged(ctx context.Context, row sequence.Row, write func(co
 		row.Name, row.Generation, row.Step, row.MaxStep, row.IncrementBy, row.MinValue,
 		row.MaxValue, row.FailoverGap, row.Cycle, string(row.Fallback), row.HadFallback,
 	}
-	return s.onRow(ctx, row.Name, func() error {
-		if row.Kind == sequence.KindSegments && s.hasKind.Load() {
-			err := write(condition+" AND kind = 'segments'", args)
-			if store.Classify(err) != store.NeedsPerson || errors.Is(err, store.ErrConnectionDenied) {
-				return err
-			}
-			s.hasKind.Store(false) // a failover or a restore may have lost the migration
-		}
-		return write(condition, args)
-	})
+	if row.Kind == sequence.KindSegments {
+		condition += " AND kind = 'segments'"
+	}
+	return s.onRow(ctx, row.Name, func() error { return write(condition, args) })
 }
 
 func placeholders(n int) string { return strings.Repeat("?, ", n-1) + "?" }

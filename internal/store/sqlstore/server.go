@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -16,11 +15,12 @@ import (
 func (s *Store) Check(ctx context.Context) (store.Status, error) {
 	began := time.Now()
 	s.regrow()
-	// This fails as a reservation would on a server that is read-only or denies it.
-	if _, err := s.update(ctx, s.db, "UPDATE id_alloc SET had_fallback = had_fallback WHERE biz_tag IS NULL"); err != nil {
+	// This fails as a reservation would on a server that is read-only or denies it, and on older tables.
+	const probe = "UPDATE id_alloc SET had_fallback = had_fallback WHERE biz_tag IS NULL AND (" + rowColumns + ") = (" + rowColumns + ")"
+	if _, err := s.update(ctx, s.db, probe); err != nil {
 		return store.Status{}, err
 	}
-	server, columns, err := s.readServer(ctx, s.db, "")
+	server, err := s.server(ctx, s.db, "")
 	if err == nil && s.dialect.Check != nil {
 		err = s.Explain(s.dialect.Check(ctx, s.db, server))
 	}
@@ -35,7 +35,7 @@ func (s *Store) Check(ctx context.Context) (store.Status, error) {
 	// Without the record there is at worst a needless fence. So it must not make
 	// the check fail, by an error or by taking longer than there is time for.
 	if deadline, limited := ctx.Deadline(); server.FenceEnabled && (!limited || time.Until(deadline) > time.Since(began)) {
-		s.updateBootRecord(ctx, server, columns)
+		s.updateBootRecord(ctx, server)
 	}
 	return status, nil
 }
@@ -44,12 +44,12 @@ func (s *Store) Check(ctx context.Context) (store.Status, error) {
 // proportion to the server's connections, and checks are most frequent when it is busy.
 const bootReadEvery = 10 * time.Second
 
-func (s *Store) updateBootRecord(ctx context.Context, server store.Server, columns []string) {
+func (s *Store) updateBootRecord(ctx context.Context, server store.Server) {
 	if at := s.bootReadAt.Load(); at != nil && time.Since(*at) < bootReadEvery {
 		return
 	}
 	s.bootReadAt.Store(new(time.Now()))
-	if s.readBoot(ctx, s.db, &server, columns) != nil || server.AnsweringBoot == "" || server.BootRecorded() {
+	if s.readBoot(ctx, s.db, &server) != nil || server.AnsweringBoot == "" || server.BootRecorded() {
 		return
 	}
 	// After a restart all processes get here together, and every reservation would
@@ -95,40 +95,32 @@ func (s *Store) Server(ctx context.Context) (store.Server, error) {
 }
 
 func (s *Store) serverWithBoot(ctx context.Context, from sqlx.QueryerContext, lock string) (store.Server, error) {
-	server, columns, err := s.readServer(ctx, from, lock)
+	server, err := s.server(ctx, from, lock)
 	if err == nil {
-		err = s.readBoot(ctx, from, &server, columns)
+		err = s.readBoot(ctx, from, &server)
 	}
 	return server, err
 }
 
-// readBoot sets AnsweringBoot, if id_server has a column to record it in and the server tells it.
-func (s *Store) readBoot(ctx context.Context, from sqlx.QueryerContext, server *store.Server, columns []string) (err error) {
-	if s.dialect.Boot != nil && slices.Contains(columns, "boot") {
+// readBoot sets AnsweringBoot, if the server tells it.
+func (s *Store) readBoot(ctx context.Context, from sqlx.QueryerContext, server *store.Server) (err error) {
+	if s.dialect.Boot != nil {
 		server.AnsweringBoot, err = s.dialect.Boot(ctx, from)
 	}
 	return s.Explain(err)
 }
 
-func (s *Store) server(ctx context.Context, from sqlx.QueryerContext, lock string) (store.Server, error) {
-	server, _, err := s.readServer(ctx, from, lock)
-	return server, err
-}
-
-func (s *Store) readServer(ctx context.Context, from sqlx.QueryerContext, lock string) (server store.Server, columns []string, err error) {
-	var found bool
+func (s *Store) server(ctx context.Context, from sqlx.QueryerContext, lock string) (server store.Server, err error) {
 	var enabled int64
 	var boot sql.NullString
 	var bootFences, site sql.NullInt64
-	columns, err = s.scanByName(ctx, from, map[string]any{
-		"installation": &server.Installation, "server": &server.LastWritten, "answering": &server.Answering, "fence_enabled": &enabled,
-		"fences": &server.Fences, "fenced_at": &server.FencedAt, "boot": &boot, "boot_fences": &bootFences, "site": &site,
-	}, func() { found = true }, "SELECT id_server.*, "+s.dialect.Identity+" AS answering FROM id_server WHERE id = 1"+lock)
-	if err == nil && !found {
-		err = &store.SetupError{Err: errors.New(
+	err = from.QueryRowxContext(ctx, s.SQL("SELECT "+serverColumns+", "+s.dialect.Identity+" FROM id_server WHERE id = 1"+lock)).Scan(
+		&server.Installation, &server.LastWritten, &enabled, &server.Fences, &server.FencedAt, &boot, &bootFences, &site, &server.Answering)
+	if errors.Is(err, sql.ErrNoRows) {
+		return server, &store.SetupError{Err: errors.New(
 			"id_server has lost its row: run the script that `idalloc migrate --print` prints, then `idalloc fence`")}
 	}
 	server.FenceEnabled, server.Boot, server.BootFences = enabled != 0, boot.String, bootFences.Int64
 	server.Site = store.Site{Shared: site.Valid, Number: site.Int64}
-	return server, columns, err
+	return server, s.Explain(err)
 }

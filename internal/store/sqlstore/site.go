@@ -11,7 +11,7 @@ import (
 )
 
 // Site returns the database's place among the sites. It needs only the grants
-// that drawing IDs does, and works on the tables of every release.
+// that drawing IDs does.
 func (s *Store) Site(ctx context.Context) (store.Site, error) { return s.site(ctx, s.db) }
 
 // Site is [Store.Site] inside the transaction.

@@ -64,8 +64,6 @@ type Store struct {
 	shrunkAt  atomic.Pointer[time.Time]
 	// bootReadAt is cleared with the pool, since the server may then have restarted.
 	bootReadAt atomic.Pointer[time.Time]
-	// hasKind is set once id_alloc has been seen to have that column.
-	hasKind atomic.Bool
 }
 
 var _ store.Store = (*Store)(nil)

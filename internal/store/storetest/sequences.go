@@ -80,7 +80,7 @@ func testKind(t *testing.T, f Fixture) {
 	_, next := known.Take(1)
 	matches(t, false)(f.Store.Swap(t.Context(), known, next))
 
-	known.Kind = "" // as a client of the first release sends it
+	known.Kind = "" // as a remote client sends it
 	matches(t, true)(f.Store.Swap(t.Context(), known, next))
 }
 
