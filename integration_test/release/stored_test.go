@@ -46,14 +46,14 @@ func TestWhatEachReleaseStoredOpens(t *testing.T) {
 				file := filepath.Join(dir, "ids.db")
 				db := sqlx.MustOpen("sqlite", file)
 				defer db.Close()
-				checkTables(t, "sqlite:"+file, db, !later)
+				checkTables(t, "sqlite:"+file, db)
 				if later {
 					checkLaterFeatures(t, "sqlite:"+file)
 				}
 			})
 			t.Run("MySQL", func(t *testing.T) {
 				db := loadDump(t, dir)
-				checkTables(t, db.DSN, db.Admin, !later)
+				checkTables(t, db.DSN, db.Admin)
 				if later {
 					checkLaterFeatures(t, db.DSN)
 					assert.Equal(t, "INV-2026-00002", nextInvoice(t, db.Admin))
@@ -81,16 +81,14 @@ func loadDump(t *testing.T, dir string) *rig.Database {
 	return db
 }
 
-func checkTables(t *testing.T, dsn string, db *sqlx.DB, older bool) {
+func checkTables(t *testing.T, dsn string, db *sqlx.DB) {
 	reservedTime := func() (until []int64) {
 		require.NoError(t, db.Select(&until, "SELECT `until` FROM id_worker ORDER BY worker"))
 		return until
 	}
 	before := reservedTime()
 	require.Positive(t, slices.Max(before))
-	if older {
-		requireOnlyMigrateAndDoctorWork(t, dsn)
-	}
+	requireOnlyMigrateAndDoctorWork(t, dsn)
 	idalloc(t, "migrate", "--dsn", dsn)
 	assert.Equal(t, before, reservedTime())
 	assert.Regexp(t, `^\d{18,}\n$`, idalloc(t, "gen", "--dsn", dsn))

@@ -2,6 +2,10 @@ package store
 
 import "strings"
 
+// IntactMark is the value of id_server.mark, as SQL. A FLOAT holds it exactly, and so do
+// replication and a rebuild of the table. A dump prints six digits, and restores 16777200.
+const IntactMark = "16777215"
+
 // Server is the row of id_server, with what the server says of itself.
 //
 // A server's identity is its name, which is its server_uuid or MariaDB's server_id.
@@ -21,6 +25,13 @@ type Server struct {
 	// answered. Each is empty if it is not known.
 	Boot, AnsweringBoot string
 	BootFences          int64
+
+	// Restored says that the row came out of a dump: its mark is not [IntactMark].
+	Restored bool
+	// Epoch counts the fences that have written it into every sequence and worker.
+	Epoch int64
+	// Skipped is the sum of each [Fence.Skip] that was for all sequences, and SkippedAt the Unix second of the last.
+	Skipped, SkippedAt int64
 
 	// Site is the database's place among several that issue IDs.
 	Site Site

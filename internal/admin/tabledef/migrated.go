@@ -75,16 +75,35 @@ func parseAllocTable(script string) (AllocTable, error) {
 	table := AllocTable{Options: created[2]}
 	table.add(splitItems(created[1]))
 	for _, altered := range alterAlloc.FindAllStringSubmatch(script, -1) {
-		items := splitItems(strings.ReplaceAll(altered[1], "''", "'"))
-		for i, clause := range items {
-			var adds bool
-			if items[i], adds = strings.CutPrefix(clause, "ADD "); !adds {
+		var added []string
+		for _, clause := range splitItems(strings.ReplaceAll(altered[1], "''", "'")) {
+			if item, adds := strings.CutPrefix(clause, "ADD "); adds {
+				added = append(added, item)
+			} else if !table.setDefault(clause) {
 				return AllocTable{}, fmt.Errorf(unreadable, clause)
 			}
 		}
-		table.add(items)
+		table.add(added)
 	}
 	return table, nil
+}
+
+var (
+	setsDefault   = regexp.MustCompile(`^ALTER (\w+) SET (DEFAULT \S+)$`)
+	columnDefault = regexp.MustCompile(`DEFAULT [^\s(]+`)
+)
+
+// setDefault applies a clause that gives a column another constant default, and reports whether it was one.
+func (t *AllocTable) setDefault(clause string) bool {
+	if change := setsDefault.FindStringSubmatch(clause); change != nil {
+		for i, column := range t.Columns {
+			if old := columnDefault.FindString(column.SQL); column.Name == change[1] && old != "" {
+				t.Columns[i].SQL = strings.Replace(column.SQL, old, change[2], 1)
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func splitItems(list string) []string {

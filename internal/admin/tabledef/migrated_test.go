@@ -11,6 +11,8 @@ func TestAllMigrationsOfIDAllocCanBeRead(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, table.Columns, Item{"kind", "kind ENUM('segments', 'snowflake', 'snowflake53') NOT NULL DEFAULT 'segments' " +
 		"COMMENT 'Serve numbers from segments, or snowflake IDs at all times'"})
+	require.Contains(t, table.Columns, Item{"server_epoch", "server_epoch BIGINT NULL DEFAULT NULL " +
+		"COMMENT 'Bookkeeping: id_server.epoch at the last write. Any other value but NULL sets off a fence'"}, "a later default replaces the first")
 	require.True(t, Has(table.Checks, "set kind to segments, or give the sequence a fallback in force"))
 	require.True(t, Has(table.Checks, "set step from 1 to 10^12"))
 }

@@ -1,6 +1,10 @@
 package sqlstore
 
-import "context"
+import (
+	"context"
+
+	"github.com/idalloc/idalloc/internal/store"
+)
 
 // The columns that the code reads. Queries name them, so on tables that lack one they
 // fail with an error that asks for `idalloc migrate`. That is how the schema's version is
@@ -10,7 +14,8 @@ const (
 	rowColumns = "biz_tag, max_id, step, max_step, increment_by, min_value, max_value, `cycle`, fallback, failover_gap, " +
 		"high_water, generation, had_fallback, kind, column_min, column_max"
 	// serverColumns make a [store.Server], in the order in which [Store.server] scans them.
-	serverColumns = "installation, server, fence_enabled, fences, fenced_at, boot, boot_fences, site"
+	serverColumns = "installation, server, fence_enabled, fences, fenced_at, boot, boot_fences, site, " +
+		"mark <> " + store.IntactMark + " AS restored, epoch, skipped, skipped_at"
 )
 
 // RequireSchema returns a [store.SetupError] if the tables are missing, or older than this program.

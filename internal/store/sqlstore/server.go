@@ -115,7 +115,8 @@ func (s *Store) server(ctx context.Context, from sqlx.QueryerContext, lock strin
 	var boot sql.NullString
 	var bootFences, site sql.NullInt64
 	err = from.QueryRowxContext(ctx, s.SQL("SELECT "+serverColumns+", "+s.dialect.Identity+" FROM id_server WHERE id = 1"+lock)).Scan(
-		&server.Installation, &server.LastWritten, &enabled, &server.Fences, &server.FencedAt, &boot, &bootFences, &site, &server.Answering)
+		&server.Installation, &server.LastWritten, &enabled, &server.Fences, &server.FencedAt, &boot, &bootFences, &site,
+		&server.Restored, &server.Epoch, &server.Skipped, &server.SkippedAt, &server.Answering)
 	if errors.Is(err, sql.ErrNoRows) {
 		return server, &store.SetupError{Err: errors.New(
 			"id_server has lost its row: run the script that `idalloc migrate --print` prints, then `idalloc fence`")}
