@@ -221,23 +221,17 @@ func TestAdoptionsOfTheFirstRelease(t *testing.T) {
 		require.NoError(t, err, "%s", output)
 	}
 	first("adopt", "users", "--table", "users.id")
-	tables := column[string](t, db, "SHOW TABLES")
-
-	// The tables are the first release's.
+	c.fails("idalloc migrate", "adopt", "--status")
+	c.ok("migrate")
 	require.Equal(t, "create", c.adopt().Action)
 	require.Equal(t, "keep", c.adopt().Action)
 	require.Equal(t, "side by side", c.adoption("--status", "--watch", "0").Stage)
-	c.fails("idalloc migrate", "adopt", "orders", "--finish", "--yes", "--watch", "0")
-	c.fails("idalloc migrate", "adopt", "users", "--table", "users*.id")
 	c.fails("users.id is int and cannot hold snowflake IDs", "alter", "users", "--fallback", "snowflake")
 	c.finds("ok AUTO_INCREMENT: users.id goes on at 1000000001")
 	db.Admin.MustExec("INSERT INTO orders (writer) VALUES ('old')")
 	c.ok("alter", "orders", "--max-value", "none", "--yes")
 	c.ok("advance", "orders", "--past", "orders.id", "--yes")
 	require.Equal(t, []int64{1_000_005_001}, c.next("orders", 1))
-	require.Equal(t, tables, column[string](t, db, "SHOW TABLES"))
-
-	c.ok("migrate")
 	require.Equal(t, "overlapping", c.adoption("--status").Stage)
 	require.Equal(t, "finished", c.finish().Stage)
 	c.ok("adopt", "users", "--finish", "--yes", "--watch", "0")

@@ -34,7 +34,7 @@ type ImportReport struct {
 
 // DryRunImport returns what [Import] would do in a database, which may lack the tables.
 func DryRunImport(ctx context.Context, db *sqlstore.Store, source *Source) (ImportReport, error) {
-	existing, err := Existing(ctx, db)
+	existing, err := existingRecords(ctx, db)
 	if err != nil {
 		return ImportReport{}, err
 	}
@@ -208,8 +208,8 @@ func Import(ctx context.Context, db *sqlstore.Store, source *Source) (ImportRepo
 	return report, err
 }
 
-// Existing returns all sequences, of which a MySQL database without the tables has none.
-func Existing(ctx context.Context, db *sqlstore.Store) ([]sequence.Record, error) {
+// existingRecords returns all sequences, of which a MySQL database without the tables has none.
+func existingRecords(ctx context.Context, db *sqlstore.Store) ([]sequence.Record, error) {
 	records, err := db.Records(ctx)
 	if mysqlerr.Is(err, mysqlerr.UnknownTable) {
 		return nil, nil

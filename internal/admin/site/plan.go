@@ -85,12 +85,12 @@ func (a *addition) readNew(ctx context.Context, wanted *Grant) (err error) {
 // refuseUsed fails if the new database may have handed out an ID that is not its own.
 // Once it has been granted a range, sequences inside that are its own.
 func (a *addition) refuseUsed(ctx context.Context, granted bool) error {
-	records, err := a.new.Records(ctx)
+	rows, err := a.new.mysql.RowsBeforeMigrating(ctx)
 	if err != nil {
-		return unlessMissing(err)
+		return err
 	}
-	for _, r := range records {
-		if !granted || !a.grant.Site().Allows(r.Row) {
+	for _, r := range rows {
+		if !granted || !a.grant.Site().Allows(r) {
 			return fmt.Errorf("it has been used, for the sequence %q: give --to an empty database", r.Name)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/idalloc/idalloc/internal/admin/movein"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
@@ -101,15 +100,12 @@ func (d database) rowsAfter(ctx context.Context, options Options) (rows []sequen
 	case options.Table == "id_alloc":
 		return nil, false, errors.New("idalloc needs the name id_alloc for itself: run RENAME TABLE id_alloc TO leaf_alloc, point Leaf at that, and leave out --leaf-table")
 	}
-	ours, err := movein.Existing(ctx, d.Store)
+	ours, err := d.RowsBeforeMigrating(ctx)
 	switch {
 	case err != nil:
 		return nil, false, err
 	case kind == mysqldb.View:
-		for _, record := range ours {
-			rows = append(rows, record.Row)
-		}
-		return rows, true, nil
+		return ours, true, nil
 	case len(ours) > 0:
 		return nil, false, fmt.Errorf("%s is to become id_alloc, which has sequences already, such as %q: "+
 			"stop their users, note where they stand with `idalloc list`, drop them, and create them again afterwards", options.Table, ours[0].Name)
