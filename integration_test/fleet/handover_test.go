@@ -17,7 +17,7 @@ import (
 type switchover struct {
 	*fleet
 	second, today release
-	servers      []*rig.Server
+	servers       []*rig.Server
 	// last is the last number of the sequence "quiet", which only the test draws from.
 	last int64
 }
