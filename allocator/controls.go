@@ -5,15 +5,10 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/engine/health"
-	"github.com/idalloc/idalloc/internal/engine/settings"
 )
 
 // controls implements [settings.Controls].
 type controls struct{ *Allocator }
-
-func init() {
-	settings.ControlsOf = func(ids any) settings.Controls { return controls{ids.(*Allocator)} }
-}
 
 func (c controls) DatabaseUp() bool { return c.downCause() == nil }
 

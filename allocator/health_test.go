@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 	"github.com/idalloc/idalloc/snowflake"
@@ -38,7 +39,7 @@ func TestALogHandlerHoldsUpNoID(t *testing.T) {
 					ids.Stats()
 				}
 			})
-			ids, err := allocator.OpenStore(t.Context(), w, allocator.WithLogger(slog.New(slog.NewTextHandler(out, nil))))
+			ids, err := allocator.OpenConfig(t.Context(), nil, settings.WithStore(w), allocator.WithLogger(slog.New(slog.NewTextHandler(out, nil))))
 			require.NoError(t, err)
 			defer ids.Close()
 			opened.Store(ids)

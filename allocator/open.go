@@ -37,31 +37,16 @@ func Open(ctx context.Context, dsn string, options ...Option) (*Allocator, error
 // OpenConfig is [Open] for what a DSN cannot say: a TLS configuration, a dialer,
 // or a password that [mysql.BeforeConnect] supplies. Start from [mysql.NewConfig].
 func OpenConfig(ctx context.Context, config *mysql.Config, options ...Option) (*Allocator, error) {
-	if config == nil {
-		return nil, errors.New("the config is nil: start from mysql.NewConfig()")
-	}
 	settings, err := applyOptions(options)
-	if err != nil {
-		return nil, err
-	}
-	if settings.Migrate {
-		if _, err := mysqlstore.Migrate(ctx, config); err != nil {
-			return nil, err
-		}
-	}
-	db, err := mysqlstore.Open(config, mysqlstore.Options{Timeout: settings.Timeout})
-	if err != nil {
-		return nil, err
-	}
-	return OpenStore(ctx, db, options...)
-}
-
-// OpenStore is how the packages below this one open an allocator, which then
-// owns the store. Other modules cannot make a store.
-func OpenStore(ctx context.Context, db store.Store, options ...Option) (*Allocator, error) {
-	settings, err := applyOptions(options)
-	if err != nil {
+	db := settings.Store
+	switch {
+	case err != nil && db != nil:
 		return nil, errors.Join(err, db.Close())
+	case err == nil && db == nil:
+		db, err = openMySQL(ctx, config, settings)
+	}
+	if err != nil {
+		return nil, err
 	}
 	a := newAllocator(db, settings)
 	if err := a.start(ctx); err != nil {
@@ -73,6 +58,18 @@ func OpenStore(ctx context.Context, db store.Store, options ...Option) (*Allocat
 	return a, nil
 }
 
+func openMySQL(ctx context.Context, config *mysql.Config, settings settings.Settings) (store.Store, error) {
+	if config == nil {
+		return nil, errors.New("the config is nil: start from mysql.NewConfig()")
+	}
+	if settings.Migrate {
+		if _, err := mysqlstore.Migrate(ctx, config); err != nil {
+			return nil, err
+		}
+	}
+	return mysqlstore.Open(config, mysqlstore.Options{Timeout: settings.Timeout})
+}
+
 func newAllocator(db store.Store, settings settings.Settings) *Allocator {
 	a := &Allocator{
 		settings: settings, logQueue: asynclog.New(settings.Logger), health: health.NewMonitor(time.Now()),
@@ -82,6 +79,9 @@ func newAllocator(db store.Store, settings settings.Settings) *Allocator {
 	a.lifetime, a.end = context.WithCancel(context.Background())
 	a.db = guard.New(db, guard.Config{Timeout: settings.Timeout, Health: a.health, Report: a.report, Fenced: a.fenced})
 	a.leaseWanted.Store(!settings.NoLease)
+	if settings.Controls != nil {
+		*settings.Controls = controls{a}
+	}
 	return a
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
@@ -18,7 +19,7 @@ import (
 func TestASeriesAllocatesOnlyItsStringAndSavesNothing(t *testing.T) {
 	db, dir := memstore.New(0), t.TempDir()
 	db.PutSeries(series.Definition{Name: "So", Format: "SO-{yyyy}-{n:6}", Zone: "UTC", Step: 100_000, FailoverGap: 100_000})
-	ids, err := allocator.OpenStore(t.Context(), db, allocator.WithStateDir(dir))
+	ids, err := allocator.OpenConfig(t.Context(), nil, settings.WithStore(db), allocator.WithStateDir(dir))
 	require.NoError(t, err)
 	defer ids.Close()
 	so, err := ids.Series(t.Context(), "sO")
@@ -37,7 +38,7 @@ func TestASeriesAllocatesOnlyItsStringAndSavesNothing(t *testing.T) {
 }
 
 func TestAStoreWithoutSeriesSaysSo(t *testing.T) {
-	ids, err := allocator.OpenStore(t.Context(), struct{ store.Store }{memstore.New(0)})
+	ids, err := allocator.OpenConfig(t.Context(), nil, settings.WithStore(struct{ store.Store }{memstore.New(0)}))
 	require.NoError(t, err)
 	defer ids.Close()
 	_, err = ids.Series(t.Context(), "so")

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
@@ -115,7 +116,7 @@ func (w *world) define(name string, edit func(*sequence.Row)) {
 func stepOf(n int64) func(*sequence.Row) { return func(r *sequence.Row) { r.Step, r.MaxStep = n, n } }
 
 func (w *world) tryOpen(options ...allocator.Option) (*allocator.Allocator, error) {
-	ids, err := allocator.OpenStore(w.t.Context(), w, append(options, allocator.WithLogger(slog.New(slog.NewTextHandler(w, nil))))...)
+	ids, err := allocator.OpenConfig(w.t.Context(), nil, append(options, settings.WithStore(w), allocator.WithLogger(slog.New(slog.NewTextHandler(w, nil))))...)
 	if err == nil {
 		w.t.Cleanup(func() { require.NoError(w.t, ids.Close()) })
 	}

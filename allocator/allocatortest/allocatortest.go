@@ -47,14 +47,13 @@ func New(t testing.TB, names ...string) *Allocator {
 	a := &Allocator{t: t, db: memstore.New(0)}
 	a.db.Edit(func(state *memstore.State) { state.ClockSkew = max(0, time.Until(earliestClock)) })
 	var err error
-	a.Allocator, err = allocator.OpenStore(context.Background(), a.db,
+	a.Allocator, err = allocator.OpenConfig(context.Background(), nil, settings.WithStore(a.db), settings.WithControls(&a.controls),
 		allocator.WithLogger(slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))),
 		// A test that is paused in a debugger is no outage.
 		allocator.WithTimeout(time.Hour),
 		// Without reserving ahead, the same calls always give the same numbers.
 		func(s *settings.Settings) { s.SingleBuffer = true })
 	a.must(err)
-	a.controls = settings.ControlsOf(a.Allocator)
 	t.Cleanup(func() { a.must(a.Close()) })
 	for _, name := range names {
 		a.Create(name, Definition{})

@@ -56,6 +56,6 @@ func Open(ctx context.Context, config Config, options ...allocator.Option) (*all
 	if err := db.Agree(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	defaults := func(s *settings.Settings) { s.Timeout, s.Relabel = chosen.Timeout, viaCentralServer }
-	return allocator.OpenStore(ctx, db, append([]allocator.Option{defaults}, options...)...)
+	defaults := func(s *settings.Settings) { s.Store, s.Timeout, s.Relabel = db, chosen.Timeout, viaCentralServer }
+	return allocator.OpenConfig(ctx, nil, append([]allocator.Option{defaults}, options...)...)
 }

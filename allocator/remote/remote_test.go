@@ -54,10 +54,9 @@ type client struct {
 
 func tryOpen(t testing.TB, config remote.Config, options ...allocator.Option) (c client, err error) {
 	defaults := func(s *settings.Settings) {
-		s.Logger, s.Timeout = servertest.Quiet, servertest.Patience
+		s.Controls, s.Logger, s.Timeout = &c.Controls, servertest.Quiet, servertest.Patience
 	}
 	if c.Allocator, err = remote.Open(t.Context(), config, append([]allocator.Option{defaults}, options...)...); err == nil {
-		c.Controls = settings.ControlsOf(c.Allocator)
 		t.Cleanup(func() { require.NoError(t, c.Close()) })
 	}
 	return c, err

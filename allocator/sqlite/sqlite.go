@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/store/sqlitestore"
 )
 
@@ -20,5 +21,5 @@ func Open(ctx context.Context, path string, options ...allocator.Option) (*alloc
 	if err != nil {
 		return nil, err
 	}
-	return allocator.OpenStore(ctx, db, append([]allocator.Option{allocator.WithTimeout(sqlitestore.Timeout)}, options...)...)
+	return allocator.OpenConfig(ctx, nil, append([]allocator.Option{settings.WithStore(db), allocator.WithTimeout(sqlitestore.Timeout)}, options...)...)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/prom"
 	"github.com/idalloc/idalloc/internal/admin/connect"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
@@ -81,7 +82,9 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 		return fmt.Errorf("%w: choose another address with --listen", err)
 	}
 	defer listener.Close()
-	if config.IDs, err = target.Allocator(cmd.Context(), allocator.WithStateDir(f.stateDir), allocator.WithLogger(config.Logger)); err != nil {
+	config.IDs, err = target.Allocator(cmd.Context(),
+		allocator.WithStateDir(f.stateDir), allocator.WithLogger(config.Logger), settings.WithControls(&config.Controls))
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, config.IDs.Close()) }()

@@ -13,12 +13,13 @@ import (
 // requireDiscard checks that a service gives up its segment at the heartbeat after a change.
 func requireDiscard(t *testing.T, c cli, name string, change func()) {
 	t.Helper()
-	service := c.allocator()
+	var controls settings.Controls
+	service := c.allocator(settings.WithControls(&controls))
 	empty := func() bool { return service.Stats().Sequences[0].Buffered == 0 }
 	first := drawUpTo(t, service, name, 1)[0]
 	require.False(t, empty())
 	change()
-	require.NoError(t, settings.ControlsOf(service).Heartbeat(t.Context()))
+	require.NoError(t, controls.Heartbeat(t.Context()))
 	require.Eventually(t, empty, 30*time.Second, time.Millisecond)
 	require.Greater(t, drawUpTo(t, service, name, 1)[0], first+1)
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/prom"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
@@ -89,7 +90,7 @@ func newService(t *testing.T) *service {
 }
 
 func (s *service) start() {
-	ids, err := allocator.OpenStore(s.t.Context(), s.db, allocator.WithLogger(slog.New(slog.DiscardHandler)))
+	ids, err := allocator.OpenConfig(s.t.Context(), nil, settings.WithStore(s.db), allocator.WithLogger(slog.New(slog.DiscardHandler)))
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { require.NoError(s.t, ids.Close()) })
 	s.orders, err = ids.Sequence(s.t.Context(), "orders")

@@ -72,7 +72,8 @@ func requireOneEvaluationForEachStatement(t *testing.T, db *rig.Database) {
 	db.Admin.MustExec("INSERT INTO id_alloc (biz_tag) SELECT CONCAT('tenant/', worker) FROM id_worker WHERE worker <= 1000")
 	var before, after uint64
 	require.NoError(t, db.Admin.Get(&before, "SELECT UUID_SHORT()"))
-	ids, err := allocator.Open(t.Context(), db.DSN, allocator.WithTimeout(time.Minute), allocator.WithLogger(slog.New(slog.DiscardHandler)))
+	var controls settings.Controls
+	ids, err := allocator.Open(t.Context(), db.DSN, allocator.WithTimeout(time.Minute), allocator.WithLogger(slog.New(slog.DiscardHandler)), settings.WithControls(&controls))
 	require.NoError(t, err)
 	defer ids.Close()
 	_, err = ids.Preload(t.Context(), "tenant/")
@@ -81,7 +82,7 @@ func requireOneEvaluationForEachStatement(t *testing.T, db *rig.Database) {
 	for i := range names {
 		names[i] = fmt.Sprint("tenant/", i+1)
 	}
-	require.NoError(t, settings.ControlsOf(ids).Refresh(t.Context(), names...))
+	require.NoError(t, controls.Refresh(t.Context(), names...))
 	require.NoError(t, db.Admin.Get(&after, "SELECT UUID_SHORT()"))
 	require.Less(t, after-before, uint64(30))
 }

@@ -28,11 +28,10 @@ func startProcess(t testing.TB, dsn string, now time.Time) *process {
 	var err error
 	// A slow machine is no outage.
 	p.Allocator, err = allocator.Open(t.Context(), dsn, allocator.WithTimeout(time.Minute), allocator.WithLogger(slog.New(slog.DiscardHandler)),
-		func(s *settings.Settings) {
+		settings.WithControls(&p.controls), func(s *settings.Settings) {
 			s.SeriesClock = func() time.Time { return time.Unix(p.clock.Load(), 0) }
 		})
 	require.NoError(t, err)
-	p.controls = settings.ControlsOf(p.Allocator)
 	t.Cleanup(func() { require.NoError(t, p.Close()) })
 	return p
 }

@@ -25,10 +25,11 @@ const prefix = "tenant/"
 
 // A fleet is an allocator on a table of many tenants' sequences.
 type fleet struct {
-	server *rig.Server
-	db     *rig.Database
-	names  []string
-	ids    *allocator.Allocator
+	server   *rig.Server
+	db       *rig.Database
+	names    []string
+	ids      *allocator.Allocator
+	controls settings.Controls
 }
 
 func newFleet(t testing.TB, server *rig.Server, tenants int) *fleet {
@@ -48,7 +49,7 @@ func newFleet(t testing.TB, server *rig.Server, tenants int) *fleet {
 
 func (f *fleet) open(t testing.TB, dsn string, options ...allocator.Option) {
 	t.Helper()
-	ids, err := allocator.Open(t.Context(), dsn, append(options,
+	ids, err := allocator.Open(t.Context(), dsn, append(options, settings.WithControls(&f.controls),
 		allocator.WithLogger(slog.New(slog.DiscardHandler)),
 		allocator.WithTimeout(time.Minute), // a loaded machine is no outage
 	)...)
@@ -100,7 +101,7 @@ func (f *fleet) fillSecondBuffers(t testing.TB) {
 
 func (f *fleet) heartbeat(t testing.TB) {
 	t.Helper()
-	require.NoError(t, settings.ControlsOf(f.ids).Heartbeat(t.Context()))
+	require.NoError(t, f.controls.Heartbeat(t.Context()))
 }
 
 // statements returns how many reads and writes the server ran during work.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/prom"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/server/central"
 	"github.com/idalloc/idalloc/internal/server/service"
 	"github.com/idalloc/idalloc/internal/store"
@@ -23,7 +24,8 @@ import (
 // Config says what a server publishes, and to whom. The caller closes IDs and
 // Store.
 type Config struct {
-	IDs *allocator.Allocator
+	IDs      *allocator.Allocator
+	Controls settings.Controls // of IDs
 	// Store is a second way to the allocator's database, for remote allocators
 	// and ranges. Reader reads from it for the status page and the metrics.
 	Store  store.Store
@@ -67,7 +69,7 @@ func New(config Config) (*Server, error) {
 		vesta: vesta, zone: cmp.Or(config.Zone, time.Local), log: cmp.Or(config.Logger, slog.Default()),
 		mux: http.NewServeMux(), failures: newFailureCounter(),
 	}
-	s.service = service.New(service.Config{IDs: config.IDs, Store: config.Store, Reader: config.Reader, Logger: s.log})
+	s.service = service.New(service.Config{IDs: config.IDs, Controls: config.Controls, Store: config.Store, Reader: config.Reader, Logger: s.log})
 	for _, route := range s.routes(config.Metrics) {
 		s.mux.Handle(route.pattern(), s.handler(route))
 	}

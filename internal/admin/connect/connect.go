@@ -14,6 +14,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/internal/store/sqlitestore"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
@@ -96,5 +97,5 @@ func (t Target) Allocator(ctx context.Context, options ...allocator.Option) (*al
 	if err != nil {
 		return nil, err
 	}
-	return allocator.OpenStore(ctx, db, append([]allocator.Option{allocator.WithTimeout(sqlitestore.Timeout)}, options...)...)
+	return allocator.OpenConfig(ctx, nil, append([]allocator.Option{settings.WithStore(db), allocator.WithTimeout(sqlitestore.Timeout)}, options...)...)
 }

@@ -27,6 +27,7 @@ type Process struct {
 
 	pool      *sql.DB
 	allocator *allocator.Allocator
+	controls  settings.Controls
 	store     *watchedStore
 	// calls goes up as each call of the store begins, and returns as it ends.
 	calls, returns atomic.Int64
@@ -60,18 +61,19 @@ func (p *Process) Allocator(ctx context.Context, options ...allocator.Option) (_
 			return nil, err
 		}
 	}
-	p.allocator, err = allocator.OpenStore(ctx, p.store, append(options, allocator.WithLogger(slog.New(slog.DiscardHandler)))...)
+	p.allocator, err = allocator.OpenConfig(ctx, nil, append(options,
+		settings.WithStore(p.store), settings.WithControls(&p.controls), allocator.WithLogger(slog.New(slog.DiscardHandler)))...)
 	return p.allocator, err
 }
 
 // Heartbeat has the allocator do now what it does about once a minute.
 func (p *Process) Heartbeat(ctx context.Context) error {
-	return settings.ControlsOf(p.allocator).Heartbeat(ctx)
+	return p.controls.Heartbeat(ctx)
 }
 
 // Check has the allocator check the database now, as it does every five minutes.
 func (p *Process) Check(ctx context.Context) error {
-	return settings.ControlsOf(p.allocator).Refresh(ctx)
+	return p.controls.Refresh(ctx)
 }
 
 // Close stops the process.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/engine/lease"
+	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -20,6 +21,10 @@ type Settings struct {
 	DeferredConnect bool
 	ForcedFallback  bool
 
+	// Store, if set, stands in for a connection to MySQL.
+	Store store.Store
+	// Controls, if set, receives the allocator's.
+	Controls *Controls
 	// SingleBuffer reserves only once the buffer is empty.
 	SingleBuffer bool
 	// Exactly, if positive, makes each sequence reserve this many numbers in
@@ -35,9 +40,12 @@ type Settings struct {
 	SeriesClock func() time.Time
 }
 
-// ControlsOf returns the controls of an *allocator.Allocator. That package sets
-// it, and imports this one, so the parameter cannot have its type.
-var ControlsOf func(ids any) Controls
+// WithStore returns an option with which allocator.OpenConfig needs no config. The
+// allocator then owns db.
+func WithStore(db store.Store) func(*Settings) { return func(s *Settings) { s.Store = db } }
+
+// WithControls returns an option that sets *into to the allocator's controls as it opens.
+func WithControls(into *Controls) func(*Settings) { return func(s *Settings) { s.Controls = into } }
 
 // Controls make happen at once what otherwise takes a fault or a minute.
 type Controls interface {

@@ -50,14 +50,13 @@ type Handler struct {
 // Open returns a server whose IDs the caller closes. They come from db, and so do
 // remote allocators' unless config has a Store.
 func Open(db store.Store, config server.Config) (h Handler, err error) {
-	h.IDs, err = allocator.OpenStore(context.Background(), db, func(s *settings.Settings) {
-		s.Logger, s.Timeout = Quiet, Patience
+	h.IDs, err = allocator.OpenConfig(context.Background(), nil, func(s *settings.Settings) {
+		s.Store, s.Controls, s.Logger, s.Timeout = db, &h.Controls, Quiet, Patience
 	})
 	if err != nil {
 		return h, err
 	}
-	h.Controls = settings.ControlsOf(h.IDs)
-	config.IDs, config.Store, config.Logger = h.IDs, cmp.Or(config.Store, db), Quiet
+	config.IDs, config.Controls, config.Store, config.Logger = h.IDs, h.Controls, cmp.Or(config.Store, db), Quiet
 	if config.Reader, _ = config.Store.(service.RowReader); config.Reader == nil {
 		config.Reader = Memory() // a store that a test has wrapped shows no rows
 	}

@@ -83,9 +83,10 @@ func (s *slowStore) Advance(ctx context.Context, advance sequence.Advance) (int6
 
 type world struct {
 	*service.Service
-	t   *testing.T
-	db  *slowStore
-	ids *allocator.Allocator
+	t        *testing.T
+	db       *slowStore
+	ids      *allocator.Allocator
+	controls settings.Controls
 }
 
 // inWorld runs test on fake time, with a service that has the sequence orders.
@@ -93,10 +94,11 @@ func inWorld(t *testing.T, test func(*testing.T, world)) {
 	faketime.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))) // past the layouts' epoch
 		quiet, db := slog.New(slog.DiscardHandler), &slowStore{Store: memstore.New(1)}
-		ids, err := allocator.OpenStore(t.Context(), db, allocator.WithLogger(quiet))
+		var controls settings.Controls
+		ids, err := allocator.OpenConfig(t.Context(), nil, settings.WithStore(db), settings.WithControls(&controls), allocator.WithLogger(quiet))
 		require.NoError(t, err)
 		t.Cleanup(func() { require.NoError(t, ids.Close()) })
-		w := world{service.New(service.Config{IDs: ids, Store: db, Reader: db, Logger: quiet}), t, db, ids}
+		w := world{service.New(service.Config{IDs: ids, Controls: controls, Store: db, Reader: db, Logger: quiet}), t, db, ids, controls}
 		w.put("orders")
 		test(t, w)
 	})
@@ -118,9 +120,8 @@ var errCut = errors.New("the cable is cut")
 // loseDatabase starts an outage, with empty buffers.
 func (w world) loseDatabase() {
 	w.db.Edit(func(state *memstore.State) { state.Failure = errCut })
-	controls := settings.ControlsOf(w.ids)
-	controls.MarkDown(errCut)
-	controls.DropBuffers()
+	w.controls.MarkDown(errCut)
+	w.controls.DropBuffers()
 }
 
 func (w world) batch(ctx context.Context, name string, count int64) (ids []int64, err error) {

@@ -18,7 +18,8 @@ import (
 
 // Config is what a service works with. The caller closes IDs and Store.
 type Config struct {
-	IDs *allocator.Allocator
+	IDs      *allocator.Allocator
+	Controls settings.Controls // of IDs
 	// Store is a second pool on the allocator's database, so that what the
 	// service asks there takes no connection from the allocator.
 	Store store.Store
@@ -46,7 +47,7 @@ type Service struct {
 // New returns a service that opens each sequence when it is first asked for.
 func New(config Config) *Service {
 	s := &Service{
-		ids: config.IDs, controls: settings.ControlsOf(config.IDs), db: config.Store, reader: config.Reader, log: config.Logger,
+		ids: config.IDs, controls: config.Controls, db: config.Store, reader: config.Reader, log: config.Logger,
 		catalog: newCatalog(config.IDs), batches: newBatchLimits(),
 	}
 	s.snapshot.Store(&snapshot{err: errNotChecked})

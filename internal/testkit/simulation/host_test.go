@@ -99,7 +99,7 @@ func (h *host) start() *process {
 			w.record("%s starts", p.name)
 		})
 		var err error
-		if p.ids, err = allocator.OpenStore(context.Background(), &connection{process: p}, options...); err != nil {
+		if p.ids, err = allocator.OpenConfig(context.Background(), nil, append(options, settings.WithStore(&connection{process: p}))...); err != nil {
 			w.locked(func() { w.violate(fmt.Errorf("%s cannot open: %w", p.name, err)) })
 			return
 		}
