@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/connect"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // validName is oneName for commands that check the name before they connect.
@@ -21,7 +21,7 @@ func validName(cmd *cobra.Command, args []string) error {
 	return sequence.ValidateName(args[0])
 }
 
-func onTarget(target connect.Target, work func(*sqlstore.Store) error) error {
+func onTarget(target connect.Target, work func(*admindb.DB) error) error {
 	db, err := target.Store()
 	if err != nil {
 		return err
@@ -30,7 +30,7 @@ func onTarget(target connect.Target, work func(*sqlstore.Store) error) error {
 }
 
 // withTables is withStore for commands that add sequences: it creates the tables if they are missing.
-func withTables(cmd *cobra.Command, work func(*sqlstore.Store) error) error {
+func withTables(cmd *cobra.Command, work func(*admindb.DB) error) error {
 	target, err := targetOf(cmd)
 	if err == nil {
 		err = migrateIfNeeded(cmd, target)

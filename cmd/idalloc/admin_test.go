@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/store/sqlitestore"
 )
 
@@ -200,7 +201,7 @@ func TestStepsThatNobodyChoseFitASmallRange(t *testing.T) {
 func TestColumnsInTheSameSQLiteFile(t *testing.T) {
 	path := useSQLite(t)
 	succeed(t, "create s")
-	db, err := sqlitestore.Open(path)
+	db, err := admindb.Of(sqlitestore.Open(path))
 	require.NoError(t, err)
 	defer db.Close()
 	db.DB().MustExec("CREATE TABLE t_1 (id INTEGER); CREATE TABLE t_2 (id INTEGER); INSERT INTO t_1 VALUES (500); INSERT INTO t_2 VALUES (100)")

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/adopt"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 type adoptFlags struct {
@@ -83,7 +83,7 @@ func (f *adoptFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		return usagef("adopt works on MySQL: give the table's database with --dsn or --table-dsn")
 	}
-	return f.tables.onTarget(cmd, target, func(db *sqlstore.Store, servers *columns.Servers) error {
+	return f.tables.onTarget(cmd, target, func(db *admindb.DB, servers *columns.Servers) error {
 		job := &adopt.Job{
 			DB: db, Servers: servers, Room: f.room.value, Watch: f.watch, DryRun: f.dryRun,
 			Confirm: f.confirm(cmd), Migrate: func() error { return migrateIfNeeded(cmd, target) },

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newAdvanceCommand() *cobra.Command {
@@ -25,7 +25,7 @@ func newAdvanceCommand() *cobra.Command {
 			if err := past.refuseServersAlone(); err != nil {
 				return err
 			}
-			return past.withServers(cmd, func(db *sqlstore.Store, servers *columns.Servers) (err error) {
+			return past.withServers(cmd, func(db *admindb.DB, servers *columns.Servers) (err error) {
 				if move.Past, err = past.find(cmd, servers); err != nil {
 					return err
 				}

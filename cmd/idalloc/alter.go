@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newAlterCommand() *cobra.Command {
@@ -36,7 +36,7 @@ func newAlterCommand() *cobra.Command {
 					return err
 				}
 			}
-			return tables.withServers(cmd, func(db *sqlstore.Store, servers *columns.Servers) (err error) {
+			return tables.withServers(cmd, func(db *admindb.DB, servers *columns.Servers) (err error) {
 				if change.Columns, err = tables.find(cmd, servers); err == nil && change.Columns == nil && rereading {
 					change.Columns, err = servers.RereadAll(cmd.Context(), args[0])
 				}

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newCreateCommand() *cobra.Command {
@@ -35,7 +35,7 @@ func newCreateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return tables.onTarget(cmd, target, func(db *sqlstore.Store, servers *columns.Servers) (err error) {
+			return tables.onTarget(cmd, target, func(db *admindb.DB, servers *columns.Servers) (err error) {
 				if change.Columns, err = tables.find(cmd, servers); err != nil {
 					return err
 				}
@@ -57,7 +57,7 @@ func newCreateCommand() *cobra.Command {
 }
 
 // printChanged prints the notes and, with --json, the sequence as it now is.
-func printChanged(cmd *cobra.Command, db *sqlstore.Store, name string, notes []string) error {
+func printChanged(cmd *cobra.Command, db *admindb.DB, name string, notes []string) error {
 	printNotes(cmd, notes)
 	if !wantsJSON(cmd) {
 		return nil

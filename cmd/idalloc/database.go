@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/connect"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 const dsnVariable = "IDALLOC_DSN"
@@ -80,12 +80,12 @@ func measuredServer(cmd *cobra.Command) (*mysql.Config, error) {
 }
 
 // withStore runs work on the store that the flags name.
-func withStore(cmd *cobra.Command, work func(*sqlstore.Store) error) error {
+func withStore(cmd *cobra.Command, work func(*admindb.DB) error) error {
 	target, err := targetOf(cmd)
 	if err != nil {
 		return err
 	}
-	return onTarget(target, func(db *sqlstore.Store) error {
+	return onTarget(target, func(db *admindb.DB) error {
 		if err := db.RequireSchema(cmd.Context()); err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func withStore(cmd *cobra.Command, work func(*sqlstore.Store) error) error {
 // takes no more rights than using them, and older ones that are in use, whose upgrade is an admin's choice.
 func migrateIfNeeded(cmd *cobra.Command, target connect.Target) error {
 	var inUse bool
-	err := onTarget(target, func(db *sqlstore.Store) (err error) {
+	err := onTarget(target, func(db *admindb.DB) (err error) {
 		// In this order, tables that another process is making just now do not look like older ones in use.
 		inUse = db.InUse(cmd.Context())
 		_, err = db.Check(cmd.Context())

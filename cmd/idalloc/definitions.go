@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/definitions"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newExportCommand() *cobra.Command {
@@ -19,7 +19,7 @@ func newExportCommand() *cobra.Command {
 		Example: "  idalloc export > ids.yaml",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withStore(cmd, func(db *sqlstore.Store) error {
+			return withStore(cmd, func(db *admindb.DB) error {
 				file, err := definitions.Export(cmd.Context(), db)
 				switch {
 				case err != nil:
@@ -65,12 +65,12 @@ func apply(cmd *cobra.Command, path string, check bool) error {
 	}
 	var plan *admin.Plan
 	if check {
-		err = withStore(cmd, func(db *sqlstore.Store) (err error) {
+		err = withStore(cmd, func(db *admindb.DB) (err error) {
 			plan, err = admin.PlanApply(cmd.Context(), db, wanted)
 			return err
 		})
 	} else {
-		err = withTables(cmd, func(db *sqlstore.Store) (err error) {
+		err = withTables(cmd, func(db *admindb.DB) (err error) {
 			plan, err = admin.Apply(cmd.Context(), db, wanted, confirmation(cmd))
 			return err
 		})

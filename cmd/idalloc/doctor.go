@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/admin/doctor"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newDoctorCommand() *cobra.Command {
@@ -31,7 +31,7 @@ func newDoctorCommand() *cobra.Command {
 			if len(args) > 0 {
 				name = args[0]
 			}
-			return tables.withServers(cmd, func(db *sqlstore.Store, servers *columns.Servers) error {
+			return tables.withServers(cmd, func(db *admindb.DB, servers *columns.Servers) error {
 				findings, err := examine(cmd, db, name, nodes)
 				if err != nil {
 					return err

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 )
 
 func newDropCommand() *cobra.Command {
@@ -17,7 +17,7 @@ func newDropCommand() *cobra.Command {
 		Example: "  idalloc drop scratch --yes",
 		Args:    validName,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withStore(cmd, func(db *sqlstore.Store) error {
+			return withStore(cmd, func(db *admindb.DB) error {
 				last, err := admin.Drop(cmd.Context(), db, args[0], confirmation(cmd))
 				if err != nil {
 					return err

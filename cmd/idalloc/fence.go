@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 )
 
 func newFenceCommand() *cobra.Command {
@@ -34,7 +34,7 @@ func newFenceCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, names []string) error {
 			request.Only = names
-			return withStore(cmd, func(db *sqlstore.Store) error { return fence(cmd, db, request, dryRun) })
+			return withStore(cmd, func(db *admindb.DB) error { return fence(cmd, db, request, dryRun) })
 		},
 	}
 	cmd.Flags().Var(skipFlag{&request}, "skip", "skip at least N IDs in place of the failover_gap: in each sequence, or with NAME=N in that one; may be repeated")
@@ -64,7 +64,7 @@ func (f skipFlag) Set(text string) error {
 	return nil
 }
 
-func fence(cmd *cobra.Command, db *sqlstore.Store, request admin.FenceRequest, dryRun bool) error {
+func fence(cmd *cobra.Command, db *admindb.DB, request admin.FenceRequest, dryRun bool) error {
 	plan, err := admin.PlanFence(cmd.Context(), db, request)
 	if err != nil {
 		return err

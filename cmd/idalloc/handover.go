@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/handover"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newHandoverCommand() *cobra.Command {
@@ -39,8 +39,8 @@ func newHandoverCommand() *cobra.Command {
 			case timeout <= 0:
 				return usagef("--timeout must be above 0, such as 30s")
 			}
-			return onTarget(old, func(primary *sqlstore.Store) error {
-				return onTarget(successor, func(replica *sqlstore.Store) error { return handOver(cmd, primary, replica, timeout) })
+			return onTarget(old, func(primary *admindb.DB) error {
+				return onTarget(successor, func(replica *admindb.DB) error { return handOver(cmd, primary, replica, timeout) })
 			})
 		},
 	}
@@ -49,7 +49,7 @@ func newHandoverCommand() *cobra.Command {
 	return cmd
 }
 
-func handOver(cmd *cobra.Command, primary, replica *sqlstore.Store, timeout time.Duration) error {
+func handOver(cmd *cobra.Command, primary, replica *admindb.DB, timeout time.Duration) error {
 	result, err := handover.Run(cmd.Context(), primary, replica, timeout)
 	switch {
 	case err != nil:

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/connect"
 	"github.com/idalloc/idalloc/internal/admin/movein"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 type importFlags struct {
@@ -78,7 +78,7 @@ func (f *importFlags) run(cmd *cobra.Command, args []string) error {
 			_, err := movein.PlanImport(source, store.Site{}, nil)
 			return err
 		}
-		err = withTablesAfter(cmd, target, rehearse, func(db *sqlstore.Store) (err error) {
+		err = withTablesAfter(cmd, target, rehearse, func(db *admindb.DB) (err error) {
 			report, err = movein.Import(cmd.Context(), db, source)
 			return err
 		})
@@ -105,7 +105,7 @@ func (f *importFlags) read(cmd *cobra.Command, args []string, from connect.Targe
 	if from.MySQL == nil {
 		return nil, usagef("tinyid's table is in MySQL: give that database with --dsn or --from")
 	}
-	err = onTarget(from, func(db *sqlstore.Store) error {
+	err = onTarget(from, func(db *admindb.DB) error {
 		source, err = movein.ReadTinyID(cmd.Context(), db, f.options)
 		return err
 	})
@@ -116,7 +116,7 @@ func planImport(cmd *cobra.Command, target connect.Target, source *movein.Source
 	if _, err := os.Stat(target.SQLitePath); target.MySQL == nil && errors.Is(err, fs.ErrNotExist) {
 		return movein.PlanImport(source, store.Site{}, nil)
 	}
-	err = onTarget(target, func(db *sqlstore.Store) error {
+	err = onTarget(target, func(db *admindb.DB) error {
 		report, err = movein.DryRunImport(cmd.Context(), db, source)
 		return err
 	})

@@ -7,10 +7,10 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newListCommand() *cobra.Command {
@@ -21,7 +21,7 @@ func newListCommand() *cobra.Command {
 		Example: "  idalloc list\n  idalloc list --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withStore(cmd, func(db *sqlstore.Store) error {
+			return withStore(cmd, func(db *admindb.DB) error {
 				records, err := db.Records(cmd.Context())
 				if err != nil {
 					return err

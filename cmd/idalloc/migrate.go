@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 )
 
 func newMigrateCommand() *cobra.Command {
@@ -48,7 +48,7 @@ func printSchema(cmd *cobra.Command) error {
 		}
 		dialect = target.Dialect()
 	}
-	script, err := sqlstore.Script(dialect)
+	script, err := admindb.Script(dialect)
 	if err != nil {
 		return err
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/movein/leaf"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // leafFlags are the flags that go with --from-leaf.
@@ -55,7 +55,7 @@ func migrateFromLeaf(cmd *cobra.Command, flags leafFlags, printOnly bool) error 
 		mode = leaf.Print
 	}
 	var report leaf.Report
-	if err := onTarget(target, func(db *sqlstore.Store) error {
+	if err := onTarget(target, func(db *admindb.DB) error {
 		report, err = leaf.MoveIn(cmd.Context(), db, options, mode)
 		return err
 	}); err != nil {
@@ -76,7 +76,7 @@ func migrateFromLeaf(cmd *cobra.Command, flags leafFlags, printOnly bool) error 
 		fmt.Fprintf(stderr, "id_alloc and its view %s are in order now (sequences: %d).\n", options.Table, report.Sequences)
 	default:
 		fmt.Fprintf(stderr, "Leaf's table is now id_alloc (sequences: %d, fallback: %s), and %s a view of it.\n"+
-			"Once the last Leaf server is gone, run DROP VIEW %s.\n", report.Sequences, options.Fallback, options.Table, sqlstore.Quote(options.Table))
+			"Once the last Leaf server is gone, run DROP VIEW %s.\n", report.Sequences, options.Fallback, options.Table, admindb.Quote(options.Table))
 	}
 	printNotes(cmd, report.Notes)
 	printLeafTags(cmd, report.Tags)

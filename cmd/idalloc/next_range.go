@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/engine/bulk"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // rangeTimeout leaves time for a lock wait, and for a fence of many sequences.
@@ -25,7 +25,7 @@ type numberRange struct {
 }
 
 // printRange reserves the numbers in one piece, and prints the first and the last.
-func (f *nextFlags) printRange(cmd *cobra.Command, db *sqlstore.Store, name string) error {
+func (f *nextFlags) printRange(cmd *cobra.Command, db *admindb.DB, name string) error {
 	// A server that is silent must end in an error, since a script waits for the answer.
 	ctx, cancel := context.WithTimeout(cmd.Context(), rangeTimeout)
 	defer cancel()

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newProcedureCommand() *cobra.Command {
@@ -45,8 +45,8 @@ func createProcedure(cmd *cobra.Command) error {
 	if target.MySQL == nil {
 		return usagef("SQLite has no stored procedures: give a MySQL database with --dsn, or use `idalloc next --range`")
 	}
-	return onTarget(target, func(db *sqlstore.Store) error {
-		created, err := mysqlstore.CreateProcedure(cmd.Context(), db)
+	return onTarget(target, func(db *admindb.DB) error {
+		created, err := mysqlstore.CreateProcedure(cmd.Context(), db.Store)
 		switch {
 		case err != nil:
 			return err

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/idtext"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newSeriesCommand() *cobra.Command {
@@ -55,7 +55,7 @@ func newSeriesCreateCommand() *cobra.Command {
 			if err != nil {
 				return usageError{err}
 			}
-			return withTables(cmd, func(db *sqlstore.Store) error {
+			return withTables(cmd, func(db *admindb.DB) error {
 				notes, err := admin.CreateSeries(cmd.Context(), db, d, start.value, time.Now())
 				if err != nil {
 					return err

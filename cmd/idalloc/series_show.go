@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/sequence/numberformat"
 	"github.com/idalloc/idalloc/internal/sequence/series"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // shownPeriods is how many periods `series show` prints without --json.
@@ -62,7 +62,7 @@ func newSeriesListCommand() *cobra.Command {
 		Example: "  idalloc series list",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withStore(cmd, func(db *sqlstore.Store) error {
+			return withStore(cmd, func(db *admindb.DB) error {
 				all, err := admin.AllSeries(cmd.Context(), db)
 				if err != nil {
 					return err
@@ -102,7 +102,7 @@ func newSeriesShowCommand() *cobra.Command {
 		Example: "  idalloc series show so",
 		Args:    validSeriesName,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withStore(cmd, func(db *sqlstore.Store) error {
+			return withStore(cmd, func(db *admindb.DB) error {
 				d, err := db.Series(cmd.Context(), args[0])
 				if err != nil {
 					return err

@@ -13,11 +13,12 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/prom"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/connect"
 	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/server"
+	"github.com/idalloc/idalloc/internal/server/sqlreader"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -93,7 +94,7 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, second.Close()) }()
-	config.Store, config.Reader = second, second
+	config.Store, config.Reader = second.Store, sqlreader.Reader{Store: second.Store}
 	published, err := server.New(config)
 	if err != nil {
 		return err
@@ -120,9 +121,9 @@ func (f *serveFlags) vesta() (*snowflake.Layout, error) {
 }
 
 // secondStore opens the pool for all that the server asks past its allocator.
-func secondStore(target connect.Target) (*sqlstore.Store, error) {
+func secondStore(target connect.Target) (*admindb.DB, error) {
 	if target.MySQL == nil {
 		return target.Store()
 	}
-	return mysqlstore.Open(target.MySQL, mysqlstore.Options{Timeout: remoteStatementTimeout})
+	return admindb.Of(mysqlstore.Open(target.MySQL, mysqlstore.Options{Timeout: remoteStatementTimeout}))
 }

@@ -10,11 +10,11 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/admin/doctor"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newShowCommand() *cobra.Command {
@@ -24,7 +24,7 @@ func newShowCommand() *cobra.Command {
 		Example: "  idalloc show orders",
 		Args:    validName,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withStore(cmd, func(db *sqlstore.Store) error {
+			return withStore(cmd, func(db *admindb.DB) error {
 				record, err := db.Record(cmd.Context(), args[0])
 				if err != nil {
 					return err

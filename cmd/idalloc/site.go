@@ -8,9 +8,9 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/site"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newSiteCommand() *cobra.Command {
@@ -97,7 +97,7 @@ func newSiteListCommand() *cobra.Command {
 		Example: "  idalloc site list",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withStore(cmd, func(db *sqlstore.Store) error {
+			return withStore(cmd, func(db *admindb.DB) error {
 				shares, err := site.List(cmd.Context(), db)
 				switch {
 				case err != nil:

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/ddl"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func newSQLCommand() *cobra.Command {
@@ -47,7 +47,7 @@ func newSQLCommand() *cobra.Command {
 			if len(script) == 0 {
 				return usagef("there is no statement to run")
 			}
-			run := func(db *sqlstore.Store) error { return runScript(cmd, db, script) }
+			run := func(db *admindb.DB) error { return runScript(cmd, db, script) }
 			if !slices.ContainsFunc(script, func(s ddl.Statement) bool { _, creates := s.(*ddl.Create); return creates }) {
 				return withStore(cmd, run)
 			}
@@ -83,7 +83,7 @@ func readScript(cmd *cobra.Command, args []string, path string) (script []ddl.St
 	return script, err
 }
 
-func runScript(cmd *cobra.Command, db *sqlstore.Store, script []ddl.Statement) error {
+func runScript(cmd *cobra.Command, db *admindb.DB, script []ddl.Statement) error {
 	values, notes, err := admin.RunScript(cmd.Context(), db, script, confirmation(cmd))
 	if err != nil {
 		return err

@@ -8,16 +8,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/admin/connect"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A patternsFlag keeps every value that it is given.
-type patternsFlag []sqlstore.Column
+type patternsFlag []admindb.Column
 
 func (p *patternsFlag) Set(text string) error {
-	pattern, err := sqlstore.ParseColumn(text)
+	pattern, err := admindb.ParseColumn(text)
 	*p = append(*p, pattern)
 	return err
 }
@@ -49,7 +49,7 @@ func (f *tableFlags) refuseServersAlone() error {
 }
 
 // withServers runs work on the store and the servers that the flags name.
-func (f *tableFlags) withServers(cmd *cobra.Command, work func(*sqlstore.Store, *columns.Servers) error) error {
+func (f *tableFlags) withServers(cmd *cobra.Command, work func(*admindb.DB, *columns.Servers) error) error {
 	target, err := targetOf(cmd)
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func (f *tableFlags) withServers(cmd *cobra.Command, work func(*sqlstore.Store, 
 	return f.onTarget(cmd, target, work)
 }
 
-func (f *tableFlags) onTarget(cmd *cobra.Command, target connect.Target, work func(*sqlstore.Store, *columns.Servers) error) error {
+func (f *tableFlags) onTarget(cmd *cobra.Command, target connect.Target, work func(*admindb.DB, *columns.Servers) error) error {
 	others, err := f.servers.targets()
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func (f *tableFlags) onTarget(cmd *cobra.Command, target connect.Target, work fu
 	if slices.ContainsFunc(others, func(other connect.Target) bool { return other.MySQL == nil }) {
 		return usagef("--table-dsn is for MySQL: the tables of a SQLite file are found only if --dsn names it")
 	}
-	return onTarget(target, func(db *sqlstore.Store) (err error) {
+	return onTarget(target, func(db *admindb.DB) (err error) {
 		servers := columns.NewServers(db, target.MySQL)
 		servers.Progress = tableProgress(cmd)
 		defer func() { err = errors.Join(err, servers.Close()) }()

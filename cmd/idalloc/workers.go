@@ -7,8 +7,8 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 type workersReport struct {
@@ -35,7 +35,7 @@ func newWorkersCommand() *cobra.Command {
 		Example: "  idalloc workers",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withStore(cmd, func(db *sqlstore.Store) error {
+			return withStore(cmd, func(db *admindb.DB) error {
 				workers, now, err := db.Workers(cmd.Context())
 				if err != nil {
 					return err

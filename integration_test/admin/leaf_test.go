@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/migrations"
 )
 
@@ -208,7 +208,7 @@ func TestForksOfLeafSeeTheirTableAsItWas(t *testing.T) {
 			},
 		} {
 			t.Run(name, func(t *testing.T) {
-				table := sqlstore.Quote(name)
+				table := admindb.Quote(name)
 				db, c := newDatabase(t, server, fmt.Sprintf("CREATE TABLE %s (%s; INSERT INTO %[1]s VALUES (%[3]s)", table, fork.columns, fork.values))
 				before := rowsOf(t, db.Admin, "SELECT * FROM "+table)
 				c.fails("--leaf-table", "migrate", "--from-leaf")

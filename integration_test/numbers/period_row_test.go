@@ -11,6 +11,7 @@ import (
 
 	"github.com/idalloc/idalloc/integration_test/rig"
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
@@ -28,7 +29,7 @@ func createDaily(t testing.TB, db *rig.Database, zone string) (*sqlstore.Store, 
 	t.Cleanup(func() { require.NoError(t, tables.Close()) })
 	d, err := series.Definition{Name: "so", Format: "SO-{yyyy}{mm}{dd}-{n:6}", Zone: zone}.Complete()
 	require.NoError(t, err)
-	_, err = admin.CreateSeries(t.Context(), tables, d, 0, time.Now())
+	_, err = admin.CreateSeries(t.Context(), &admindb.DB{Store: tables}, d, 0, time.Now())
 	require.NoError(t, err)
 	calendar, err := d.Calendar()
 	require.NoError(t, err)

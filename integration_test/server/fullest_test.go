@@ -14,6 +14,7 @@ import (
 	"github.com/idalloc/idalloc/integration_test/rig"
 	"github.com/idalloc/idalloc/internal/admin/connect"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/server/sqlreader"
 )
 
 // randomRows have every kind of start and end. Row i has used about i% of its range.
@@ -77,11 +78,11 @@ func TestFullestSortsAsFullnessDoes(t *testing.T) {
 				db.DB().MustExec("INSERT INTO id_alloc (biz_tag, max_id, column_max, kind) VALUES ('events', 10, 10, 'snowflake')")
 				slices.SortFunc(rows, func(a, b sequence.Row) int { return cmp.Compare(b.Fullness(), a.Fullness()) })
 				for n := 1; n < len(rows); n += 7 {
-					fullest, err := db.Fullest(t.Context(), n)
+					fullest, err := sqlreader.Reader{Store: db.Store}.Fullest(t.Context(), n)
 					require.NoError(t, err)
 					require.ElementsMatch(t, namesOf(rows[:n]), namesOf(fullest))
 				}
-				found, err := db.Rows(t.Context(), []string{"WHEEL", "missing"})
+				found, err := sqlreader.Reader{Store: db.Store}.Rows(t.Context(), []string{"WHEEL", "missing"})
 				require.NoError(t, err)
 				require.Equal(t, []string{"wheel"}, namesOf(found))
 			}

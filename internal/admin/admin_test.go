@@ -7,17 +7,17 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/ddl"
 	"github.com/idalloc/idalloc/internal/store/sqlitestore"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-func newStore(t *testing.T) *sqlstore.Store {
+func newStore(t *testing.T) *admindb.DB {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "ids.db")
 	_, err := sqlitestore.Migrate(t.Context(), path)
 	require.NoError(t, err)
-	db, err := sqlitestore.Open(path)
+	db, err := admindb.Of(sqlitestore.Open(path))
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
 	db.DB().MustExec("PRAGMA synchronous = OFF")
@@ -26,7 +26,7 @@ func newStore(t *testing.T) *sqlstore.Store {
 
 func agree([]string) error { return nil }
 
-func runSQL(t *testing.T, db *sqlstore.Store, text string, confirm Confirm) ([]int64, error) {
+func runSQL(t *testing.T, db *admindb.DB, text string, confirm Confirm) ([]int64, error) {
 	t.Helper()
 	script, err := ddl.Parse(strings.NewReader(text))
 	require.NoError(t, err, text)
@@ -34,7 +34,7 @@ func runSQL(t *testing.T, db *sqlstore.Store, text string, confirm Confirm) ([]i
 	return values, err
 }
 
-func mustRunSQL(t *testing.T, db *sqlstore.Store, text string) []int64 {
+func mustRunSQL(t *testing.T, db *admindb.DB, text string) []int64 {
 	t.Helper()
 	values, err := runSQL(t, db, text, agree)
 	require.NoError(t, err, text)

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A Move says how far to advance a sequence: by at most one of To, By and Past.
@@ -19,7 +19,7 @@ type Move struct {
 }
 
 // Advance moves a sequence on, never back, and returns notes on what it did.
-func Advance(ctx context.Context, db *sqlstore.Store, servers *columns.Servers, name string, move Move, confirm Confirm) ([]string, error) {
+func Advance(ctx context.Context, db *admindb.DB, servers *columns.Servers, name string, move Move, confirm Confirm) ([]string, error) {
 	var found survey
 	var cannotRemember error
 	if move.Past != nil {

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // Wanted are the definitions that a database should have.
@@ -49,7 +49,7 @@ type Plan struct {
 }
 
 // PlanApply returns what [Apply] would do. It takes no lock, and needs only the right to read.
-func PlanApply(ctx context.Context, db *sqlstore.Store, wanted Wanted) (*Plan, error) {
+func PlanApply(ctx context.Context, db *admindb.DB, wanted Wanted) (*Plan, error) {
 	p := &Plan{fold: sequence.FoldName, changes: map[string]Change{}}
 	if _, onMySQL := mysqldb.Of(db); onMySQL {
 		p.fold = strings.ToLower
@@ -171,7 +171,7 @@ func (p *Plan) addSeries(wanted, all []series.Definition) error {
 
 // Apply creates and alters sequences and series to match, all or nothing, and
 // returns what it did. It drops none, and moves no counter back.
-func Apply(ctx context.Context, db *sqlstore.Store, wanted Wanted, confirm Confirm) (*Plan, error) {
+func Apply(ctx context.Context, db *admindb.DB, wanted Wanted, confirm Confirm) (*Plan, error) {
 	p, err := PlanApply(ctx, db, wanted)
 	if err != nil || len(p.Sequences)+len(p.Series) == 0 {
 		return p, err

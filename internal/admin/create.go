@@ -8,16 +8,16 @@ import (
 	"math"
 	"slices"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // Create adds a sequence, or returns [store.ErrExists]. What the change leaves
 // open is chosen to suit its range and its columns, and the notes say how.
 // servers is needed only for a change with columns.
-func Create(ctx context.Context, db *sqlstore.Store, servers *columns.Servers, name string, change Change) ([]string, error) {
+func Create(ctx context.Context, db *admindb.DB, servers *columns.Servers, name string, change Change) ([]string, error) {
 	r, notes, err := change.fitRange(name)
 	if err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func (c Change) startPastRows(ctx context.Context, servers *columns.Servers, sit
 	}
 	found, err := surveyColumns(ctx, servers, site, r.Row, c.Columns.Columns)
 	switch {
-	case errors.Is(err, sqlstore.ErrNotNumbers):
+	case errors.Is(err, admindb.ErrNotNumbers):
 		return r, []string{"warning: its columns hold text, so check yourself that it starts beyond their rows"}, nil
 	case err != nil || found.last == nil || r.Passed(*found.last):
 		return r, nil, err

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A FenceRequest is a fence by hand. Names may be spelled in any way that the database takes.
@@ -66,7 +66,7 @@ type FencePlan struct {
 }
 
 // PlanFence changes nothing, even on a server that is due a fence.
-func PlanFence(ctx context.Context, db *sqlstore.Store, request FenceRequest) (FencePlan, error) {
+func PlanFence(ctx context.Context, db *admindb.DB, request FenceRequest) (FencePlan, error) {
 	fence, err := request.resolve(ctx, db)
 	if err != nil {
 		return FencePlan{}, err
@@ -88,7 +88,7 @@ func PlanFence(ctx context.Context, db *sqlstore.Store, request FenceRequest) (F
 }
 
 // resolve looks each name up, so that a misspelled one is an error and not a sequence left behind.
-func (r FenceRequest) resolve(ctx context.Context, db *sqlstore.Store) (store.Fence, error) {
+func (r FenceRequest) resolve(ctx context.Context, db *admindb.DB) (store.Fence, error) {
 	fence := store.Fence{Manual: true, Skip: r.Skip, Only: map[string]bool{}, Skips: map[string]int64{}}
 	for _, name := range r.Only {
 		record, err := db.Record(ctx, name)
@@ -148,7 +148,7 @@ func (p FencePlan) Risks() []string {
 }
 
 // Apply runs the fence, and returns where it has left the planned sequences.
-func (p FencePlan) Apply(ctx context.Context, db *sqlstore.Store) ([]Fenced, error) {
+func (p FencePlan) Apply(ctx context.Context, db *admindb.DB) ([]Fenced, error) {
 	if _, err := db.Fence(ctx, p.fence); err != nil {
 		return nil, err
 	}

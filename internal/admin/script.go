@@ -8,16 +8,16 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/ddl"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/sqlitestore"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // RunScript runs statements as one transaction, NEXTVAL included: after an
 // error no number has been drawn. It returns the values and notes for people.
-func RunScript(ctx context.Context, db *sqlstore.Store, statements []ddl.Statement, confirm Confirm) ([]int64, []string, error) {
+func RunScript(ctx context.Context, db *admindb.DB, statements []ddl.Statement, confirm Confirm) ([]int64, []string, error) {
 	var run script
 	notes, err := transact(ctx, db, confirm, func(s *session) error {
 		run = script{session: s, current: map[string]int64{}, schemas: map[string]ddl.Name{}}
@@ -45,7 +45,7 @@ func RehearseScript(ctx context.Context, statements []ddl.Statement) (err error)
 	if _, err := sqlitestore.Migrate(ctx, path); err != nil {
 		return err
 	}
-	db, err := sqlitestore.Open(path)
+	db, err := admindb.Of(sqlitestore.Open(path))
 	if err != nil {
 		return err
 	}

@@ -5,10 +5,10 @@ import (
 	"database/sql"
 	"fmt"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // noteSteps tells of steps that were lowered from those chosen, and of a max_step that step overrules.
@@ -22,7 +22,7 @@ func (s *session) noteSteps(old, chosen, r sequence.Row) {
 }
 
 // Alter changes a sequence, and returns notes on what follows from that.
-func Alter(ctx context.Context, db *sqlstore.Store, name string, change Change, confirm Confirm) ([]string, error) {
+func Alter(ctx context.Context, db *admindb.DB, name string, change Change, confirm Confirm) ([]string, error) {
 	return transact(ctx, db, confirm, func(s *session) error {
 		old, err := s.tx.Lock(ctx, name)
 		if err != nil {
@@ -143,7 +143,7 @@ func (s *session) noteIDs(old, r sequence.Row, adopted bool) {
 }
 
 // Drop removes a sequence and returns it as it was.
-func Drop(ctx context.Context, db *sqlstore.Store, name string, confirm Confirm) (last sequence.Record, err error) {
+func Drop(ctx context.Context, db *admindb.DB, name string, confirm Confirm) (last sequence.Record, err error) {
 	_, err = transact(ctx, db, confirm, func(s *session) error {
 		if last, err = s.tx.Lock(ctx, name); err != nil {
 			return err

@@ -5,17 +5,17 @@ import (
 	"errors"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlerr"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // CreateSeries adds a series made by [series.Definition.Complete], or returns
 // [store.ErrExists]. If start is above 0, the period that holds now begins there.
-func CreateSeries(ctx context.Context, db *sqlstore.Store, d series.Definition, start int64, now time.Time) ([]string, error) {
+func CreateSeries(ctx context.Context, db *admindb.DB, d series.Definition, start int64, now time.Time) ([]string, error) {
 	calendar, err := d.Calendar()
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func CreateSeries(ctx context.Context, db *sqlstore.Store, d series.Definition, 
 }
 
 // AllSeries returns every series, by name. Tables that were never migrated have none.
-func AllSeries(ctx context.Context, db *sqlstore.Store) ([]series.Definition, error) {
+func AllSeries(ctx context.Context, db *admindb.DB) ([]series.Definition, error) {
 	all, err := db.AllSeries(ctx)
 	_, onMySQL := mysqldb.Of(db)
 	if _, notSetUp := errors.AsType[*store.SetupError](err); mysqlerr.Is(err, mysqlerr.UnknownTable) || notSetUp && !onMySQL {

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlerr"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // Confirm puts risks to a person, and returns nil if the change may go ahead.
@@ -21,8 +21,8 @@ type risk struct{ action, name string }
 
 // A session is one attempt at a change.
 type session struct {
-	db    *sqlstore.Store
-	tx    *sqlstore.Tx
+	db    *admindb.DB
+	tx    *admindb.Tx
 	notes []string
 
 	accepted  map[risk]bool
@@ -49,11 +49,11 @@ var errUnconfirmed = errors.New("the change has not been confirmed")
 // transact commits work, all or nothing, and returns its notes. Locks must not
 // wait for a person, so an attempt that meets a new risk is rolled back, and
 // made again once that is confirmed.
-func transact(ctx context.Context, db *sqlstore.Store, confirm Confirm, work func(*session) error) ([]string, error) {
+func transact(ctx context.Context, db *admindb.DB, confirm Confirm, work func(*session) error) ([]string, error) {
 	accepted := map[risk]bool{}
 	for deadlocks := 0; ; {
 		s := &session{db: db, accepted: maps.Clone(accepted), made: map[string]bool{}}
-		err := db.Transact(ctx, func(tx *sqlstore.Tx) error {
+		err := db.Transact(ctx, func(tx *admindb.Tx) error {
 			s.tx = tx
 			if err := work(s); err != nil || len(s.questions) == 0 {
 				return err
@@ -77,7 +77,7 @@ func transact(ctx context.Context, db *sqlstore.Store, confirm Confirm, work fun
 }
 
 // Transact commits work that has nothing to ask, all or nothing, and repeats it after a deadlock.
-func Transact(ctx context.Context, db *sqlstore.Store, work func(*sqlstore.Tx) error) error {
+func Transact(ctx context.Context, db *admindb.DB, work func(*admindb.Tx) error) error {
 	_, err := transact(ctx, db, riskless, func(s *session) error { return work(s.tx) })
 	return err
 }

@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A survey is how far the IDs in some columns reach, in a sequence's direction.
@@ -64,7 +64,7 @@ func surveyColumn(ctx context.Context, site store.Site, r sequence.Row, column c
 	var found survey
 	db, ceiling := column.Server.DB, ownCeiling(r, site)
 	lowest, last, err := db.Extremes(ctx, column.Path(), math.MinInt64, ceiling)
-	if errors.Is(err, sqlstore.ErrNotNumbers) {
+	if errors.Is(err, admindb.ErrNotNumbers) {
 		err = fmt.Errorf("%w: find its highest ID yourself, and give the next to --to", err)
 	}
 	if err != nil {
@@ -101,7 +101,7 @@ func surveyColumn(ctx context.Context, site store.Site, r sequence.Row, column c
 // RowAhead returns the furthest value in a column that lies in what the
 // sequence has yet to reserve. The sequence is read again after the column, so
 // that IDs which it hands out meanwhile do not count.
-func RowAhead(ctx context.Context, db *sqlstore.Store, site store.Site, r sequence.Row, column columns.Column) (sql.NullInt64, error) {
+func RowAhead(ctx context.Context, db *admindb.DB, site store.Site, r sequence.Row, column columns.Column) (sql.NullInt64, error) {
 	rules := r.Rules()
 	lowest, furthest, err := column.Server.DB.Extremes(ctx, column.Path(), rules.Min, min(rules.Max, ownCeiling(r, site)))
 	if r.IncrementBy < 0 {

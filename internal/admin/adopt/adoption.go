@@ -20,16 +20,16 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlerr"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A Job is what one command asks of any number of adoptions.
 type Job struct {
-	DB      *sqlstore.Store
+	DB      *admindb.DB
 	Servers *columns.Servers
 	// Room is how many numbers to set aside. 0 chooses by the tables' size.
 	Room int64

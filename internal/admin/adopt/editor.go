@@ -7,9 +7,9 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // An editor changes the AUTO_INCREMENT of tables that are in use, one after
@@ -48,14 +48,14 @@ func withEditor(ctx context.Context, server *columns.Server, work func(editor) e
 }
 
 // Definition is [columns.ReadDefinition] on the editor's connection.
-func (e editor) Definition(ctx context.Context, c sqlstore.Column) (columns.Definition, error) {
+func (e editor) Definition(ctx context.Context, c admindb.Column) (columns.Definition, error) {
 	return columns.ReadDefinition(ctx, e.conn, c)
 }
 
 // Raise moves a table's counter up to the given number, never down. First it
 // calls note with where the counter stands. Writers wait meanwhile, so the table
 // has assigned no ID from there on. On Galera they do not wait, and may have.
-func (e editor) Raise(ctx context.Context, c sqlstore.Column, to int64, note func(from int64) error) error {
+func (e editor) Raise(ctx context.Context, c admindb.Column, to int64, note func(from int64) error) error {
 	if !e.Galera {
 		if err := e.exec(ctx, "LOCK TABLES "+c.QuotedTable()+" WRITE"); err != nil {
 			return err
@@ -80,12 +80,12 @@ func (e editor) Remove(ctx context.Context, d columns.Definition) error {
 }
 
 // Restore puts AUTO_INCREMENT back on a column, with the given counter or a higher one. That copies the table.
-func (e editor) Restore(ctx context.Context, c sqlstore.Column, d columns.Definition, counter int64) error {
+func (e editor) Restore(ctx context.Context, c admindb.Column, d columns.Definition, counter int64) error {
 	return e.alter(ctx, c, d.Restoration(counter), counter)
 }
 
 // alter checks the outcome, since a server ignores a counter that it does not like.
-func (e editor) alter(ctx context.Context, c sqlstore.Column, statement string, counter int64) error {
+func (e editor) alter(ctx context.Context, c admindb.Column, statement string, counter int64) error {
 	if err := e.exec(ctx, statement); err != nil {
 		return err
 	}

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // An entry is a row of id_adoption, the journal. A plan is written there before
@@ -46,7 +46,7 @@ func isSetupError(err error) bool {
 	return is
 }
 
-func readJournal(ctx context.Context, db *sqlstore.Store, r sequence.Record) (map[columns.Key]entry, error) {
+func readJournal(ctx context.Context, db *admindb.DB, r sequence.Record) (map[columns.Key]entry, error) {
 	var rows []entry
 	err := db.Explain(db.DB().SelectContext(ctx, &rows, "SELECT "+entryColumns+" FROM id_adoption WHERE biz_tag = ?", r.Name))
 	if isSetupError(err) && !r.ColumnMax.Valid {
@@ -74,7 +74,7 @@ func (j *Job) save(ctx context.Context, a *Adoption, change func(sequence.Record
 		return err
 	}
 	var saved sequence.Record
-	err = j.DB.Transact(ctx, func(tx *sqlstore.Tx) (err error) {
+	err = j.DB.Transact(ctx, func(tx *admindb.Tx) (err error) {
 		if journaling {
 			if err := j.writeJournal(ctx, tx, a); err != nil {
 				return err
@@ -121,7 +121,7 @@ func (a *Adoption) simulate(change func(sequence.Record) (sequence.Record, error
 	return a.Record.Validate()
 }
 
-func (j *Job) writeJournal(ctx context.Context, tx *sqlstore.Tx, a *Adoption) error {
+func (j *Job) writeJournal(ctx context.Context, tx *admindb.Tx, a *Adoption) error {
 	rows := make([]entry, len(a.Tables))
 	for i, t := range a.Tables {
 		t.entry.Sequence, t.entry.Key = a.Record.Name, tableKey(t.Column)

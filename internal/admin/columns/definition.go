@@ -10,7 +10,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 )
 
 // A Definition is a column as SHOW CREATE TABLE has it. That is where counters
@@ -19,7 +19,7 @@ type Definition struct {
 	// Counter is the next ID that the table would assign, or 0 if the column has no AUTO_INCREMENT.
 	Counter int64
 
-	column sqlstore.Column
+	column admindb.Column
 	// attributes is all that follows the column's name, less AUTO_INCREMENT. A
 	// MODIFY drops whatever it does not repeat, such as a COMMENT.
 	attributes string
@@ -30,7 +30,7 @@ const autoIncrement = " AUTO_INCREMENT"
 var counterOption = regexp.MustCompile(`\n\)[^\n']* AUTO_INCREMENT=(\d+)`)
 
 // ReadDefinition reads a column's definition and its table's counter.
-func ReadDefinition(ctx context.Context, from sqlx.QueryerContext, c sqlstore.Column) (Definition, error) {
+func ReadDefinition(ctx context.Context, from sqlx.QueryerContext, c admindb.Column) (Definition, error) {
 	var name, table string
 	if err := from.QueryRowxContext(ctx, "SHOW CREATE TABLE "+c.QuotedTable()).Scan(&name, &table); err != nil {
 		return Definition{}, fmt.Errorf("cannot read the definition of %s: %w", c, err)
@@ -38,8 +38,8 @@ func ReadDefinition(ctx context.Context, from sqlx.QueryerContext, c sqlstore.Co
 	return parseDefinition(table, c)
 }
 
-func parseDefinition(table string, c sqlstore.Column) (Definition, error) {
-	_, rest, found := strings.Cut(table, "\n  "+sqlstore.Quote(c.Name)+" ")
+func parseDefinition(table string, c admindb.Column) (Definition, error) {
+	_, rest, found := strings.Cut(table, "\n  "+admindb.Quote(c.Name)+" ")
 	if !found {
 		// With sql_quote_show_create off, the server quotes only the names that need it.
 		if _, rest, found = strings.Cut(table, "\n  "+c.Name+" "); !found {
@@ -74,5 +74,5 @@ func (d Definition) Restoration(counter int64) string {
 }
 
 func (d Definition) modify(attributes string) string {
-	return fmt.Sprintf("ALTER TABLE %s MODIFY %s %s", d.column.QuotedTable(), sqlstore.Quote(d.column.Name), attributes)
+	return fmt.Sprintf("ALTER TABLE %s MODIFY %s %s", d.column.QuotedTable(), admindb.Quote(d.column.Name), attributes)
 }

@@ -6,11 +6,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 )
 
 func TestDefinitionRepeatsAllButAutoIncrement(t *testing.T) {
-	column := sqlstore.Column{Database: "shop", Table: "t", Name: "i`d"}
+	column := admindb.Column{Database: "shop", Table: "t", Name: "i`d"}
 	parse := func(attributes, options string) Definition {
 		definition, err := parseDefinition("CREATE TABLE `t` (\n  `i``d` "+attributes+",\n  PRIMARY KEY (`i``d`)\n) ENGINE=InnoDB"+options, column)
 		require.NoError(t, err)

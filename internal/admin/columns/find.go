@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 )
 
 // A Column is one that exists, on its server. On MySQL it names its database.
@@ -19,14 +19,14 @@ type Column struct {
 // A Key tells one column from all others.
 type Key struct {
 	Server string `db:"server"` // as in [Server.Address]
-	sqlstore.Column
+	admindb.Column
 }
 
 // Key returns the column's key, in which the database of id_alloc is left out.
 func (c Column) Key() Key { return Key{c.Server.Address, c.Server.short(c.Info.Column)} }
 
 // Path returns the column as statements name it.
-func (c Column) Path() sqlstore.Column { return c.Info.Column }
+func (c Column) Path() admindb.Column { return c.Info.Column }
 
 func (c Column) String() string { return c.Key().String() }
 
@@ -87,9 +87,9 @@ const checkSpelling = "check its spelling, the table's letter case and the user'
 // Find returns the columns that the patterns match on the given servers. Each
 // pattern must match somewhere, and each server must have a match: a shard
 // that is passed over in silence would go on to repeat IDs.
-func (s *Servers) Find(ctx context.Context, patterns []sqlstore.Column) (Selection, error) {
+func (s *Servers) Find(ctx context.Context, patterns []admindb.Column) (Selection, error) {
 	var all Selection
-	matched := map[sqlstore.Column]bool{}
+	matched := map[admindb.Column]bool{}
 	var barren *Server
 	for _, place := range s.places() {
 		found := false
@@ -152,7 +152,7 @@ func (s *Servers) AutoIncrements(ctx context.Context) ([]Column, error) {
 		if place.database == "" {
 			return nil, fmt.Errorf("%s names no database whose tables to take: write it after the slash", place.server.dsn)
 		}
-		selection, err := place.server.match(ctx, sqlstore.Column{Database: place.database, Table: "*"})
+		selection, err := place.server.match(ctx, admindb.Column{Database: place.database, Table: "*"})
 		if err != nil {
 			return nil, place.server.Blame(err)
 		}
@@ -167,7 +167,7 @@ func Select(column Column) Selection { return column.Server.selection(column.Pat
 // ownTables are those of idalloc that a * could match. Some have an AUTO_INCREMENT or a column id.
 var ownTables = []string{"id_alloc", "id_alloc_version", "id_worker", "id_server", "id_column", "id_adoption", "id_series", "id_site", "id_site_worker", "id_gapless", "id_gapless_lock"}
 
-func (s *Server) match(ctx context.Context, pattern sqlstore.Column) (Selection, error) {
+func (s *Server) match(ctx context.Context, pattern admindb.Column) (Selection, error) {
 	if err := s.answers(ctx); err != nil {
 		return Selection{}, err
 	}
@@ -187,7 +187,7 @@ func (s *Server) match(ctx context.Context, pattern sqlstore.Column) (Selection,
 	return s.selection(pattern, found), nil
 }
 
-func (s *Server) selection(pattern sqlstore.Column, found []Column) Selection {
+func (s *Server) selection(pattern admindb.Column, found []Column) Selection {
 	source := Source{Key: Key{s.Address, s.short(pattern)}, Tables: len(found), Type: found[0].Type, Min: found[0].Lowest(), Max: found[0].Capacity()}
 	if s.Address != "" {
 		source.DSN = s.dsn
@@ -200,7 +200,7 @@ func (s *Server) selection(pattern sqlstore.Column, found []Column) Selection {
 	return Selection{Sources: []Source{source}, Columns: found}
 }
 
-func (s *Server) describe(ctx context.Context, pattern sqlstore.Column) (found []Info, err error) {
+func (s *Server) describe(ctx context.Context, pattern admindb.Column) (found []Info, err error) {
 	if s.IsMySQL() {
 		return s.Match(ctx, pattern)
 	}
@@ -209,6 +209,6 @@ func (s *Server) describe(ctx context.Context, pattern sqlstore.Column) (found [
 		SELECT t.name AS table_name, c.name AS column_name, 'integer' AS column_type, 'bigint' AS data_type
 		FROM sqlite_schema AS t, pragma_table_info(t.name) AS c
 		WHERE ? IN ('', 'main') AND (t.type = 'table' OR t.type = 'view' AND NOT ?) AND t.name LIKE ? ESCAPE '!' AND c.name = ? COLLATE NOCASE
-		ORDER BY 1`, pattern.Database, pattern.IsPattern(), sqlstore.Like(pattern.Table), pattern.Name)
+		ORDER BY 1`, pattern.Database, pattern.IsPattern(), admindb.Like(pattern.Table), pattern.Name)
 	return found, s.DB.Explain(err)
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // AdoptionMark starts the description of an adopted sequence, and its column
@@ -22,13 +22,13 @@ const AdoptionMark = "adopted from "
 // Marked returns the source that a sequence has only in its description. It has yet to be read.
 func Marked(r sequence.Record) (Source, bool) {
 	text, marked := strings.CutPrefix(r.Description, AdoptionMark)
-	column, err := sqlstore.ParseColumn(text)
+	column, err := admindb.ParseColumn(text)
 	return Source{Key: Key{Column: column}, Adopted: true}, marked && err == nil && !r.ColumnMax.Valid
 }
 
 // Remembered returns a sequence's sources. from is db, or a transaction on it.
 // One that is only [Marked] is read now, and has no Tables if it is gone.
-func Remembered(ctx context.Context, db *sqlstore.Store, from sqlx.QueryerContext, r sequence.Record) ([]Source, error) {
+func Remembered(ctx context.Context, db *admindb.DB, from sqlx.QueryerContext, r sequence.Record) ([]Source, error) {
 	if source, marked := Marked(r); marked {
 		return readMarked(ctx, db, source)
 	}
@@ -40,7 +40,7 @@ func Remembered(ctx context.Context, db *sqlstore.Store, from sqlx.QueryerContex
 	return sources, db.Explain(err)
 }
 
-func readMarked(ctx context.Context, db *sqlstore.Store, source Source) ([]Source, error) {
+func readMarked(ctx context.Context, db *admindb.DB, source Source) ([]Source, error) {
 	server := &Server{DB: db}
 	if !server.IsMySQL() {
 		return nil, nil // only MySQL's tables were ever adopted
@@ -86,7 +86,7 @@ func (s *Servers) RereadAll(ctx context.Context, name string) (*Selection, error
 }
 
 // WithRange returns the record with the range of its column, if it is only [Marked].
-func WithRange(ctx context.Context, db *sqlstore.Store, r sequence.Record) (sequence.Record, error) {
+func WithRange(ctx context.Context, db *admindb.DB, r sequence.Record) (sequence.Record, error) {
 	source, marked := Marked(r)
 	if !marked {
 		return r, nil
@@ -100,7 +100,7 @@ const sourceColumns = "server, database_name, table_name, column_name, dsn, adop
 
 // CanRemember returns why columns cannot be remembered: the tables are those of
 // the first release, or this user has only the rights that it asked for.
-func CanRemember(ctx context.Context, db *sqlstore.Store) error {
+func CanRemember(ctx context.Context, db *admindb.DB) error {
 	// REPLACE takes the rights to insert and to delete.
 	if _, err := db.DB().ExecContext(ctx, "REPLACE INTO id_column SELECT * FROM id_column WHERE 1 = 0"); err != nil {
 		return fmt.Errorf("cannot remember columns: %w", db.Explain(err))
@@ -109,7 +109,7 @@ func CanRemember(ctx context.Context, db *sqlstore.Store) error {
 }
 
 // Remember replaces a sequence's sources. The caller writes their [Bound] in the same transaction.
-func Remember(ctx context.Context, db *sqlstore.Store, tx *sqlx.Tx, name string, sources []Source) error {
+func Remember(ctx context.Context, db *admindb.DB, tx *sqlx.Tx, name string, sources []Source) error {
 	type row struct {
 		Sequence string `db:"biz_tag"`
 		Source
@@ -125,7 +125,7 @@ func Remember(ctx context.Context, db *sqlstore.Store, tx *sqlx.Tx, name string,
 }
 
 // Forget removes all that is kept of a sequence's columns and their adoption.
-func Forget(ctx context.Context, db *sqlstore.Store, tx *sqlx.Tx, name string) error {
+func Forget(ctx context.Context, db *admindb.DB, tx *sqlx.Tx, name string) error {
 	for _, table := range []string{"id_column", "id_adoption"} {
 		if _, err := tx.ExecContext(ctx, "DELETE FROM "+table+" WHERE biz_tag = ?", name); err != nil {
 			return db.Explain(err)

@@ -5,12 +5,13 @@ import (
 	"math"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // An Info is a user's column with its type.
 type Info struct {
-	sqlstore.Column
+	admindb.Column
 	Type          string `db:"column_type"` // as in a CREATE TABLE
 	AutoIncrement bool   `db:"auto_increment"`
 	Engine        string
@@ -62,11 +63,11 @@ const selectColumns = `
 
 // matching returns the condition for a pattern's database and table. Without a *
 // it tests for equality, which the servers answer without a search.
-func matching(pattern sqlstore.Column) (condition string, args sqlstore.Args) {
+func matching(pattern admindb.Column) (condition string, args sqlstore.Args) {
 	var tests []string
 	for _, part := range [][2]string{{"table_schema", pattern.Database}, {"table_name", pattern.Table}} {
 		if strings.Contains(part[1], "*") {
-			tests, args = append(tests, part[0]+" LIKE ? ESCAPE '!'"), append(args, sqlstore.Like(part[1]))
+			tests, args = append(tests, part[0]+" LIKE ? ESCAPE '!'"), append(args, admindb.Like(part[1]))
 		} else {
 			tests, args = append(tests, part[0]+" = ?"), append(args, part[1])
 		}
@@ -79,7 +80,7 @@ func matching(pattern sqlstore.Column) (condition string, args sqlstore.Args) {
 
 // Match returns the columns that fit a pattern, as the server spells them. The
 // pattern names its database, and without a column's name it takes all. A * matches no view.
-func (s *Server) Match(ctx context.Context, pattern sqlstore.Column) ([]Info, error) {
+func (s *Server) Match(ctx context.Context, pattern admindb.Column) ([]Info, error) {
 	condition, args := matching(pattern)
 	if pattern.Name != "" {
 		condition, args = condition+" AND column_name = ?", append(args, pattern.Name)
@@ -89,19 +90,19 @@ func (s *Server) Match(ctx context.Context, pattern sqlstore.Column) ([]Info, er
 		return nil, s.DB.Explain(err)
 	}
 	var tables []struct {
-		sqlstore.Column
+		admindb.Column
 		Engine string `db:"engine"`
 	}
 	condition, args = matching(pattern)
 	err := s.DB.DB().SelectContext(ctx, &tables, "SELECT table_schema AS database_name, table_name AS table_name, COALESCE(engine, '') AS engine "+
 		"FROM information_schema.tables WHERE table_type <> 'VIEW' AND "+condition, args...)
-	engines := make(map[sqlstore.Column]string, len(tables))
+	engines := make(map[admindb.Column]string, len(tables))
 	for _, table := range tables {
 		engines[table.Column] = table.Engine
 	}
 	kept := found[:0]
 	for _, column := range found {
-		engine, isTable := engines[sqlstore.Column{Database: column.Database, Table: column.Table}]
+		engine, isTable := engines[admindb.Column{Database: column.Database, Table: column.Table}]
 		if column.Engine = engine; isTable || !pattern.IsPattern() {
 			kept = append(kept, column)
 		}
@@ -110,16 +111,16 @@ func (s *Server) Match(ctx context.Context, pattern sqlstore.Column) ([]Info, er
 }
 
 // ForeignKeys returns, for each column of the server that foreign keys refer to, the columns that have them.
-func (s *Server) ForeignKeys(ctx context.Context) (map[sqlstore.Column][]sqlstore.Column, error) {
+func (s *Server) ForeignKeys(ctx context.Context) (map[admindb.Column][]admindb.Column, error) {
 	var keys []struct {
-		sqlstore.Column
-		To sqlstore.Column `db:"to"`
+		admindb.Column
+		To admindb.Column `db:"to"`
 	}
 	err := s.DB.DB().SelectContext(ctx, &keys, `
 		SELECT DISTINCT table_schema AS database_name, table_name AS table_name, column_name AS column_name,
 		  referenced_table_schema AS 'to.database_name', referenced_table_name AS 'to.table_name', referenced_column_name AS 'to.column_name'
 		FROM information_schema.key_column_usage WHERE referenced_column_name IS NOT NULL ORDER BY 1, 2, 3`)
-	referrers := map[sqlstore.Column][]sqlstore.Column{}
+	referrers := map[admindb.Column][]admindb.Column{}
 	for _, key := range keys {
 		referrers[key.To] = append(referrers[key.To], key.Column)
 	}

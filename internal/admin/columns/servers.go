@@ -12,8 +12,8 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A Server holds some of the user's tables.
@@ -21,7 +21,7 @@ type Server struct {
 	// Address is empty for the server of id_alloc. What is remembered of that
 	// server then holds under any of its names, and after a failover.
 	Address string
-	DB      *sqlstore.Store
+	DB      *admindb.DB
 	// dsn reaches the server again, given the password.
 	dsn string
 	// passwordless says that the server is remembered, and was not given.
@@ -60,7 +60,7 @@ func (s *Server) answers(ctx context.Context) error {
 func (s *Server) IsMySQL() bool { return s.DB.DB().DriverName() == "mysql" }
 
 // short leaves out the database of id_alloc, so that a copy of it under another name still finds its tables.
-func (s *Server) short(c sqlstore.Column) sqlstore.Column {
+func (s *Server) short(c admindb.Column) admindb.Column {
 	if c.Database == s.home {
 		c.Database = ""
 	}
@@ -83,11 +83,11 @@ type Servers struct {
 	ownAt     string // the own server's real address
 	given     []place
 	byAddress map[string]*Server
-	opened    []*sqlstore.Store
+	opened    []*admindb.DB
 }
 
 // NewServers returns the server of db alone. config is that of db, or nil for SQLite.
-func NewServers(db *sqlstore.Store, config *mysql.Config) *Servers {
+func NewServers(db *admindb.DB, config *mysql.Config) *Servers {
 	s := &Servers{own: &Server{DB: db}, byAddress: map[string]*Server{}, Progress: func(string, int, int) {}}
 	if config != nil {
 		s.own.home, s.ownAt = config.DBName, addressOf(config)
@@ -123,7 +123,7 @@ func (s *Servers) Add(config *mysql.Config) error {
 func (s *Servers) open(address string, config *mysql.Config) (*Server, error) {
 	config = config.Clone()
 	config.DBName = "information_schema" // which every user may enter; statements name each table's database
-	db, err := mysqlstore.Open(config, mysqlstore.Options{})
+	db, err := admindb.Of(mysqlstore.Open(config, mysqlstore.Options{}))
 	if err != nil {
 		return nil, err
 	}

@@ -7,13 +7,13 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 func source(t *testing.T, server, pattern string, highest int64) Source {
 	t.Helper()
-	column, err := sqlstore.ParseColumn(pattern)
+	column, err := admindb.ParseColumn(pattern)
 	require.NoError(t, err)
 	return Source{Key: Key{server, column}, Tables: 1, Min: -highest, Max: highest}
 }

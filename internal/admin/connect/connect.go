@@ -14,10 +14,10 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/internal/store/sqlitestore"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A Target is a MySQL database or, if MySQL is nil, a SQLite file.
@@ -78,14 +78,14 @@ func (t Target) Migrate(ctx context.Context) (int, error) {
 }
 
 // Store opens the store for administration, where statements may take long.
-func (t Target) Store() (*sqlstore.Store, error) {
+func (t Target) Store() (*admindb.DB, error) {
 	if t.MySQL == nil {
-		return sqlitestore.Open(t.SQLitePath)
+		return admindb.Of(sqlitestore.Open(t.SQLitePath))
 	}
 	config := t.MySQL.Clone()
 	// A store needs a database. Every user may enter this one, and name others' tables from there.
 	config.DBName = cmp.Or(config.DBName, "information_schema")
-	return mysqlstore.Open(config, mysqlstore.Options{})
+	return admindb.Of(mysqlstore.Open(config, mysqlstore.Options{}))
 }
 
 // Allocator opens an allocator. It does not migrate.
@@ -97,5 +97,5 @@ func (t Target) Allocator(ctx context.Context, options ...allocator.Option) (*al
 	if err != nil {
 		return nil, err
 	}
-	return allocator.OpenConfig(ctx, nil, append([]allocator.Option{settings.WithStore(db), allocator.WithTimeout(sqlitestore.Timeout)}, options...)...)
+	return allocator.OpenConfig(ctx, nil, append([]allocator.Option{settings.WithStore(db.Store), allocator.WithTimeout(sqlitestore.Timeout)}, options...)...)
 }

@@ -16,9 +16,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A Field is one line of a definition.
@@ -78,7 +78,7 @@ func seriesEntry(d series.Definition) Entry {
 }
 
 // Export reads a database's definitions. It takes no lock.
-func Export(ctx context.Context, db *sqlstore.Store) (file File, err error) {
+func Export(ctx context.Context, db *admindb.DB) (file File, err error) {
 	records, err := db.Records(ctx)
 	if err != nil {
 		return file, err

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 var errNoGalera = errors.New("--node is for the nodes of a Galera cluster, and this database is on none: leave it out")
@@ -53,7 +53,7 @@ type node struct {
 // checkNodes demands a server_id of its own for each node of a MariaDB Galera cluster. The fence
 // knows a MariaDB server by that number alone. If a stale node is forced to start a new cluster
 // under the number of the node last written to, nothing fences, and the lost reservations repeat.
-func (d *doctor) checkNodes(ctx context.Context, own mysqldb.Settings, server store.Server, others []*sqlstore.Store) error {
+func (d *doctor) checkNodes(ctx context.Context, own mysqldb.Settings, server store.Server, others []*admindb.DB) error {
 	const check = "server_id"
 	if !own.OnGalera() && len(others) > 0 {
 		return errNoGalera
@@ -79,7 +79,7 @@ func (d *doctor) checkNodes(ctx context.Context, own mysqldb.Settings, server st
 }
 
 // distinctNodes returns own and then the others. A node that has two addresses, as behind a proxy, counts once.
-func distinctNodes(ctx context.Context, own node, others []*sqlstore.Store) ([]node, error) {
+func distinctNodes(ctx context.Context, own node, others []*admindb.DB) ([]node, error) {
 	nodes := []node{own}
 	for _, other := range others {
 		settings, err := mysqldb.SettingsOf(ctx, other)

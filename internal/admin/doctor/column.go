@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A columnGroup is a sequence and the columns to hold against it.
@@ -40,7 +40,7 @@ type columnDoctor struct {
 // patterns match. Given a name, it looks at that sequence alone. Otherwise a
 // matched column is held against the sequence that remembers it or is named
 // after it. It changes nothing.
-func ExamineColumns(ctx context.Context, db *sqlstore.Store, servers *columns.Servers, name string, patterns []sqlstore.Column) ([]Finding, error) {
+func ExamineColumns(ctx context.Context, db *admindb.DB, servers *columns.Servers, name string, patterns []admindb.Column) ([]Finding, error) {
 	d := &columnDoctor{doctor: doctor{db: db}, servers: servers, catalogs: map[*columns.Server]*catalog{}}
 	records, err := db.Records(ctx)
 	if err == nil {
@@ -174,13 +174,13 @@ func (g *columnGroup) sourceOf(column columns.Column) []columns.Source {
 var shardNumber = regexp.MustCompile(`_?\d+$`)
 
 // tableStems returns a table's name in lower case, and that name without a shard's number.
-func tableStems(c sqlstore.Column) []string {
+func tableStems(c admindb.Column) []string {
 	table := strings.ToLower(c.Table)
 	return slices.Compact([]string{table, shardNumber.ReplaceAllString(table, "")})
 }
 
 // sequenceNames returns what a sequence that is named after a column may be called.
-func sequenceNames(c sqlstore.Column) (names []string) {
+func sequenceNames(c admindb.Column) (names []string) {
 	column := strings.ToLower(c.Name)
 	for _, table := range tableStems(c) {
 		names = append(names, table, table+"."+column, table+"_"+column, table+"_seq", table+"_"+column+"_seq")

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -113,7 +113,7 @@ const rowsCheck = "rows"
 
 func (c *columnCheck) checkRows(ctx context.Context) error {
 	r, column := c.group.Row, c.column
-	if err := c.checkFallbackIDs(ctx); errors.Is(err, sqlstore.ErrNotNumbers) {
+	if err := c.checkFallbackIDs(ctx); errors.Is(err, admindb.ErrNotNumbers) {
 		c.add(Warning, rowsCheck, fmt.Sprintf("%v, so its rows are not checked", err), "compare its highest ID with `idalloc show` yourself")
 		return nil
 	} else if err != nil || !c.group.known || r.Cycle || r.Validate() != nil {

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A Level says how much a finding matters.
@@ -42,7 +42,7 @@ const (
 )
 
 type doctor struct {
-	db       *sqlstore.Store
+	db       *admindb.DB
 	findings []Finding
 	// lossy says that a crash or failover can lose acknowledged reservations.
 	lossy bool
@@ -61,7 +61,7 @@ func (d *doctor) otherwise(check, detail string) {
 
 // Examine checks an installation and changes nothing. Given a name, it looks at
 // that sequence alone. nodes are the other nodes of a Galera cluster, if known.
-func Examine(ctx context.Context, db *sqlstore.Store, name string, nodes []*sqlstore.Store) ([]Finding, error) {
+func Examine(ctx context.Context, db *admindb.DB, name string, nodes []*admindb.DB) ([]Finding, error) {
 	d := &doctor{db: db}
 	mysql, onMySQL := mysqldb.Of(db)
 	if !onMySQL && len(nodes) > 0 {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A catalog finds the columns of one server that refer to others. It reads the
@@ -13,7 +13,7 @@ import (
 // one for each shard would take time with the square of their number.
 type catalog struct {
 	server      *columns.Server
-	foreignKeys map[sqlstore.Column][]sqlstore.Column
+	foreignKeys map[admindb.Column][]admindb.Column
 	// byName has each database's columns under their names in lower case.
 	byName map[string]map[string][]columns.Info
 	// listed keeps a column from being reported again for each shard of a sequence.
@@ -22,7 +22,7 @@ type catalog struct {
 
 type listing struct {
 	sequence string
-	column   sqlstore.Column
+	column   admindb.Column
 }
 
 // A referrer is a column that stores another's IDs. Without a foreign key that is not certain.
@@ -33,7 +33,7 @@ type referrer struct {
 
 // referrers follows foreign keys from column to column, and then looks for
 // columns that only their names tie to root, such as order_id for orders.id.
-func (c *catalog) referrers(ctx context.Context, sequence string, root sqlstore.Column) (found []referrer, err error) {
+func (c *catalog) referrers(ctx context.Context, sequence string, root admindb.Column) (found []referrer, err error) {
 	if c.foreignKeys == nil {
 		keys, err := c.server.ForeignKeys(ctx)
 		if err != nil {
@@ -41,8 +41,8 @@ func (c *catalog) referrers(ctx context.Context, sequence string, root sqlstore.
 		}
 		c.foreignKeys, c.byName, c.listed = keys, map[string]map[string][]columns.Info{}, map[listing]bool{}
 	}
-	visited := map[sqlstore.Column]bool{root: true}
-	for queue := []sqlstore.Column{root}; len(queue) > 0; queue = queue[1:] {
+	visited := map[admindb.Column]bool{root: true}
+	for queue := []admindb.Column{root}; len(queue) > 0; queue = queue[1:] {
 		for _, child := range c.foreignKeys[queue[0]] {
 			namesakes, err := c.named(ctx, child.Database, child.Name)
 			if err != nil {
@@ -73,7 +73,7 @@ func (c *catalog) referrers(ctx context.Context, sequence string, root sqlstore.
 
 func (c *catalog) named(ctx context.Context, database, name string) ([]columns.Info, error) {
 	if c.byName[database] == nil {
-		all, err := c.server.Match(ctx, sqlstore.Column{Database: database, Table: "*"})
+		all, err := c.server.Match(ctx, admindb.Column{Database: database, Table: "*"})
 		if err != nil {
 			return nil, err
 		}
@@ -86,7 +86,7 @@ func (c *catalog) named(ctx context.Context, database, name string) ([]columns.I
 	return c.byName[database][strings.ToLower(name)], nil
 }
 
-func referringNames(c sqlstore.Column) (names []string) {
+func referringNames(c admindb.Column) (names []string) {
 	for _, table := range tableStems(c) {
 		stems := []string{table, strings.TrimSuffix(table, "s"), strings.TrimSuffix(table, "es")}
 		if stem, found := strings.CutSuffix(table, "ies"); found {

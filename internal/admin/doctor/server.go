@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/movein/leaf"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 const (
@@ -30,7 +30,7 @@ func (d *doctor) checkRights(ctx context.Context, mysql mysqldb.Database) (grant
 	return true, nil
 }
 
-func (d *doctor) checkServer(ctx context.Context, mysql mysqldb.Database, server store.Server, nodes []*sqlstore.Store) error {
+func (d *doctor) checkServer(ctx context.Context, mysql mysqldb.Database, server store.Server, nodes []*admindb.DB) error {
 	tampered, err := readTampering(ctx, mysql)
 	if err != nil {
 		return err

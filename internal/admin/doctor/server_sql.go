@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/admin/tabledef"
 	"github.com/idalloc/idalloc/internal/store/mysqlerr"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A topology is the server's place among others. Known is false if this user may not see it.
@@ -47,13 +47,13 @@ func missingGrants(ctx context.Context, d mysqldb.Database) ([]string, error) {
 		return nil, d.Store.Explain(err)
 	}
 	at := strings.LastIndexByte(account, '@')
-	grantee := sqlstore.Quote(account[:at]) + "@" + sqlstore.Quote(account[at+1:])
+	grantee := admindb.Quote(account[:at]) + "@" + admindb.Quote(account[at+1:])
 	var grants []string
 	for _, probe := range [][2]string{{"id_alloc", "max_id"}, {"id_worker", "token"}, {"id_server", "fences"}} {
 		// Rights are checked before read_only is, so any other answer means that they are there.
 		_, err := d.DB.ExecContext(ctx, fmt.Sprintf("UPDATE %s SET %s = %[2]s WHERE FALSE", probe[0], probe[1]))
 		if mysqlerr.IsDenied(err) {
-			grants = append(grants, fmt.Sprintf("GRANT SELECT, UPDATE ON %s.%s TO %s", sqlstore.Quote(database), probe[0], grantee))
+			grants = append(grants, fmt.Sprintf("GRANT SELECT, UPDATE ON %s.%s TO %s", admindb.Quote(database), probe[0], grantee))
 		}
 	}
 	return grants, ctx.Err()

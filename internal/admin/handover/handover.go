@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlerr"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A Result is the outcome of [Run].
@@ -28,7 +28,7 @@ const arrivalPoll = 50 * time.Millisecond
 
 // A party is one of the two servers of a handover.
 type party struct {
-	db       *sqlstore.Store
+	db       *admindb.DB
 	settings mysqldb.Settings
 	server   store.Server
 }
@@ -43,7 +43,7 @@ func (p party) String() string { return mysqldb.HostOf(p.db) }
 // lacks the write, or that it does not name, fences as usual. So no failure here repeats an ID.
 //
 // It can be run again, and then only waits.
-func Run(ctx context.Context, from, to *sqlstore.Store, timeout time.Duration) (Result, error) {
+func Run(ctx context.Context, from, to *admindb.DB, timeout time.Duration) (Result, error) {
 	primary, err := meet(ctx, from)
 	if err != nil {
 		return Result{}, err
@@ -70,7 +70,7 @@ func Run(ctx context.Context, from, to *sqlstore.Store, timeout time.Duration) (
 	return handover, awaitArrival(ctx, primary, replica, timeout)
 }
 
-func meet(ctx context.Context, db *sqlstore.Store) (party, error) {
+func meet(ctx context.Context, db *admindb.DB) (party, error) {
 	settings, err := mysqldb.SettingsOf(ctx, db)
 	if err != nil {
 		return party{}, err
@@ -121,7 +121,7 @@ func writeSuccessor(ctx context.Context, primary party, successor string) error 
 		_, err = primary.db.Fence(ctx, store.Fence{})
 	}
 	if err == nil {
-		written, err = primary.db.HandOver(ctx, successor)
+		written, err = nameSuccessor(ctx, primary.db, successor)
 	}
 	switch {
 	case mysqlerr.Is(err, mysqlerr.OptionPrevents) && primary.settings.SuperReadOnly:
@@ -158,4 +158,10 @@ func awaitArrival(ctx context.Context, primary, replica party, timeout time.Dura
 			return ctx.Err()
 		}
 	}
+}
+
+// nameSuccessor names another server as the one last written to, and reports whether it did. It does so
+// only on the server that is named now: anywhere else a fence is due, which the write would call off.
+func nameSuccessor(ctx context.Context, db *admindb.DB, successor string) (bool, error) {
+	return db.Write(ctx, db.DB(), "UPDATE id_server SET server = ? WHERE id = 1 AND server = "+db.Dialect().Identity, successor)
 }

@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlerr"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // An Imported is a sequence as an import leaves it.
@@ -33,7 +33,7 @@ type ImportReport struct {
 }
 
 // DryRunImport returns what [Import] would do in a database, which may lack the tables.
-func DryRunImport(ctx context.Context, db *sqlstore.Store, source *Source) (ImportReport, error) {
+func DryRunImport(ctx context.Context, db *admindb.DB, source *Source) (ImportReport, error) {
 	existing, err := existingRecords(ctx, db)
 	if err != nil {
 		return ImportReport{}, err
@@ -164,7 +164,7 @@ func (a *arrival) onto(old sequence.Record) (Imported, error) {
 }
 
 // Import creates and advances sequences, all or nothing.
-func Import(ctx context.Context, db *sqlstore.Store, source *Source) (ImportReport, error) {
+func Import(ctx context.Context, db *admindb.DB, source *Source) (ImportReport, error) {
 	report, err := DryRunImport(ctx, db, source)
 	if err != nil {
 		return report, err
@@ -180,7 +180,7 @@ func Import(ctx context.Context, db *sqlstore.Store, source *Source) (ImportRepo
 		case admin.Unchanged:
 		}
 	}
-	err = admin.Transact(ctx, db, func(tx *sqlstore.Tx) error {
+	err = admin.Transact(ctx, db, func(tx *admindb.Tx) error {
 		if err := tx.InsertMany(ctx, fresh); err != nil {
 			return err
 		}
@@ -209,7 +209,7 @@ func Import(ctx context.Context, db *sqlstore.Store, source *Source) (ImportRepo
 }
 
 // existingRecords returns all sequences, of which a MySQL database without the tables has none.
-func existingRecords(ctx context.Context, db *sqlstore.Store) ([]sequence.Record, error) {
+func existingRecords(ctx context.Context, db *admindb.DB) ([]sequence.Record, error) {
 	records, err := db.Records(ctx)
 	if mysqlerr.Is(err, mysqlerr.UnknownTable) {
 		return nil, nil

@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/admin"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/store/mysqlerr"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // ReadTinyID returns the sequences in tinyid's table.
-func ReadTinyID(ctx context.Context, db *sqlstore.Store, options ImportOptions) (*Source, error) {
+func ReadTinyID(ctx context.Context, db *admindb.DB, options ImportOptions) (*Source, error) {
 	mysql, ok := mysqldb.Of(db)
 	if !ok {
 		return nil, errors.New("tinyid's table is in MySQL: give that database with --dsn or --from")

@@ -11,18 +11,18 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/store/mysqlerr"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A Database is a store that is known to be on MySQL or MariaDB.
 type Database struct {
-	Store *sqlstore.Store
+	Store *admindb.DB
 	DB    *sqlx.DB
 }
 
 // Of returns the database of a store, if that is MySQL or MariaDB.
-func Of(s *sqlstore.Store) (Database, bool) {
+func Of(s *admindb.DB) (Database, bool) {
 	return Database{Store: s, DB: s.DB()}, s.DB().DriverName() == "mysql"
 }
 

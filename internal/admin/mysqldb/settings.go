@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 )
 
 // Settings are the server's variables that bear on whether a reservation can be lost.
@@ -87,7 +87,7 @@ func (d Database) Settings(ctx context.Context) (Settings, error) {
 }
 
 // SettingsOf returns the settings of a store's server, and names the server in an error.
-func SettingsOf(ctx context.Context, db *sqlstore.Store) (Settings, error) {
+func SettingsOf(ctx context.Context, db *admindb.DB) (Settings, error) {
 	mysql, onMySQL := Of(db)
 	if !onMySQL {
 		return Settings{}, errors.New("a SQLite file has no replicas: give the DSNs of MySQL or MariaDB servers")
@@ -100,7 +100,7 @@ func SettingsOf(ctx context.Context, db *sqlstore.Store) (Settings, error) {
 }
 
 // HostOf returns a store's address without the database's name.
-func HostOf(db *sqlstore.Store) string { return path.Dir(db.Address()) }
+func HostOf(db *admindb.DB) string { return path.Dir(db.Address()) }
 
 // todaysWords gives the names of MariaDB and of older MySQL the words that MySQL uses now.
 var todaysWords = strings.NewReplacer("master", "source", "slave", "replica")

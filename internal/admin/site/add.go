@@ -11,12 +11,12 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // DefaultWorkers is an eighth of all workers.
@@ -45,19 +45,19 @@ type Report struct {
 
 // A database is a site's, which is always on MySQL or MariaDB.
 type database struct {
-	*sqlstore.Store
+	*admindb.DB
 	mysql mysqldb.Database
 }
 
 func open(config *mysql.Config) (database, error) {
-	db, err := mysqlstore.Open(config, mysqlstore.Options{})
+	db, err := admindb.Of(mysqlstore.Open(config, mysqlstore.Options{}))
 	if err != nil {
 		return database{}, err
 	}
 	return databaseOf(db), nil
 }
 
-func databaseOf(db *sqlstore.Store) database {
+func databaseOf(db *admindb.DB) database {
 	mysql, _ := mysqldb.Of(db)
 	return database{db, mysql}
 }
@@ -161,7 +161,7 @@ func refuseLeases(workers []store.Worker, now time.Time) error {
 
 func (a *addition) give(ctx context.Context) error {
 	here := store.Site{Shared: true}
-	if kept, err := KeepsToRange(ctx, a.first.Store); err != nil {
+	if kept, err := KeepsToRange(ctx, a.first.DB); err != nil {
 		return err
 	} else if !kept {
 		if err := a.first.KeepToRange(ctx, here); err != nil {
@@ -199,7 +199,7 @@ func (a *addition) grants(w store.Worker) bool {
 func (a *addition) receive(ctx context.Context, onFirst []sequence.Record) error {
 	a.report.Added = !a.grant.Delivered
 	// A CHECK from before the grant could be another site's, brought in by a dump of its schema.
-	if kept, err := KeepsToRange(ctx, a.new.Store); err != nil {
+	if kept, err := KeepsToRange(ctx, a.new.DB); err != nil {
 		return err
 	} else if !kept || a.report.Added {
 		if err := a.new.KeepToRange(ctx, a.grant.Site()); err != nil {

@@ -15,8 +15,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // FirstName stands for the first site, which is never given a name.
@@ -70,7 +70,7 @@ func (s Share) WorkerRanges() string {
 
 // List returns every site if db is the first, db's own share if it is a further
 // one, and nothing if it has no sites.
-func List(ctx context.Context, db *sqlstore.Store) ([]Share, error) {
+func List(ctx context.Context, db *admindb.DB) ([]Share, error) {
 	here, err := db.Site(ctx)
 	if err != nil || !here.Shared {
 		return []Share{}, err

@@ -10,11 +10,11 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/admin/tabledef"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlerr"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // parkedHolder is the holder of a worker that `site add` has parked.
@@ -39,7 +39,7 @@ type Grant struct {
 func (g Grant) Site() store.Site { return store.Site{Shared: true, Number: g.Number} }
 
 // Grants returns the rows of id_site, by number. It takes no lock.
-func (d database) Grants(ctx context.Context) ([]Grant, error) { return d.grants(ctx, d.DB(), "") }
+func (d database) Grants(ctx context.Context) ([]Grant, error) { return d.grants(ctx, d.mysql.DB, "") }
 
 func (d database) grants(ctx context.Context, from sqlx.QueryerContext, lock string) ([]Grant, error) {
 	var grants []Grant
@@ -61,7 +61,7 @@ func (d database) grants(ctx context.Context, from sqlx.QueryerContext, lock str
 
 // Installation returns id_server's, or 0 if a migration has yet to write it.
 func (d database) Installation(ctx context.Context) (installation int64, err error) {
-	err = d.DB().GetContext(ctx, &installation, "SELECT COALESCE(MAX(installation), 0) FROM id_server")
+	err = d.mysql.DB.GetContext(ctx, &installation, "SELECT COALESCE(MAX(installation), 0) FROM id_server")
 	if mysqlerr.Is(err, mysqlerr.UnknownTable) {
 		return 0, nil
 	}
@@ -69,7 +69,7 @@ func (d database) Installation(ctx context.Context) (installation int64, err err
 }
 
 // KeepsToRange reports whether id_alloc enforces a site's CHECK.
-func KeepsToRange(ctx context.Context, db *sqlstore.Store) (bool, error) {
+func KeepsToRange(ctx context.Context, db *admindb.DB) (bool, error) {
 	_, enforced, err := databaseOf(db).siteCheck(ctx)
 	return enforced, err
 }
@@ -103,18 +103,18 @@ func (d database) KeepToRange(ctx context.Context, site store.Site) error {
 
 // A siteTx holds the locks on id_server, the workers and the grants, and has read them.
 type siteTx struct {
-	*sqlstore.Tx
+	*admindb.Tx
 	Workers []store.Worker
 	Grants  []Grant
 	Now     time.Time
 
-	store *sqlstore.Store
+	store *admindb.DB
 }
 
 // ChangeSites runs work in one transaction, after any fence that is due. It may run it more than once.
 func (d database) ChangeSites(ctx context.Context, work func(*siteTx) error) (err error) {
 	for range maxSiteConflicts {
-		err = d.Transact(ctx, func(tx *sqlstore.Tx) error {
+		err = d.Transact(ctx, func(tx *admindb.Tx) error {
 			t, err := d.lockSites(ctx, tx)
 			if err != nil {
 				return err
@@ -129,8 +129,8 @@ func (d database) ChangeSites(ctx context.Context, work func(*siteTx) error) (er
 }
 
 // lockSites takes its locks in the order of the fence.
-func (d database) lockSites(ctx context.Context, tx *sqlstore.Tx) (*siteTx, error) {
-	t := &siteTx{Tx: tx, store: d.Store}
+func (d database) lockSites(ctx context.Context, tx *admindb.Tx) (*siteTx, error) {
+	t := &siteTx{Tx: tx, store: d.DB}
 	// These locks stop every reservation. With this, the server frees them if the client goes silent.
 	if err := t.exec(ctx, "SET SESSION wait_timeout = 5"); err != nil {
 		return nil, err
@@ -192,6 +192,6 @@ func (t *siteTx) Unpark(ctx context.Context) error {
 
 // MarkDelivered notes on the first site that a further one has received its grant.
 func (d database) MarkDelivered(ctx context.Context, g Grant) error {
-	_, err := d.DB().ExecContext(ctx, "UPDATE id_site SET delivered = TRUE WHERE number = ? AND installation = ?", g.Number, g.Installation)
+	_, err := d.mysql.DB.ExecContext(ctx, "UPDATE id_site SET delivered = TRUE WHERE number = ? AND installation = ?", g.Number, g.Installation)
 	return d.Explain(err)
 }

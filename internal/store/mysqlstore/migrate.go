@@ -8,6 +8,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -31,7 +32,7 @@ func Migrate(ctx context.Context, config *mysql.Config) (applied int, err error)
 
 // refuseForeignTable fails if id_alloc exists and is not idalloc's. The first migration would pass over it.
 func refuseForeignTable(ctx context.Context, db *sqlstore.Store) error {
-	if _, err := db.DB().ExecContext(ctx, "DO (SELECT had_fallback FROM id_alloc LIMIT 0)"); errorNumber(err) != errUnknownColumn {
+	if _, err := db.DB().ExecContext(ctx, "DO (SELECT had_fallback FROM id_alloc LIMIT 0)"); mysqlerr.Of(err) != mysqlerr.UnknownColumn {
 		return nil
 	}
 	return &store.SetupError{Err: errors.New("this database has a table id_alloc that idalloc did not make: use another database or, " +

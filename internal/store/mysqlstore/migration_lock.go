@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -30,7 +31,7 @@ func WithMigrationLock(ctx context.Context, db *sqlstore.Store, work func() erro
 		return err
 	}
 	locked, err := lockName(ctx, conn, "idalloc migrate "+checksum)
-	if errorNumber(err) != 0 {
+	if mysqlerr.Of(err) != 0 {
 		// Servers that deny GET_LOCK agree on no error number for it.
 		locked, err = lockRow(ctx, conn)
 	}
@@ -54,7 +55,7 @@ func lockName(ctx context.Context, conn *sql.Conn, name string) (bool, error) {
 // The row has a table of its own, since an open transaction holds up DDL on any table that it has used.
 func lockRow(ctx context.Context, conn *sql.Conn) (bool, error) {
 	// On Galera any CREATE TABLE, even one that does nothing, would abort the transaction of the lock's holder.
-	if _, err := conn.ExecContext(ctx, "SELECT id FROM id_alloc_lock LIMIT 0"); errorNumber(err) == errUnknownTable {
+	if _, err := conn.ExecContext(ctx, "SELECT id FROM id_alloc_lock LIMIT 0"); mysqlerr.Of(err) == mysqlerr.UnknownTable {
 		if _, err := conn.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS id_alloc_lock (id TINYINT NOT NULL PRIMARY KEY) "+
 			"ENGINE = InnoDB COMMENT 'idalloc: locked during a migration, where GET_LOCK is denied'"); err != nil {
 			return false, err
@@ -66,7 +67,7 @@ func lockRow(ctx context.Context, conn *sql.Conn) (bool, error) {
 		"BEGIN",
 		"SELECT id FROM id_alloc_lock WHERE id = 1 FOR UPDATE",
 	} {
-		if _, err := conn.ExecContext(ctx, statement); errorNumber(err) == errLockWait {
+		if _, err := conn.ExecContext(ctx, statement); mysqlerr.Of(err) == mysqlerr.LockWait {
 			return false, nil
 		} else if err != nil {
 			return false, err

@@ -5,10 +5,9 @@ import (
 	_ "embed"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
-
-const errProcedureExists = 1304
 
 //go:embed id_reserve.sql
 var procedureTemplate string
@@ -31,7 +30,7 @@ func CreateProcedure(ctx context.Context, db *sqlstore.Store) (created bool, err
 	if err := db.RequireSchema(ctx); err != nil {
 		return false, err
 	}
-	if _, err = db.DB().ExecContext(ctx, Procedure()); errorNumber(err) == errProcedureExists {
+	if _, err = db.DB().ExecContext(ctx, Procedure()); mysqlerr.Of(err) == mysqlerr.ProcedureExists {
 		return false, nil
 	}
 	return err == nil, db.Explain(err)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 )
 
 const (
@@ -82,7 +84,7 @@ func newConnector(config *mysql.Config) (*connector, error) {
 func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
 	if !c.usePlain.Load() {
 		conn, err := c.Connector.Connect(ctx)
-		if errorNumber(err) != errUnknownVariable {
+		if mysqlerr.Of(err) != mysqlerr.UnknownVariable {
 			return conn, err
 		}
 		c.usePlain.Store(true)

@@ -11,6 +11,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/jmoiron/sqlx"
 
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
@@ -87,7 +88,7 @@ func readBoot(ctx context.Context, from sqlx.QueryerContext) (string, error) {
 	var boot string
 	err := sqlx.GetContext(ctx, from, &boot, "SELECT CONCAT("+serverName+" '/', UNIX_TIMESTAMP() - CAST(variable_value AS SIGNED)) "+
 		"FROM /*!80000 performance_schema.global_status */ /*M! information_schema.global_status */ WHERE variable_name = 'Uptime'")
-	if errorNumber(err) != 0 || errors.Is(err, sql.ErrNoRows) {
+	if mysqlerr.Of(err) != 0 || errors.Is(err, sql.ErrNoRows) {
 		return "", nil // a server or proxy that keeps it to itself is fenced at each change of identity
 	}
 	return boot, err

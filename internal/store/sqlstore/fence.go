@@ -25,8 +25,8 @@ const (
 
 // Fence implements [store.Store]. The lock on id_server makes it happen once.
 func (s *Store) Fence(ctx context.Context, fence store.Fence) (applied bool, err error) {
-	err = s.inTransaction(ctx, s.dialect.BeforeFence, func(tx *sqlx.Tx) error {
-		server, err := s.serverWithBoot(ctx, tx, s.dialect.ForUpdate)
+	err = s.InTransaction(ctx, s.dialect.BeforeFence, func(tx *sqlx.Tx) error {
+		server, err := s.ReadServerAndBoot(ctx, tx, s.dialect.ForUpdate)
 		if errors.Is(err, store.ErrLocked) {
 			return store.Mark(err, store.ErrFencing)
 		} else if err != nil {
@@ -36,7 +36,7 @@ func (s *Store) Fence(ctx context.Context, fence store.Fence) (applied bool, err
 		if err != nil || !applied && !server.Foreign() {
 			return err
 		}
-		if _, err := s.update(ctx, tx, "UPDATE id_server SET server = ? WHERE id = 1", server.Answering); err != nil || server.AnsweringBoot == "" {
+		if _, err := s.Write(ctx, tx, "UPDATE id_server SET server = ? WHERE id = 1", server.Answering); err != nil || server.AnsweringBoot == "" {
 			return err
 		}
 		return s.recordBoot(ctx, tx, server.AnsweringBoot)
@@ -49,7 +49,7 @@ func (s *Store) moveAll(ctx context.Context, tx *sqlx.Tx, fence store.Fence, ser
 	if fence.Rewound.ID == 0 && !fence.Applies(server, nil) {
 		return false, nil // those who queued behind another's fence need not lock the workers
 	}
-	workers, now, err := s.workers(ctx, tx, s.dialect.ForUpdate)
+	workers, now, err := s.ReadWorkers(ctx, tx, s.dialect.ForUpdate)
 	if err != nil || !fence.Applies(server, workers) {
 		return false, err
 	}
@@ -61,7 +61,7 @@ func (s *Store) moveAll(ctx context.Context, tx *sqlx.Tx, fence store.Fence, ser
 	if err := s.fenceRows(ctx, tx, fence.On(server)); err != nil {
 		return false, err
 	}
-	return s.update(ctx, tx, "UPDATE id_server SET fences = fences + 1, fenced_at = ? WHERE id = 1", now.Unix())
+	return s.Write(ctx, tx, "UPDATE id_server SET fences = fences + 1, fenced_at = ? WHERE id = 1", now.Unix())
 }
 
 // A move is one row's part of a fence.
@@ -73,12 +73,12 @@ type move struct {
 
 func (s *Store) fenceRows(ctx context.Context, tx *sqlx.Tx, fence store.Fence) error {
 	var batches [][]sequence.Row
-	err := s.eachRow(ctx, tx, nil, func(row sequence.Row) {
+	err := s.EachRow(ctx, tx, nil, func(row sequence.Row) {
 		if len(batches) == 0 || len(batches[len(batches)-1]) == longestRange {
 			batches = append(batches, make([]sequence.Row, 0, longestRange))
 		}
 		batches[len(batches)-1] = append(batches[len(batches)-1], row)
-	}, "SELECT "+rowColumns+" FROM id_alloc ORDER BY biz_tag"+s.dialect.ForUpdate)
+	}, "SELECT "+RowColumns+" FROM id_alloc ORDER BY biz_tag"+s.dialect.ForUpdate)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (s *Store) applyMoves(ctx context.Context, tx *sqlx.Tx, moves []move) error
 		}
 		if first := moves[0]; n < shortestRange || first.by[0] == 0 {
 			single = append(single, moves[:n]...)
-		} else if _, err := s.update(ctx, tx, "UPDATE id_alloc SET high_water = max_id + ?, max_id = max_id + ? WHERE biz_tag BETWEEN ? AND ?",
+		} else if _, err := s.Write(ctx, tx, "UPDATE id_alloc SET high_water = max_id + ?, max_id = max_id + ? WHERE biz_tag BETWEEN ? AND ?",
 			first.by[1], first.by[0], first.name, moves[n-1].name); err != nil {
 			return err
 		}
@@ -145,9 +145,9 @@ func (s *Store) moveEach(ctx context.Context, tx *sqlx.Tx, moves []move) error {
 			highWaters = append(highWaters, m.name, m.to[1])
 			names = append(names, m.name)
 		}
-		value := valueByKey("biz_tag", len(batch))
-		if _, err := s.update(ctx, tx, "UPDATE id_alloc SET max_id = "+value+", high_water = "+value+
-			" WHERE biz_tag IN ("+placeholders(len(batch))+")", slices.Concat(maxIDs, highWaters, names)...); err != nil {
+		value := ValueByKey("biz_tag", len(batch))
+		if _, err := s.Write(ctx, tx, "UPDATE id_alloc SET max_id = "+value+", high_water = "+value+
+			" WHERE biz_tag IN ("+Placeholders(len(batch))+")", slices.Concat(maxIDs, highWaters, names)...); err != nil {
 			return err
 		}
 	}
@@ -160,7 +160,7 @@ func (s *Store) fenceWorkers(ctx context.Context, tx *sqlx.Tx, fence store.Fence
 		for _, worker := range batch {
 			args = append(args, worker.ID, fence.MoveWorker(worker, now).Until)
 		}
-		if _, err := s.update(ctx, tx, "UPDATE id_worker SET token = NULL, `until` = "+valueByKey("worker", len(batch))+
+		if _, err := s.Write(ctx, tx, "UPDATE id_worker SET token = NULL, `until` = "+ValueByKey("worker", len(batch))+
 			" WHERE worker BETWEEN ? AND ?", append(args, batch[0].ID, batch[len(batch)-1].ID)...); err != nil {
 			return err
 		}
@@ -168,6 +168,7 @@ func (s *Store) fenceWorkers(ctx context.Context, tx *sqlx.Tx, fence store.Fence
 	return nil
 }
 
-func valueByKey(key string, rows int) string {
+// ValueByKey returns an expression that picks a value for each row. Its arguments are pairs of key and value.
+func ValueByKey(key string, rows int) string {
 	return "CASE " + key + strings.Repeat(" WHEN ? THEN ?", rows) + " END"
 }

@@ -1,8 +1,8 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
@@ -10,9 +10,9 @@ import (
 	"github.com/idalloc/idalloc/internal/sequence"
 )
 
-// eachRow runs a query that selects rowColumns, and then one more column for each of the
+// EachRow runs a query that selects RowColumns, and then one more column for each of the
 // targets in extra. It calls visit for each row, with those targets filled in.
-func (s *Store) eachRow(ctx context.Context, from sqlx.QueryerContext, extra Args, visit func(sequence.Row), query string, args ...any) error {
+func (s *Store) EachRow(ctx context.Context, from sqlx.QueryerContext, extra Args, visit func(sequence.Row), query string, args ...any) error {
 	rows, err := from.QueryContext(ctx, s.SQL(query), args...)
 	if err != nil {
 		return s.Explain(err)
@@ -36,6 +36,14 @@ func (s *Store) eachRow(ctx context.Context, from sqlx.QueryerContext, extra Arg
 	return s.Explain(rows.Err())
 }
 
+// RowValues returns what to write to [RowColumns].
+func RowValues(r sequence.Row) Args {
+	return Args{
+		r.Name, r.MaxID, r.Step, r.MaxStep, r.IncrementBy, r.MinValue, r.MaxValue, r.Cycle, string(r.Fallback), r.FailoverGap,
+		r.HighWater, r.Generation, r.SharesIDSpace(), string(cmp.Or(r.Kind, sequence.KindSegments)), r.ColumnMin, r.ColumnMax,
+	}
+}
+
 // word returns a value of the columns fallback and kind in lower case, since SQLite
 // keeps it as an admin typed it. All rows share one copy of each known word.
 func word(text string) string {
@@ -45,14 +53,4 @@ func word(text string) string {
 		}
 	}
 	return strings.ToLower(text)
-}
-
-// selectRecords returns the records that a clause such as WHERE picks.
-func (s *Store) selectRecords(ctx context.Context, from sqlx.QueryerContext, clause string, args ...any) (records []sequence.Record, err error) {
-	var description sql.NullString
-	var updateTime int64
-	err = s.eachRow(ctx, from, Args{&description, &updateTime}, func(row sequence.Row) {
-		records = append(records, sequence.Record{Row: row, Description: description.String, UpdateTime: updateTime})
-	}, "SELECT "+rowColumns+", description, "+s.dialect.UpdateTime+" FROM id_alloc "+clause, args...)
-	return records, err
 }

@@ -21,8 +21,8 @@ func (s *Store) lockRows(ctx context.Context, lock string, names ...string) (row
 		args[i] = name
 	}
 	trusted := true
-	err = s.eachRow(ctx, s.db, Args{&trusted}, func(row sequence.Row) { rows = append(rows, row) },
-		"SELECT "+rowColumns+", idalloc_trusted FROM "+s.trustedOnce()+", id_alloc WHERE biz_tag IN ("+placeholders(len(names))+")"+lock, args...)
+	err = s.EachRow(ctx, s.db, Args{&trusted}, func(row sequence.Row) { rows = append(rows, row) },
+		"SELECT "+RowColumns+", idalloc_trusted FROM "+s.trustedOnce()+", id_alloc WHERE biz_tag IN ("+Placeholders(len(names))+")"+lock, args...)
 	switch {
 	case err != nil:
 		return nil, err
@@ -57,9 +57,9 @@ func (s *Store) Peek(ctx context.Context, name string) (row sequence.Row, locked
 	if !errors.Is(err, store.ErrNotFound) || s.dialect.SkipLocked == "" {
 		return row, false, err
 	}
-	record, err := s.Record(ctx, name)
-	if !errors.Is(err, store.ErrNotFound) {
-		return record.Row, err == nil, err
+	err = s.EachRow(ctx, s.db, nil, func(committed sequence.Row) { row, locked = committed, true }, "SELECT "+RowColumns+" FROM id_alloc WHERE biz_tag = ?", name)
+	if err != nil || locked {
+		return row, err == nil, err
 	}
 	// A replica may have answered that, and lack a row which is locked on the primary.
 	row, err = s.lockRow(ctx, s.dialect.ForUpdate, name)
@@ -76,11 +76,14 @@ func (s *Store) GetMany(ctx context.Context, names []string) ([]sequence.Row, er
 
 var likeEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
 
+// EscapeLike makes text match only itself in LIKE ... ESCAPE '!'.
+func EscapeLike(text string) string { return likeEscaper.Replace(text) }
+
 // Names implements [store.Store].
 func (s *Store) Names(ctx context.Context, prefix string) ([]string, error) {
 	var names []string
 	err := s.db.SelectContext(ctx, &names,
-		s.SQL("SELECT biz_tag FROM id_alloc WHERE biz_tag LIKE ? ESCAPE '!' ORDER BY biz_tag"), likeEscaper.Replace(prefix)+"%")
+		s.SQL("SELECT biz_tag FROM id_alloc WHERE biz_tag LIKE ? ESCAPE '!' ORDER BY biz_tag"), EscapeLike(prefix)+"%")
 	return names, s.Explain(err)
 }
 
@@ -88,7 +91,7 @@ func (s *Store) Names(ctx context.Context, prefix string) ([]string, error) {
 func (s *Store) Create(ctx context.Context, name string) error {
 	var inserted bool
 	err := s.onNewRow(ctx, func() (err error) {
-		inserted, err = s.update(ctx, s.db,
+		inserted, err = s.Write(ctx, s.db,
 			"INSERT INTO id_alloc (biz_tag, generation) SELECT ?, ? FROM "+s.trustedOnce()+" WHERE idalloc_trusted", name, sequence.NewToken())
 		return err
 	})
@@ -115,7 +118,7 @@ func (s *Store) Advance(ctx context.Context, advance sequence.Advance) (maxID in
 // Swap implements [store.Store].
 func (s *Store) Swap(ctx context.Context, old, next sequence.Row) (matched bool, err error) {
 	err = s.ifUnchanged(ctx, old, func(condition string, conditionArgs Args) error {
-		matched, err = s.update(ctx, s.db, "UPDATE id_alloc SET max_id = ?, high_water = ?, generation = ?, had_fallback = ? WHERE "+
+		matched, err = s.Write(ctx, s.db, "UPDATE id_alloc SET max_id = ?, high_water = ?, generation = ?, had_fallback = ? WHERE "+
 			condition+" AND max_id = ? AND high_water "+s.dialect.NullSafeEqual+" ?",
 			slices.Concat(Args{next.MaxID, next.HighWater, next.Generation, next.HadFallback}, conditionArgs, Args{old.MaxID, old.HighWater})...)
 		return err
@@ -139,4 +142,5 @@ func (s *Store) ifUnchanged(ctx context.Context, row sequence.Row, write func(co
 	return s.onRow(ctx, row.Name, func() error { return write(condition, args) })
 }
 
-func placeholders(n int) string { return strings.Repeat("?, ", n-1) + "?" }
+// Placeholders returns a list of n placeholders.
+func Placeholders(n int) string { return strings.Repeat("?, ", n-1) + "?" }

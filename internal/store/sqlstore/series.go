@@ -4,29 +4,29 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
-const seriesColumns = "name, format, zone, `reset`, step, max_step, failover_gap"
+// SeriesColumns make a [series.Definition].
+const SeriesColumns = "name, format, zone, `reset`, step, max_step, failover_gap"
 
 var _ store.SeriesStore = (*Store)(nil)
 
 // Series implements [store.SeriesStore]. It locks, so that a proxy sends it to the primary.
 func (s *Store) Series(ctx context.Context, name string) (series.Definition, error) {
-	return s.series(ctx, s.db, name, s.shareLock())
+	return s.ReadSeries(ctx, s.db, name, s.shareLock())
 }
 
-func (s *Store) series(ctx context.Context, from sqlx.QueryerContext, name, lock string) (series.Definition, error) {
+// ReadSeries reads a definition with the given locking clause.
+func (s *Store) ReadSeries(ctx context.Context, from sqlx.QueryerContext, name, lock string) (series.Definition, error) {
 	var d series.Definition
-	err := sqlx.GetContext(ctx, from, &d, "SELECT "+seriesColumns+" FROM id_series WHERE name = ?"+lock, name)
+	err := sqlx.GetContext(ctx, from, &d, "SELECT "+SeriesColumns+" FROM id_series WHERE name = ?"+lock, name)
 	if errors.Is(err, sql.ErrNoRows) {
 		return d, store.SeriesNotFound(name)
 	}
@@ -42,20 +42,6 @@ func (s *Store) shareLock() string {
 	return " LOCK IN SHARE MODE"
 }
 
-// AllSeries returns every definition, by name. It takes no lock.
-func (s *Store) AllSeries(ctx context.Context) (all []series.Definition, err error) {
-	err = s.db.SelectContext(ctx, &all, "SELECT "+seriesColumns+" FROM id_series ORDER BY name")
-	return all, s.Explain(err)
-}
-
-// Periods returns the rows of a series, latest first. It takes no lock.
-func (s *Store) Periods(ctx context.Context, d series.Definition) ([]sequence.Record, error) {
-	// The second test leaves out the rows of series "a:b" when those of "a" are asked for.
-	prefix := likeEscaper.Replace(d.RowPrefix())
-	return s.selectRecords(ctx, s.db,
-		"WHERE biz_tag LIKE ? ESCAPE '!' AND biz_tag NOT LIKE ? ESCAPE '!' ORDER BY biz_tag DESC", prefix+"%", prefix+"%:%")
-}
-
 // InsertPeriod implements [store.SeriesStore].
 //
 // The insert is one statement, so a client that goes silent holds no lock. It
@@ -66,7 +52,7 @@ func (s *Store) InsertPeriod(ctx context.Context, period store.PeriodRow) error 
 	if err := s.db.GetContext(ctx, &now, "SELECT "+s.dialect.NowMillis); err != nil {
 		return s.Explain(err)
 	}
-	server, err := s.server(ctx, s.db, s.shareLock())
+	server, err := s.ReadServer(ctx, s.db, s.shareLock())
 	if err != nil {
 		return err
 	}
@@ -74,7 +60,7 @@ func (s *Store) InsertPeriod(ctx context.Context, period store.PeriodRow) error 
 	if err != nil {
 		return err
 	}
-	inserted, err := s.update(ctx, s.db,
+	inserted, err := s.Write(ctx, s.db,
 		"INSERT INTO id_alloc (biz_tag, max_id, high_water, step, max_step, fallback, failover_gap, generation) "+
 			"SELECT ?, ?, ?, ?, ?, ?, ?, ? FROM id_server WHERE id = 1 AND fences = ? AND fenced_at = ? AND "+s.trusted+s.shareLock(),
 		row.Name, row.MaxID, row.HighWater, row.Step, row.MaxStep, string(row.Fallback), row.FailoverGap, row.Generation,
@@ -86,40 +72,5 @@ func (s *Store) InsertPeriod(ctx context.Context, period store.PeriodRow) error 
 		// A fence is due or has just happened. Either way, the caller's repeat succeeds.
 		return store.ErrOtherServer
 	}
-	return err
-}
-
-// LockSeries returns a definition and keeps others from changing it, or returns
-// a [store.ErrNotFound].
-func (t *Tx) LockSeries(ctx context.Context, name string) (series.Definition, error) {
-	return t.store.series(ctx, t.tx, name, t.store.dialect.ForUpdate)
-}
-
-// InsertSeries adds a complete definition, or returns [store.ErrExists].
-func (t *Tx) InsertSeries(ctx context.Context, d series.Definition) error {
-	if _, err := d.Calendar(); err != nil {
-		return err
-	}
-	if site, err := t.Site(ctx); err != nil {
-		return err
-	} else if site.Further() {
-		return fmt.Errorf("%w %q on this site: a series lives on the first site only, or both would print the same numbers", sequence.ErrInvalid, d.Name)
-	}
-	_, err := t.store.update(ctx, t.tx, "INSERT INTO id_series ("+seriesColumns+") VALUES (?, ?, ?, ?, ?, ?, ?)",
-		d.Name, d.Format, d.Zone, string(d.Reset), d.Step, d.MaxStep, d.FailoverGap)
-	if errors.Is(err, store.ErrExists) {
-		return store.SeriesExists(d.Name)
-	}
-	return err
-}
-
-// ResizeSeries writes a definition's step, max_step and failover_gap, which
-// hold for the periods that have no row yet. Nothing else may change.
-func (t *Tx) ResizeSeries(ctx context.Context, d series.Definition) error {
-	if _, err := d.Calendar(); err != nil {
-		return err
-	}
-	_, err := t.store.update(ctx, t.tx, "UPDATE id_series SET step = ?, max_step = ?, failover_gap = ? WHERE name = ?",
-		d.Step, d.MaxStep, d.FailoverGap, d.Name)
 	return err
 }

@@ -16,11 +16,11 @@ func (s *Store) Check(ctx context.Context) (store.Status, error) {
 	began := time.Now()
 	s.regrow()
 	// This fails as a reservation would on a server that is read-only or denies it, and on older tables.
-	const probe = "UPDATE id_alloc SET had_fallback = had_fallback WHERE biz_tag IS NULL AND (" + rowColumns + ") = (" + rowColumns + ")"
-	if _, err := s.update(ctx, s.db, probe); err != nil {
+	const probe = "UPDATE id_alloc SET had_fallback = had_fallback WHERE biz_tag IS NULL AND (" + RowColumns + ") = (" + RowColumns + ")"
+	if _, err := s.Write(ctx, s.db, probe); err != nil {
 		return store.Status{}, err
 	}
-	server, err := s.server(ctx, s.db, "")
+	server, err := s.ReadServer(ctx, s.db, "")
 	if err == nil && s.dialect.Check != nil {
 		err = s.Explain(s.dialect.Check(ctx, s.db, server))
 	}
@@ -54,7 +54,7 @@ func (s *Store) updateBootRecord(ctx context.Context, server store.Server) {
 	}
 	// After a restart all processes get here together, and every reservation would
 	// queue behind their writes. Most find by now that another has been first.
-	if fresh, err := s.server(ctx, s.db, ""); err == nil {
+	if fresh, err := s.ReadServer(ctx, s.db, ""); err == nil {
 		if fresh.AnsweringBoot = server.AnsweringBoot; !fresh.BootRecorded() {
 			_ = s.recordBoot(ctx, s.db, server.AnsweringBoot)
 		}
@@ -85,17 +85,13 @@ func (s *Store) trustedOnce() string {
 // recordBoot writes only on the server last written to. Anywhere else, the record
 // would make a restart that has lost commits look like the same boot.
 func (s *Store) recordBoot(ctx context.Context, on sqlx.ExecerContext, boot string) error {
-	_, err := s.update(ctx, on, "UPDATE id_server SET boot = ?, boot_fences = fences WHERE id = 1 AND server = "+s.dialect.Identity, boot)
+	_, err := s.Write(ctx, on, "UPDATE id_server SET boot = ?, boot_fences = fences WHERE id = 1 AND server = "+s.dialect.Identity, boot)
 	return err
 }
 
-// Server returns the row of id_server. It takes no lock.
-func (s *Store) Server(ctx context.Context) (store.Server, error) {
-	return s.serverWithBoot(ctx, s.db, "")
-}
-
-func (s *Store) serverWithBoot(ctx context.Context, from sqlx.QueryerContext, lock string) (store.Server, error) {
-	server, err := s.server(ctx, from, lock)
+// ReadServerAndBoot is [Store.ReadServer] with the boot of the server that answers.
+func (s *Store) ReadServerAndBoot(ctx context.Context, from sqlx.QueryerContext, lock string) (store.Server, error) {
+	server, err := s.ReadServer(ctx, from, lock)
 	if err == nil {
 		err = s.readBoot(ctx, from, &server)
 	}
@@ -110,7 +106,8 @@ func (s *Store) readBoot(ctx context.Context, from sqlx.QueryerContext, server *
 	return s.Explain(err)
 }
 
-func (s *Store) server(ctx context.Context, from sqlx.QueryerContext, lock string) (server store.Server, err error) {
+// ReadServer reads the row of id_server with the given locking clause.
+func (s *Store) ReadServer(ctx context.Context, from sqlx.QueryerContext, lock string) (server store.Server, err error) {
 	var enabled int64
 	var boot sql.NullString
 	var bootFences, site sql.NullInt64

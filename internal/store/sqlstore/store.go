@@ -50,7 +50,8 @@ type Dialect struct {
 // Args are the values of a statement's placeholders.
 type Args = []any
 
-// A Store implements [store.Store], and has what administration needs besides.
+// A Store implements [store.Store]. It also exports the reads and writes that it is
+// built from, so that commands and the ID server can keep their SQL to themselves.
 type Store struct {
 	db      *sqlx.DB
 	dialect Dialect
@@ -86,6 +87,9 @@ func New(db *sqlx.DB, dialect Dialect, address, tablePrefix string) *Store {
 // DB returns the store's pool, for SQL that only one database has.
 func (s *Store) DB() *sqlx.DB { return s.db }
 
+// Dialect returns what is particular to the store's database.
+func (s *Store) Dialect() Dialect { return s.dialect }
+
 // SQL gives the tables in a statement their prefix.
 func (s *Store) SQL(statement string) string { return s.tables.Replace(statement) }
 
@@ -103,8 +107,8 @@ func (s *Store) Address() string { return s.address }
 // Close implements [store.Store].
 func (s *Store) Close() error { return s.db.Close() }
 
-// update reports whether the statement matched a row.
-func (s *Store) update(ctx context.Context, on sqlx.ExecerContext, statement string, args ...any) (bool, error) {
+// Write runs a statement, and reports whether it matched a row.
+func (s *Store) Write(ctx context.Context, on sqlx.ExecerContext, statement string, args ...any) (bool, error) {
 	result, err := on.ExecContext(ctx, s.SQL(statement), args...)
 	if err != nil {
 		return false, s.Explain(err)
@@ -113,10 +117,10 @@ func (s *Store) update(ctx context.Context, on sqlx.ExecerContext, statement str
 	return matched > 0, err
 }
 
-// inTransaction commits if work succeeds. The connection is closed afterwards:
+// InTransaction commits if work succeeds. The connection is closed afterwards:
 // under completion_type=CHAIN it would sit in a new transaction, where a later
 // reservation would never be committed.
-func (s *Store) inTransaction(ctx context.Context, prepare string, work func(*sqlx.Tx) error) error {
+func (s *Store) InTransaction(ctx context.Context, prepare string, work func(*sqlx.Tx) error) error {
 	conn, err := s.db.Connx(ctx)
 	if err != nil {
 		return s.Explain(err)

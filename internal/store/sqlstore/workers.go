@@ -48,17 +48,13 @@ func (s *Store) worker(ctx context.Context, from string, id int64) (store.Worker
 
 // SwapWorker implements [store.Store].
 func (s *Store) SwapWorker(ctx context.Context, old, next store.Worker) (bool, error) {
-	return s.update(ctx, s.db, "UPDATE id_worker SET `until` = ?, token = NULLIF(?, 0), holder = ? "+
+	return s.Write(ctx, s.db, "UPDATE id_worker SET `until` = ?, token = NULLIF(?, 0), holder = ? "+
 		"WHERE worker = ? AND `until` = ? AND COALESCE(token, 0) = ? AND "+s.trusted,
 		next.Until, next.Token, next.Holder, old.ID, old.Until, old.Token)
 }
 
-// Workers returns all workers and the database's time.
-func (s *Store) Workers(ctx context.Context) ([]store.Worker, time.Time, error) {
-	return s.workers(ctx, s.db, "")
-}
-
-func (s *Store) workers(ctx context.Context, from sqlx.QueryerContext, lock string) ([]store.Worker, time.Time, error) {
+// ReadWorkers reads all workers with the given locking clause, and the database's time.
+func (s *Store) ReadWorkers(ctx context.Context, from sqlx.QueryerContext, lock string) ([]store.Worker, time.Time, error) {
 	var workers []store.Worker
 	var now int64
 	err := sqlx.SelectContext(ctx, from, &workers, s.SQL("SELECT "+workerColumns+" FROM id_worker ORDER BY worker"+lock))

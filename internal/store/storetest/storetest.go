@@ -2,8 +2,6 @@
 package storetest
 
 import (
-	"context"
-	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -65,13 +63,8 @@ func OfSQL(t *testing.T, db *sqlstore.Store) Fixture {
 	return Fixture{
 		Store: db,
 		Put: func(row sequence.Row) {
-			ctx := context.Background()
-			require.NoError(t, db.Transact(ctx, func(tx *sqlstore.Tx) error {
-				if _, err := tx.Lock(ctx, row.Name); errors.Is(err, store.ErrNotFound) {
-					return tx.Insert(ctx, sequence.Record{Row: row})
-				}
-				return tx.Update(ctx, sequence.Record{Row: row})
-			}))
+			values := sqlstore.RowValues(row)
+			db.DB().MustExec(db.SQL("REPLACE INTO id_alloc ("+sqlstore.RowColumns+") VALUES ("+sqlstore.Placeholders(len(values))+")"), values...)
 		},
 		FailOver: func() { db.DB().MustExec(db.SQL("UPDATE id_server SET server = 'elsewhere'")) },
 	}

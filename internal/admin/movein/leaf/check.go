@@ -9,6 +9,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/admin/tabledef"
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -23,7 +24,7 @@ func (d database) rows(ctx context.Context, options Options) ([]sequence.Row, er
 		MaxID sql.NullInt64  `db:"max_id"`
 		Step  sql.NullInt64  `db:"step"`
 	}
-	if err := d.DB.SelectContext(ctx, &found, "SELECT biz_tag, max_id, step FROM "+sqlstore.Quote(options.Table)+" ORDER BY biz_tag"); err != nil {
+	if err := d.DB.SelectContext(ctx, &found, "SELECT biz_tag, max_id, step FROM "+admindb.Quote(options.Table)+" ORDER BY biz_tag"); err != nil {
 		return nil, fmt.Errorf("cannot read %s as Leaf's table, which has biz_tag and the signed 64-bit integers max_id and step: %w", options.Table, err)
 	}
 	rows := make([]sequence.Row, len(found))
@@ -67,7 +68,7 @@ func (d database) refuseObstacles(ctx context.Context, leaf leafTable) error {
 			" AND non_unique = 0 GROUP BY index_name HAVING COUNT(*) = 1 AND MAX(column_name) = 'biz_tag')",
 		"%[2]s is not a key of %[1]s: run ALTER TABLE %[1]s ADD UNIQUE (biz_tag)",
 	}, {
-		"SELECT GROUP_CONCAT(biz_tag SEPARATOR ' and ') FROM " + sqlstore.Quote(leaf.name) +
+		"SELECT GROUP_CONCAT(biz_tag SEPARATOR ' and ') FROM " + admindb.Quote(leaf.name) +
 			" GROUP BY CONVERT(biz_tag USING utf8mb4) " + collation + " HAVING COUNT(*) > 1",
 		"in %s the tags %s would be one name, since idalloc ignores letter case: rename one first",
 	}, {
@@ -130,11 +131,11 @@ func (d database) refuseOwnChecks(ctx context.Context, ours tabledef.AllocTable)
 // rehearse converts a temporary copy of the table, which only this connection
 // sees. Where no such copy can be made, it returns a note that says so.
 func (d database) rehearse(ctx context.Context, leaf leafTable, fallback sequence.Fallback) (notes []string, err error) {
-	table := sqlstore.Quote(leaf.name)
+	table := admindb.Quote(leaf.name)
 	var stored []string
 	for _, column := range leaf.Columns {
 		if !strings.Contains(column.SQL, " GENERATED ALWAYS ") {
-			stored = append(stored, sqlstore.Quote(column.Name))
+			stored = append(stored, admindb.Quote(column.Name))
 		}
 	}
 	err = d.OnLiveTables(ctx, func(conn *sqlx.Conn) error {

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/tabledef"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // renamedPrefix goes before the name of a fork's column that idalloc needs for
@@ -28,7 +28,7 @@ type leafTable struct {
 }
 
 func (d database) readLeafTable(ctx context.Context, ours tabledef.AllocTable, name string) (leafTable, error) {
-	found, err := tabledef.Read(ctx, d.Database, sqlstore.Quote(name))
+	found, err := tabledef.Read(ctx, d.Database, admindb.Quote(name))
 	return leafTable{name, found, ours}, err
 }
 
@@ -96,7 +96,7 @@ func (t leafTable) conversion(quotedTable string, fallback sequence.Fallback) []
 		}
 		// The rows that idalloc adds will have no value for it.
 		nullable := strings.Replace(column.SQL, " NOT NULL", " NULL", 1)
-		changes = append(changes, fmt.Sprintf("CHANGE %s %s %s", sqlstore.Quote(column.Name), t.finalName(column), nullable))
+		changes = append(changes, fmt.Sprintf("CHANGE %s %s %s", admindb.Quote(column.Name), t.finalName(column), nullable))
 	}
 	// The rows that are there get these values, and later rows the real defaults.
 	interim := map[string]string{
@@ -134,9 +134,9 @@ func (t leafTable) view(quotedName string, security Security) string {
 		name := t.finalName(column)
 		switch old := strings.TrimPrefix(name, renamedPrefix); {
 		case old != name && tabledef.Has(t.ours.Columns, old):
-			shown = append(shown, name+" AS "+sqlstore.Quote(old))
+			shown = append(shown, name+" AS "+admindb.Quote(old))
 		case slices.Contains(own, name):
-			shown = append(shown, sqlstore.Quote(name))
+			shown = append(shown, admindb.Quote(name))
 		case slices.Contains(leafsColumns, name) && !slices.Contains(own, renamedPrefix+name):
 			shown = append(shown, name)
 		}

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A database is the one that has Leaf's table.
@@ -62,7 +62,7 @@ func tagOf(row sequence.Row) Tag {
 }
 
 // MoveIn turns Leaf's table into id_alloc, and leaves a view for Leaf.
-func MoveIn(ctx context.Context, db *sqlstore.Store, options Options, mode Mode) (Report, error) {
+func MoveIn(ctx context.Context, db *admindb.DB, options Options, mode Mode) (Report, error) {
 	mysql, ok := mysqldb.Of(db)
 	if !ok {
 		return Report{}, errors.New("leaf_alloc is in MySQL: give Leaf's database with --dsn")

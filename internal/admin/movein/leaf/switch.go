@@ -9,6 +9,7 @@ import (
 	"github.com/jmoiron/sqlx"
 	"github.com/pressly/goose/v3"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/admin/tabledef"
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -77,9 +78,9 @@ func (d database) planSwitch(ctx context.Context, options Options) (switchPlan, 
 	plan.close = []string{"ALTER TABLE id_alloc ADD CONSTRAINT `" + closed + "` CHECK (biz_tag IS NULL)"}
 	// The view is made beforehand, so the empty table needs each column that it shows.
 	for _, name := range leaf.ownColumns() {
-		plan.close = append(plan.close, "ALTER TABLE id_alloc ADD "+sqlstore.Quote(name)+" INT")
+		plan.close = append(plan.close, "ALTER TABLE id_alloc ADD "+admindb.Quote(name)+" INT")
 	}
-	table := sqlstore.Quote(options.Table)
+	table := admindb.Quote(options.Table)
 	plan.rest = slices.Concat(
 		[]string{leaf.view("id_alloc_for_leaf", security)},
 		leaf.conversion(table, options.Fallback),
@@ -105,7 +106,7 @@ func (d database) planFinish(ctx context.Context, ours tabledef.AllocTable, opti
 		return plan, err
 	}
 	converted, err := d.readLeafTable(ctx, ours, "id_alloc")
-	plan.rest = append(plan.rest, converted.view(sqlstore.Quote(options.Table), security))
+	plan.rest = append(plan.rest, converted.view(admindb.Quote(options.Table), security))
 	return plan, err
 }
 
@@ -125,7 +126,7 @@ func alter(table string, clauses []string) string {
 // runSwitch makes a plan while no other process migrates. Unless this is a
 // dry run, it then migrates and runs the plan.
 func (d database) runSwitch(ctx context.Context, dryRun bool, makePlan func() (switchPlan, error)) error {
-	return mysqlstore.WithMigrationLock(ctx, d.Store, func() error {
+	return mysqlstore.WithMigrationLock(ctx, d.Store.Store, func() error {
 		plan, err := makePlan()
 		if err != nil || dryRun {
 			return err

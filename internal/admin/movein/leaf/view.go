@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/store/mysqlerr"
-	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // Security says whose rights a view uses on its table.
@@ -38,7 +38,7 @@ func (d database) readLeafView(ctx context.Context, name string) (leafView, erro
 	if view.Query != "" && !strings.Contains(view.Query, "`id_alloc`") {
 		return view, fmt.Errorf("%s is a view of another table than id_alloc: give that table with --leaf-table", name)
 	}
-	_, err = d.DB.ExecContext(ctx, "DO (SELECT MAX(max_id) FROM "+sqlstore.Quote(name)+")")
+	_, err = d.DB.ExecContext(ctx, "DO (SELECT MAX(max_id) FROM "+admindb.Quote(name)+")")
 	view.works = err == nil
 	return view, nil
 }
@@ -87,12 +87,12 @@ func (d database) grantsForInvoker(ctx context.Context, table string) ([]string,
 		lacking := slices.DeleteFunc([]string{"SELECT", "INSERT", "UPDATE", "DELETE"}, func(right string) bool {
 			return !slices.Contains(strings.Split(account.OnLeaf, ","), right) || slices.Contains(strings.Split(account.OnOurs, ","), right)
 		})
-		grantee := sqlstore.Quote(account.User)
+		grantee := admindb.Quote(account.User)
 		if account.Host != "" { // a role on MariaDB has none
-			grantee += "@" + sqlstore.Quote(account.Host)
+			grantee += "@" + admindb.Quote(account.Host)
 		}
 		if len(lacking) > 0 {
-			grants = append(grants, fmt.Sprintf("  GRANT %s ON %s.id_alloc TO %s;", strings.Join(lacking, ", "), sqlstore.Quote(account.Database), grantee))
+			grants = append(grants, fmt.Sprintf("  GRANT %s ON %s.id_alloc TO %s;", strings.Join(lacking, ", "), admindb.Quote(account.Database), grantee))
 		}
 	}
 	return grants, err

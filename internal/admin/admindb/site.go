@@ -1,4 +1,4 @@
-package sqlstore
+package admindb
 
 import (
 	"context"
@@ -12,13 +12,13 @@ import (
 
 // Site returns the database's place among the sites. It needs only the grants
 // that drawing IDs does.
-func (s *Store) Site(ctx context.Context) (store.Site, error) { return s.site(ctx, s.db) }
+func (s *DB) Site(ctx context.Context) (store.Site, error) { return s.site(ctx, s.DB()) }
 
-// Site is [Store.Site] inside the transaction.
+// Site is [DB.Site] inside the transaction.
 func (t *Tx) Site(ctx context.Context) (store.Site, error) { return t.store.site(ctx, t.tx) }
 
-func (s *Store) site(ctx context.Context, from sqlx.QueryerContext) (store.Site, error) {
-	server, err := s.server(ctx, from, "")
+func (s *DB) site(ctx context.Context, from sqlx.QueryerContext) (store.Site, error) {
+	server, err := s.ReadServer(ctx, from, "")
 	return server.Site, err
 }
 

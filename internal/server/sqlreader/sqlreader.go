@@ -1,4 +1,5 @@
-package sqlstore
+// Package sqlreader holds the ID server's own SQL, which scans id_alloc and takes no lock.
+package sqlreader
 
 import (
 	"context"
@@ -6,32 +7,36 @@ import (
 	"math"
 
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
+
+// A Reader reads the tables of a store.
+type Reader struct{ *sqlstore.Store }
 
 // Fullest returns the n rows that have used most of their range, and leaves out
 // those of series. One that cycles or serves IDs by time counts as unused.
 // It scans the table once, takes no lock, and may lag.
-func (s *Store) Fullest(ctx context.Context, n int) ([]sequence.Row, error) {
+func (s Reader) Fullest(ctx context.Context, n int) ([]sequence.Row, error) {
 	fullness := "CASE WHEN LOWER(kind) = 'segments' THEN " + fullnessSQL() + " ELSE 0 END"
 	// Sorting names alone keeps the wide rows out of the sort buffer.
-	return s.plainRows(ctx, "SELECT "+rowColumns+" FROM (SELECT biz_tag AS picked FROM id_alloc WHERE biz_tag NOT LIKE ? ESCAPE '!' ORDER BY "+
-		fullness+" DESC LIMIT ?) AS fullest JOIN id_alloc ON biz_tag = picked", likeEscaper.Replace(sequence.ReservedPrefix)+"%", n)
+	return s.plainRows(ctx, "SELECT "+sqlstore.RowColumns+" FROM (SELECT biz_tag AS picked FROM id_alloc WHERE biz_tag NOT LIKE ? ESCAPE '!' ORDER BY "+
+		fullness+" DESC LIMIT ?) AS fullest JOIN id_alloc ON biz_tag = picked", sqlstore.EscapeLike(sequence.ReservedPrefix)+"%", n)
 }
 
 // Rows returns the rows of those names that exist. It takes no lock, and may lag.
-func (s *Store) Rows(ctx context.Context, names []string) ([]sequence.Row, error) {
+func (s Reader) Rows(ctx context.Context, names []string) ([]sequence.Row, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
-	args := make(Args, len(names))
+	args := make(sqlstore.Args, len(names))
 	for i, name := range names {
 		args[i] = name
 	}
-	return s.plainRows(ctx, "SELECT "+rowColumns+" FROM id_alloc WHERE biz_tag IN ("+placeholders(len(names))+")", args...)
+	return s.plainRows(ctx, "SELECT "+sqlstore.RowColumns+" FROM id_alloc WHERE biz_tag IN ("+sqlstore.Placeholders(len(names))+")", args...)
 }
 
-func (s *Store) plainRows(ctx context.Context, query string, args ...any) (rows []sequence.Row, err error) {
-	err = s.eachRow(ctx, s.db, nil, func(row sequence.Row) { rows = append(rows, row) }, query, args...)
+func (s Reader) plainRows(ctx context.Context, query string, args ...any) (rows []sequence.Row, err error) {
+	err = s.EachRow(ctx, s.DB(), nil, func(row sequence.Row) { rows = append(rows, row) }, query, args...)
 	return rows, err
 }
 

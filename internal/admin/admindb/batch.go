@@ -1,4 +1,4 @@
-package sqlstore
+package admindb
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // writeBatch is how many rows go into one statement, so that thousands of
@@ -17,11 +18,11 @@ const writeBatch = 100
 func (t *Tx) LockMany(ctx context.Context, names []string) ([]sequence.Record, error) {
 	var all []sequence.Record
 	for batch := range slices.Chunk(names, writeBatch) {
-		args := make(Args, len(batch))
+		args := make(sqlstore.Args, len(batch))
 		for i, name := range batch {
 			args[i] = name
 		}
-		found, err := t.store.selectRecords(ctx, t.tx, "WHERE biz_tag IN ("+placeholders(len(batch))+")"+t.store.dialect.ForUpdate, args...)
+		found, err := t.store.selectRecords(ctx, t.tx, "WHERE biz_tag IN ("+sqlstore.Placeholders(len(batch))+")"+t.store.Dialect().ForUpdate, args...)
 		if err != nil {
 			return nil, err
 		}
@@ -56,7 +57,7 @@ func (t *Tx) insertEach(ctx context.Context, records []sequence.Record) error {
 // MoveMany writes the MaxID, HighWater and Generation of rows that this transaction has locked.
 func (t *Tx) MoveMany(ctx context.Context, rows []sequence.Row) error {
 	for batch := range slices.Chunk(rows, writeBatch) {
-		var maxIDs, highWaters, generations, names Args
+		var maxIDs, highWaters, generations, names sqlstore.Args
 		for _, row := range batch {
 			if err := row.Validate(); err != nil {
 				return err
@@ -66,9 +67,9 @@ func (t *Tx) MoveMany(ctx context.Context, rows []sequence.Row) error {
 			generations = append(generations, row.Name, row.Generation)
 			names = append(names, row.Name)
 		}
-		value := valueByKey("biz_tag", len(batch))
-		if _, err := t.store.update(ctx, t.tx, "UPDATE id_alloc SET max_id = "+value+", high_water = "+value+", generation = "+value+
-			" WHERE biz_tag IN ("+placeholders(len(batch))+")", slices.Concat(maxIDs, highWaters, generations, names)...); err != nil {
+		value := sqlstore.ValueByKey("biz_tag", len(batch))
+		if _, err := t.store.Write(ctx, t.tx, "UPDATE id_alloc SET max_id = "+value+", high_water = "+value+", generation = "+value+
+			" WHERE biz_tag IN ("+sqlstore.Placeholders(len(batch))+")", slices.Concat(maxIDs, highWaters, generations, names)...); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package sqlstore
+package admindb
 
 import (
 	"io/fs"

@@ -1,4 +1,4 @@
-package sqlstore
+package admindb
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // A Column is one of the user's own, which holds IDs. As a pattern it stands for
@@ -61,7 +63,7 @@ func (c Column) String() string {
 func (c Column) IsPattern() bool { return strings.Contains(c.Database+c.Table, "*") }
 
 // Like returns the operand of LIKE ... ESCAPE '!' for a name in which * matches any text.
-func Like(name string) string { return strings.ReplaceAll(likeEscaper.Replace(name), "*", "%") }
+func Like(name string) string { return strings.ReplaceAll(sqlstore.EscapeLike(name), "*", "%") }
 
 // QuotedTable returns the column's table as a statement names it.
 func (c Column) QuotedTable() string {
@@ -73,14 +75,14 @@ func (c Column) QuotedTable() string {
 
 // Extremes returns the lowest and highest values of a column from low to high,
 // both NULL if there are none. With an index on the column it reads two rows.
-func (s *Store) Extremes(ctx context.Context, c Column, low, high int64) (lowest, highest sql.NullInt64, err error) {
+func (s *DB) Extremes(ctx context.Context, c Column, low, high int64) (lowest, highest sql.NullInt64, err error) {
 	if err := s.requireNumbers(ctx, c); err != nil {
 		return lowest, highest, err
 	}
 	name := Quote(c.Name)
 	// SQLite uses the index only for a lone MIN or MAX.
 	within := fmt.Sprintf("FROM %s WHERE %s BETWEEN %d AND %d", c.QuotedTable(), name, low, high)
-	err = s.db.QueryRowContext(ctx, fmt.Sprintf("SELECT (SELECT MIN(%s) %s), (SELECT MAX(%[1]s) %[2]s)", name, within)).Scan(&lowest, &highest)
+	err = s.DB().QueryRowContext(ctx, fmt.Sprintf("SELECT (SELECT MIN(%s) %s), (SELECT MAX(%[1]s) %[2]s)", name, within)).Scan(&lowest, &highest)
 	if err != nil {
 		err = fmt.Errorf("cannot read %s: %w", c, err)
 	}
@@ -92,8 +94,8 @@ var ErrNotNumbers = errors.New("not a column of whole numbers")
 
 var wholeNumberType = regexp.MustCompile(`(?i)\b((TINY|SMALL|MEDIUM|BIG)?INT(EGER|8)?|DECIMAL|NUMERIC)\b`)
 
-func (s *Store) requireNumbers(ctx context.Context, c Column) error {
-	rows, err := s.db.QueryContext(ctx, "SELECT "+Quote(c.Name)+" FROM "+c.QuotedTable()+" LIMIT 0")
+func (s *DB) requireNumbers(ctx context.Context, c Column) error {
+	rows, err := s.DB().QueryContext(ctx, "SELECT "+Quote(c.Name)+" FROM "+c.QuotedTable()+" LIMIT 0")
 	if err != nil {
 		// Explain would blame idalloc's own tables.
 		return fmt.Errorf("cannot read %s: %w: check its spelling, and that this user may SELECT it", c, err)
