@@ -1,4 +1,5 @@
-// Package gormids fills the keys of GORM's models from sequences.
+// Package gormids gives GORM's models their keys from sequences, as
+// AUTO_INCREMENT would.
 //
 //	type Order struct {
 //		ID int64 `gorm:"primaryKey;autoIncrement:false" idalloc:"orders"`
@@ -10,10 +11,12 @@
 //
 // The tag names the sequence. An empty tag stands for the model's table name,
 // which suits a struct that many models embed. A key that is already set stays.
+//
+// A new key goes into the INSERT, and into the struct only once its row is
+// stored. If an upsert meets a row that exists, the struct gets that row's key.
 package gormids
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,9 +49,11 @@ type plugin struct {
 	keys map[reflect.Type][]key
 }
 
-// Register makes db fill the tagged fields of the given models, and of the
-// models that their associations lead to. It opens the sequences now, so that
-// they can fall back in an outage. After an error, none of the models is registered.
+// Register makes db fill the tagged fields of the given models, of the models
+// that their associations lead to, and of the join models that SetupJoinTable
+// has set. It opens the sequences now, so that they can fall back in an outage.
+// It refuses a key, or a field that refers to one, which its sequence can
+// outgrow. After an error, none of the models is registered.
 //
 // Make the first call before db is in use. Later calls may add models at any time.
 func Register(ctx context.Context, db *gorm.DB, ids *allocator.Allocator, models ...any) error {
@@ -87,79 +92,50 @@ func Register(ctx context.Context, db *gorm.DB, ids *allocator.Allocator, models
 	return nil
 }
 
-// openKeys adds the keys of model and of its associations to found.
-func openKeys(ctx context.Context, ids *allocator.Allocator, model *schema.Schema, found map[reflect.Type][]key) error {
-	if _, seen := found[model.ModelType]; seen {
-		return nil
-	}
-	found[model.ModelType] = nil
-	for _, field := range model.Fields {
-		if !isTagged(field) {
-			continue
-		}
-		sequence, err := openSequence(ctx, ids, field)
-		if err != nil {
-			return fmt.Errorf("gormids: %s.%s: %w", model.Name, field.Name, err)
-		}
-		found[model.ModelType] = append(found[model.ModelType], key{field.DBName, sequence})
-	}
-	// GORM adds to this map whenever it first meets a model that refers to this one.
-	model.Relationships.Mux.RLock()
-	relations := maps.Clone(model.Relationships.Relations)
-	model.Relationships.Mux.RUnlock()
-	for _, relation := range relations {
-		if err := openKeys(ctx, ids, relation.FieldSchema, found); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// isTagged reports whether a field asks for IDs. A field that another one hides
-// does not. Nor does a column of a many-to-many join table, to which GORM
-// copies the tags of the key that it refers to.
-func isTagged(field *schema.Field) bool {
-	_, tagged := field.Tag.Lookup(tagName)
-	return tagged && field.Schema.FieldsByDBName[field.DBName] == field && field.Schema.ModelType.Name() != ""
-}
-
-func openSequence(ctx context.Context, ids *allocator.Allocator, field *schema.Field) (*allocator.Sequence, error) {
-	switch zero := reflect.Zero(field.IndirectFieldType); {
-	case !zero.CanInt() && !zero.CanUint():
-		return nil, fmt.Errorf("its type is %s: use int64", field.FieldType)
-	case field.AutoIncrement:
-		return nil, errors.New("GORM takes it for AUTO_INCREMENT, so the database would hand out keys too: add autoIncrement:false to its gorm tag")
-	}
-	return ids.Sequence(ctx, cmp.Or(field.Tag.Get(tagName), field.Schema.Table))
-}
-
 // Name implements [gorm.Plugin].
 func (p *plugin) Name() string { return pluginName }
 
-// Initialize implements [gorm.Plugin]. The models' own BeforeCreate methods come
-// later, and so see the keys.
+// Initialize implements [gorm.Plugin].
 func (p *plugin) Initialize(db *gorm.DB) error {
-	return db.Callback().Create().Before("gorm:before_create").Register("idalloc:fill_keys", func(tx *gorm.DB) {
-		if tx.Error == nil && tx.Statement.Schema != nil {
-			_ = tx.AddError(p.fillKeys(tx.Statement)) // returns what it is given
+	wrapClause(db, valuesClause, (*insert).withKeys)
+	wrapClause(db, conflictClause, (*insert).withReport)
+	return errors.Join(p.wrapCallback(db, "gorm:before_create", runHooks), p.wrapCallback(db, "gorm:create", runInsert))
+}
+
+// A callback is one of GORM's steps in a Create.
+type callback = func(*gorm.DB)
+
+// wrapCallback has wrapper stand in for one of GORM's callbacks, for models with keys.
+func (p *plugin) wrapCallback(db *gorm.DB, name string, wrapper func(*gorm.DB, []key, callback) error) error {
+	original := db.Callback().Create().Get(name)
+	if original == nil {
+		return fmt.Errorf("the callback %s has been removed: register the models on a gorm.DB that has it", name)
+	}
+	return db.Callback().Create().Replace(name, func(tx *gorm.DB) {
+		model := tx.Statement.Schema
+		if tx.Error != nil || model == nil {
+			original(tx)
+			return
+		}
+		keys, err := p.keysOf(model)
+		if len(keys) > 0 {
+			err = wrapper(tx, keys, original)
+		} else if err == nil {
+			original(tx)
+		}
+		if err != nil {
+			_ = tx.AddError(fmt.Errorf("gormids: %w", err)) // returns what it is given
 		}
 	})
 }
 
-func (p *plugin) fillKeys(statement *gorm.Statement) error {
-	model := statement.Schema
+func (p *plugin) keysOf(model *schema.Schema) ([]key, error) {
 	p.mu.RLock()
 	keys, registered := p.keys[model.ModelType]
 	p.mu.RUnlock()
 	if !registered && slices.ContainsFunc(model.Fields, isTagged) {
 		// Opening its sequence here would work until the day that its first row came during an outage.
-		return fmt.Errorf("gormids: model %s has an %s tag, but is not registered: pass it to Register", model.Name, tagName)
+		return nil, fmt.Errorf("model %s has an %s tag, but is not registered: pass it to Register", model.Name, tagName)
 	}
-	for _, key := range keys {
-		field := model.FieldsByDBName[key.column]
-		if err := fill(statement, field, key.sequence); err != nil {
-			return fmt.Errorf("gormids: %s.%s: %w", model.Name, field.Name, err)
-		}
-	}
-	return nil
+	return keys, nil
 }
