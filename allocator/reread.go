@@ -74,7 +74,7 @@ func (s *source) noteUse(row sequence.Row) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	known := &s.state.Row
-	known.ColumnMin, known.ColumnMax = row.ColumnMin, row.ColumnMax
+	known.ColumnMin, known.ColumnMax, known.Cover = row.ColumnMin, row.ColumnMax, row.Cover
 	if known.Generation == row.Generation && row.Passed(known.MaxID) {
 		known.MaxID, known.HighWater = row.MaxID, row.HighWater
 	}

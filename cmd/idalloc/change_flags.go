@@ -91,6 +91,7 @@ func addChangeFlags(cmd *cobra.Command, change *admin.Change) {
 	flags.SortFlags = false
 	flags.Var(numberFlag(&change.Step), "step", "fewest numbers that a process reserves at a time")
 	flags.Var(numberFlag(&change.MaxStep), "max-step", "most numbers that it reserves at a time; at or below --step, the size is fixed")
+	flags.Var(optional[int64]{&change.Cover, sequence.ParseCover, "duration"}, "cover", "how long a process's numbers should last in an outage, such as 4h; 0 keeps segments at --step")
 	flags.Var(numberFlag(&change.IncrementBy), "increment-by", "distance from one number to the next; negative descends")
 	flags.Var(boundFlag(&change.MinValue), "min-value", "lowest number")
 	flags.Var(boundFlag(&change.MaxValue), "max-value", "highest number")

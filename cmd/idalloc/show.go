@@ -71,6 +71,7 @@ func printStatus(cmd *cobra.Command, record sequence.Record, s sequenceStatus) {
 		{"max_id", fmt.Sprintf("%d (the first number not yet reserved)", s.MaxID)},
 		{"used", fmt.Sprintf("%s, with %d numbers left", s.usedText(), s.NumbersLeft)},
 		{"segment", fmt.Sprintf("%s (step %d, max_step %d)", s.segmentText(), s.Step, s.MaxStep)},
+		{"cover", sequence.FormatCover(s.Cover)},
 		{"increment_by", s.IncrementBy},
 		{"min_value", number(s.MinValue)},
 		{"max_value", number(s.MaxValue)},

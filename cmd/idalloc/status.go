@@ -18,6 +18,7 @@ type sequenceStatus struct {
 	MaxID       int64             `json:"max_id,string"`
 	Step        int64             `json:"step"`
 	MaxStep     int64             `json:"max_step"`
+	Cover       int64             `json:"cover"`
 	IncrementBy int64             `json:"increment_by,string"`
 	MinValue    *int64            `json:"min_value,string"`
 	MaxValue    *int64            `json:"max_value,string"`
@@ -43,7 +44,7 @@ type sequenceStatus struct {
 
 func statusOf(r sequence.Record) sequenceStatus {
 	status := sequenceStatus{
-		Name: r.Name, MaxID: r.MaxID, Step: r.Step, MaxStep: r.MaxStep, IncrementBy: r.IncrementBy,
+		Name: r.Name, MaxID: r.MaxID, Step: r.Step, MaxStep: r.MaxStep, Cover: r.Cover, IncrementBy: r.IncrementBy,
 		MinValue: orNil(r.MinValue), MaxValue: orNil(r.MaxValue), Cycle: r.Cycle, Fallback: r.Fallback, FailoverGap: orNil(r.FailoverGap),
 		Kind: cmp.Or(r.Kind, sequence.KindSegments), Description: r.Description, HighWater: orNil(r.HighWater), LargestSegment: r.LargestSegment(),
 		ColumnMin: orNil(r.ColumnMin), ColumnMax: orNil(r.ColumnMax),

@@ -134,7 +134,7 @@ func (p *Plan) altered(old sequence.Record) (sequence.Record, error) {
 
 func sameDefinition(a, b sequence.Record) bool {
 	a.HadFallback = b.HadFallback
-	return a.Definition == b.Definition && a.Kind == b.Kind && a.Description == b.Description
+	return a.Definition == b.Definition && a.Kind == b.Kind && a.Cover == b.Cover && a.Description == b.Description
 }
 
 func (p *Plan) addSeries(wanted, all []series.Definition) error {

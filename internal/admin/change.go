@@ -20,6 +20,7 @@ type Change struct {
 	Restart bool
 
 	Step, MaxStep, IncrementBy      *int64
+	Cover                           *int64 // in seconds
 	MinValue, MaxValue, FailoverGap *sql.NullInt64
 	Cycle                           *bool
 	Fallback                        *sequence.Fallback
@@ -55,6 +56,7 @@ func assign[T any](field, value *T) {
 func (c Change) define(r sequence.Record) (sequence.Record, error) {
 	assign(&r.Step, c.Step)
 	assign(&r.MaxStep, c.MaxStep)
+	assign(&r.Cover, c.Cover)
 	assign(&r.IncrementBy, c.IncrementBy)
 	assign(&r.MinValue, c.MinValue)
 	assign(&r.MaxValue, c.MaxValue)

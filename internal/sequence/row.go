@@ -36,6 +36,9 @@ type Row struct {
 	// ColumnMin and ColumnMax are what the narrowest of the user's remembered
 	// columns holds. They bound what commands may set, not what is reserved.
 	ColumnMin, ColumnMax sql.NullInt64
+	// Cover is how many seconds of numbers a process keeps in memory. It only
+	// sizes reservations, so no write tests it.
+	Cover int64
 }
 
 // A Kind says where a sequence's IDs come from while the database is up.
@@ -69,6 +72,7 @@ func NewRow(name string) Row {
 		MaxID:      1,
 		Generation: NewToken(),
 		Kind:       KindSegments,
+		Cover:      DefaultCover,
 	}
 }
 
@@ -181,6 +185,8 @@ func (r Row) advice() string {
 		return fmt.Sprintf("step is %d; set it from 1 to 10^12", r.Step)
 	case r.MaxStep < 0 || r.MaxStep > StepLimit:
 		return fmt.Sprintf("max_step is %d; set it from 0 to 10^12", r.MaxStep)
+	case r.Cover < 0 || r.Cover > CoverLimit:
+		return fmt.Sprintf("cover is %d; set it from 0 to %d seconds", r.Cover, int64(CoverLimit))
 	case r.IncrementBy == 0:
 		return "increment_by is 0; set it above or below"
 	case r.Fallback != FallbackSnowflake && r.Fallback != FallbackSnowflake53 && r.Fallback != FallbackNone:

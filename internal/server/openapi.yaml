@@ -699,6 +699,7 @@ components:
           pattern: "^-?[0-9]{1,19}$"
           description: What all of the sequence's remembered columns hold. In answers only, and left out if there are none.
         column_max: *columnBound
+        cover: { type: string, pattern: "^[0-9]{1,10}$", description: Seconds of numbers to keep in memory. In answers only. Left out for 0. }
     Worker:
       type: object
       description: A row of id_worker. until is in Unix seconds, and a token of 0 is none.

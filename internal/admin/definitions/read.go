@@ -111,10 +111,11 @@ func eachEntry[T any](entries *yaml.Node, all *[]T, read func(name, fields *yaml
 func readSequence(name, fields *yaml.Node) (admin.WantedSequence, error) {
 	c := admin.Change{
 		IncrementBy: new(int64(1)), MinValue: new(sql.NullInt64), MaxValue: new(sql.NullInt64), FailoverGap: new(sql.NullInt64),
-		Cycle: new(false), Kind: new(sequence.KindSegments), Description: new(""),
+		Cover: new(int64(sequence.DefaultCover)), Cycle: new(false), Kind: new(sequence.KindSegments), Description: new(""),
 	}
 	err := readFields(name, fields, map[string]setter{
 		"start": optional(&c.Start, parseNumber), "step": optional(&c.Step, parseNumber), "max_step": optional(&c.MaxStep, parseNumber),
+		"cover":        set(c.Cover, sequence.ParseCover),
 		"increment_by": set(c.IncrementBy, parseNumber), "min_value": set(c.MinValue, parseBound), "max_value": set(c.MaxValue, parseBound),
 		"failover_gap": set(c.FailoverGap, parseBound), "cycle": set(c.Cycle, parseBool), "description": set(c.Description, parseText),
 		"kind":     set(c.Kind, oneOf(sequence.KindSegments, sequence.KindSnowflake, sequence.KindSnowflake53)),

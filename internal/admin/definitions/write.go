@@ -61,6 +61,7 @@ func sequenceEntry(r sequence.Record) Entry {
 		{Key: "cycle", Value: strconv.FormatBool(r.Cycle), isDefault: !r.Cycle},
 		number("step", r.Step),
 		number("max_step", r.MaxStep),
+		{Key: "cover", Value: sequence.FormatCover(r.Cover), isDefault: r.Cover == sequence.DefaultCover},
 		{Key: "fallback", Value: string(r.Fallback)},
 		bound("failover_gap", r.FailoverGap),
 	}}

@@ -149,11 +149,13 @@ type Row struct {
 	Kind      string `json:"kind,omitempty"`
 	ColumnMin *int64 `json:"column_min,string,omitempty"`
 	ColumnMax *int64 `json:"column_max,string,omitempty"`
+	Cover     int64  `json:"cover,string,omitempty"`
 }
 
 // ReplyOf returns a row as a server sends it.
 func ReplyOf(row sequence.Row) Row {
 	reply := RowOf(row)
+	reply.Cover = row.Cover
 	if reply.ColumnMin, reply.ColumnMax = pointer(row.ColumnMin), pointer(row.ColumnMax); row.ByTime() {
 		reply.Kind = string(row.Kind)
 	}
@@ -163,6 +165,7 @@ func ReplyOf(row sequence.Row) Row {
 // Replied is the inverse of [ReplyOf].
 func (r Row) Replied() sequence.Row {
 	row := r.Stored()
+	row.Cover = r.Cover
 	row.Kind, row.ColumnMin, row.ColumnMax = cmp.Or(sequence.Kind(r.Kind), sequence.KindSegments), nullable(r.ColumnMin), nullable(r.ColumnMax)
 	return row
 }

@@ -23,7 +23,7 @@ func (s *Store) EachRow(ctx context.Context, from sqlx.QueryerContext, extra Arg
 	var cycle, hadFallback int64
 	targets := append(Args{
 		&r.Name, &r.MaxID, &r.Step, &r.MaxStep, &r.IncrementBy, &r.MinValue, &r.MaxValue, &cycle, &fallback, &r.FailoverGap,
-		&r.HighWater, &r.Generation, &hadFallback, &kind, &r.ColumnMin, &r.ColumnMax,
+		&r.HighWater, &r.Generation, &hadFallback, &kind, &r.ColumnMin, &r.ColumnMax, &r.Cover,
 	}, extra...)
 	for rows.Next() {
 		if err := rows.Scan(targets...); err != nil {
@@ -40,7 +40,7 @@ func (s *Store) EachRow(ctx context.Context, from sqlx.QueryerContext, extra Arg
 func RowValues(r sequence.Row) Args {
 	return Args{
 		r.Name, r.MaxID, r.Step, r.MaxStep, r.IncrementBy, r.MinValue, r.MaxValue, r.Cycle, string(r.Fallback), r.FailoverGap,
-		r.HighWater, r.Generation, r.SharesIDSpace(), string(cmp.Or(r.Kind, sequence.KindSegments)), r.ColumnMin, r.ColumnMax,
+		r.HighWater, r.Generation, r.SharesIDSpace(), string(cmp.Or(r.Kind, sequence.KindSegments)), r.ColumnMin, r.ColumnMax, r.Cover,
 	}
 }
 

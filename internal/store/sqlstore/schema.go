@@ -12,7 +12,7 @@ import (
 const (
 	// RowColumns make a [sequence.Row], in the order in which [Store.EachRow] scans them.
 	RowColumns = "biz_tag, max_id, step, max_step, increment_by, min_value, max_value, `cycle`, fallback, failover_gap, " +
-		"high_water, generation, had_fallback, kind, column_min, column_max"
+		"high_water, generation, had_fallback, kind, column_min, column_max, cover"
 	// serverColumns make a [store.Server], in the order in which [Store.ReadServer] scans them.
 	serverColumns = "installation, server, fence_enabled, fences, fenced_at, boot, boot_fences, site, " +
 		"mark <> " + store.IntactMark + " AS restored, epoch, skipped, skipped_at"

@@ -20,6 +20,7 @@ func RunConstraints(t *testing.T, db *sqlstore.Store) {
 		{"fallback = 'none', max_id = 4503599627370497", "keep max_id below 2^52"},
 		{"step = 0", "set step from 1"},
 		{"max_step = -1", "set max_step from 0"},
+		{"cover = -1", "cover"},
 		{"increment_by = 0", "set increment_by above or below 0"},
 		{"min_value = 500", "start max_id between"},
 		{"min_value = 5, max_value = 5", "set min_value below max_value"},
@@ -53,4 +54,5 @@ func RunConstraints(t *testing.T, db *sqlstore.Store) {
 	want := sequence.NewRow("a").Definition
 	want.HadFallback = true
 	require.Equal(t, want, f.get(t, "a").Definition)
+	require.EqualValues(t, sequence.DefaultCover, f.get(t, "a").Cover)
 }

@@ -50,9 +50,14 @@ func (t leafTable) clashes(column tabledef.Item) bool {
 		characters, _ := strconv.Atoi(length[1])
 		return characters > 256
 	}
-	return slices.ContainsFunc(t.ours.Additions, func(added tabledef.Addition) bool {
-		return tabledef.Has(added.Columns, column.Name) && !added.AppliedTo(t.Columns)
-	})
+	// Migrations run in order, so a column is idalloc's only if all before it are there too.
+	ours := true
+	for _, added := range t.ours.Additions {
+		if ours = ours && (len(added.Columns) == 0 || added.AppliedTo(t.Columns)); tabledef.Has(added.Columns, column.Name) {
+			return !ours
+		}
+	}
+	return false
 }
 
 // finalName is what a column is called after the conversion.
