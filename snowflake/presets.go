@@ -32,6 +32,8 @@ var (
 	Discord = mustDefine("discord", "epoch=1420070400000,tick=1ms,time:42,worker:10,sequence:12")
 	// Sonyflake is sonyflake v1 with its default start time.
 	Sonyflake = mustDefine("sonyflake", "epoch=1409529600000,tick=10ms,time:39,sequence:8,worker:16")
+	// Sonyflake2 is sonyflake v2 with its defaults. Only the epoch, 2025-01-01, sets it apart from v1.
+	Sonyflake2 = mustDefine("sonyflake2", "epoch=1735689600000,tick=10ms,time:39,sequence:8,worker:16")
 	// Baidu is uid-generator with its defaults. It ran out in November 2024, so it only decodes and makes old IDs.
 	Baidu = mustDefine("baidu", "epoch=1463673600000,tick=1s,time:28,worker:22,sequence:13")
 	// Instagram has its logical shard as the worker. Its IDs turn negative in 2046.
@@ -42,7 +44,9 @@ var (
 
 // Presets returns the layouts that [ParseLayout] knows by name.
 func Presets() []*Layout {
-	return []*Layout{Snowflake, Snowflake53, Vesta, VestaLegacy, Twitter, Leaf, MyBatisPlus, Discord, Sonyflake, Baidu, Instagram, Mastodon}
+	return []*Layout{
+		Snowflake, Snowflake53, Vesta, VestaLegacy, Twitter, Leaf, MyBatisPlus, Discord, Sonyflake, Sonyflake2, Baidu, Instagram, Mastodon,
+	}
 }
 
 var withoutSeparators = strings.NewReplacer("-", "", "_", "")

@@ -61,8 +61,8 @@ func decode(cmd *cobra.Command, args []string, decoder idtext.Decoder, zone *tim
 	} else if doubts.future && !cmd.Flag("layout").Changed {
 		fmt.Fprintln(cmd.ErrOrStderr(), "idalloc: a time in the future suggests another layout: name it with --layout")
 	}
-	if doubts.rounded > 0 && doubts.exact == 0 {
-		fmt.Fprintln(cmd.ErrOrStderr(), "idalloc: only zeros follow the 15th digit: if a spreadsheet has rounded these IDs, the worker and sequence are wrong")
+	if note := doubts.rounding.Note(); note != "" {
+		fmt.Fprintln(cmd.ErrOrStderr(), "idalloc:", note)
 	}
 	return err
 }
@@ -71,21 +71,10 @@ func decode(cmd *cobra.Command, args []string, decoder idtext.Decoder, zone *tim
 type decodeDoubts struct {
 	now             time.Time
 	future, swapped bool
-	rounded, exact  int
+	rounding        idtext.Rounding
 }
 
 func (d *decodeDoubts) observe(decoded idtext.Decoded) {
 	d.future, d.swapped = d.future || decoded.InFuture(d.now), d.swapped || !decoded.TimeIfSwapped.IsZero()
-	if decoded.Layout == idtext.LayoutUUID || decoded.Layout == idtext.LayoutULID {
-		return
-	}
-	// Spreadsheets keep 15 digits. With fewer than three more, zeros are too often chance.
-	const kept = 15
-	switch digits := strings.TrimPrefix(decoded.ID, "-"); {
-	case len(digits) < kept+3:
-	case strings.TrimRight(digits[kept:], "0") == "":
-		d.rounded++
-	default:
-		d.exact++
-	}
+	d.rounding.Observe(decoded)
 }

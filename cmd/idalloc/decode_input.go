@@ -71,17 +71,21 @@ func convertEach(cmd *cobra.Command, args []string, convert func(line []byte, te
 }
 
 func (c *converter) readLines() error {
-	headings := 0
+	headings, heading := 0, ""
 	ctx, cancel := context.WithCancel(c.cmd.Context())
 	defer cancel()
 	for line, err := range idtext.Lines(c.stdin(ctx)) {
 		if err != nil {
 			return err
 		}
+		// Only a line that could pass for an ID is a row. Any other may be the next heading.
+		if err := idtext.CheckOneColumn(heading, line.Text); err != nil && !idtext.LooksLikeHeading(line.Text) {
+			return fmt.Errorf("line %d: %w", line.Number, err)
+		}
 		switch err := c.print(line.Text); {
 		case err == nil:
 		case c.good+c.bad == 0 && headings < maxHeadings && idtext.LooksLikeHeading(line.Text):
-			headings++
+			headings, heading = headings+1, line.Text
 			c.note("line %d: skipped %s as a heading", line.Number, idtext.Quote(line.Text))
 		default:
 			c.bad++

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -38,8 +39,40 @@ func TestDecodeReportsBadLinesAndGoesOn(t *testing.T) {
 
 func TestDecodeVoicesDoubts(t *testing.T) {
 	require.Contains(t, idalloc(t, "", "decode", "9000000000000000001").stderr, "--layout")
-	require.Contains(t, idalloc(t, "", "decode", "481145120361895000").stderr, "spreadsheet")
-	require.Empty(t, idalloc(t, "", "decode", "481145120361895000", "481145120361895253").stderr)
+	for ids, culprit := range map[string]string{
+		"481145120361895000":                                       "spreadsheet",
+		"481145120361895000 481145120361895253":                    "spreadsheet",
+		"893096233280383600":                                       "JavaScript",
+		"893096233280383600 893096233280383658":                    "JavaScript",
+		"893096233280383600 893096233280387800 893096233284578000": "JavaScript",
+		"74796855460036860 74796855460102400":                      "JavaScript",
+	} {
+		require.Contains(t, idalloc(t, strings.ReplaceAll(ids, " ", "\n"), "decode").stderr, culprit, ids)
+	}
+	// Of consecutive IDs, some look rounded by chance.
+	for _, first := range []int64{5396695860932000, 9007199254741000, 74796855460036000, 893096233280383000} {
+		var ids strings.Builder
+		for i := range int64(2000) {
+			fmt.Fprintln(&ids, first+i)
+		}
+		require.NotContains(t, idalloc(t, ids.String(), "decode").stderr, "rounded")
+	}
+}
+
+func TestDecodeDoesNotJoinColumns(t *testing.T) {
+	for _, table := range []string{
+		"id,qty\n12,100\n13,250", "Orders, March\n\n\"id\",\"qty\"\r\n12,100", ",id\n1,100", "id;qty\n;100", "id,qty\n12,00", "id qty\n12 100",
+	} {
+		got := idalloc(t, table, "decode")
+		require.Equal(t, exitFailure, got.code, table)
+		require.Empty(t, got.stdout, table)
+		require.Contains(t, got.stderr, "has 2 columns", table)
+	}
+	for _, column := range []string{
+		"id\n12,100", "Orders, March\nid\n12,100", "Orders, March\n\"12,100\"", "id,,\n12100,,", "| order id |\n| 12100 |", "Order ID\n 12100",
+	} {
+		require.Equal(t, "12100  sequence\n", idalloc(t, column, "decode").stdout, column)
+	}
 }
 
 func TestDecodeASwappedUUID(t *testing.T) {

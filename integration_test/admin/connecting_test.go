@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -87,4 +88,18 @@ func TestADSNGetsTheConnectionThatItAsksFor(t *testing.T) {
 	db.Admin.MustExec("SET GLOBAL ssl_key = ?; ALTER INSTANCE RELOAD TLS NO ROLLBACK ON ERROR", dir+"absent.pem")
 	const refused = "switch TLS on in the server"
 	expect(map[string]string{"ssl-mode=PREFERRED": plain, "ssl-mode=REQUIRED": refused, "useSSL=true": refused, "TLS=true": refused, "tls=preferred OTHER": refused})
+}
+
+func TestARefusedLoginPointsOutWhatCmdExeAddsToAPasswordFile(t *testing.T) {
+	t.Parallel()
+	db := rig.Shared(t).NewDatabase(t)
+	user, path := newAccount(t, db, "echoed", "ALL ON *"), filepath.Join(t.TempDir(), "password")
+	for saved, want := range map[string]string{"secret \r\n": "white space", `"secret"`: "quotes around it", "wrong\r\n": "in the DSN\n"} {
+		require.NoError(t, os.WriteFile(path, []byte(saved), 0o600))
+		dsn := fmt.Sprintf("mysql://%s@%s/%s", user.name, db.Config.Addr, db.Name)
+		output, err := exec.CommandContext(t.Context(), rig.Binary(t), "list", "--dsn", dsn, "--password-file", path).CombinedOutput()
+		require.Error(t, err)
+		assert.Contains(t, string(output), want)
+		assert.NotContains(t, string(output), "secret")
+	}
 }

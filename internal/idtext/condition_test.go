@@ -29,7 +29,7 @@ func TestConditionFindsExactlyThePeriod(t *testing.T) {
 	odd, err := snowflake.ParseLayout("epoch=2020-01-01,worker:10,time:41,fixed:1=1,sequence:12")
 	require.NoError(t, err)
 	for _, l := range append(snowflake.Presets(), odd) {
-		cases = append(cases, testCase{l, noon.AddDate(-3, 0, 0)})
+		cases = append(cases, testCase{l, l.Epoch().AddDate(3, 0, 0)})
 	}
 
 	for _, c := range cases {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -84,15 +83,4 @@ func (s *lineSplitter) split(data []byte, atEOF bool) (int, []byte, error) {
 		line, s.cut = s.cut, nil
 	}
 	return advance, line, nil
-}
-
-var (
-	startsWithWord = regexp.MustCompile(`^#*[\pL_]`)
-	holdsAnID      = regexp.MustCompile(`\d{9}|^[[:xdigit:]-]{12}|^[[:alnum:]]{20,}$`)
-)
-
-// LooksLikeHeading reports whether text that is no ID is a title or a column's name, rather than a damaged ID.
-func LooksLikeHeading(text string) bool {
-	text = Unwrap(text)
-	return startsWithWord.MatchString(text) && !holdsAnID.MatchString(text)
 }

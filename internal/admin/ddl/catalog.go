@@ -55,6 +55,7 @@ type routine struct {
 	calls    map[string]int // where in effects each routine that it calls is
 	executes bool           // it runs strings as SQL, perhaps those that it is given
 	isDomain bool           // it is the default of a type
+	isRule   bool           // it is PostgreSQL's rewriting of a statement
 
 	running         bool
 	lastRun, visits int // how often the statement with that number has reached it

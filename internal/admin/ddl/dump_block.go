@@ -155,6 +155,7 @@ func (d *dump) defineRoutine() {
 		if body, n.header = d.trigger(), false; d.is("COMPOUND") {
 			n.push(false)
 		}
+		body.isRule = kind == "RULE"
 	} else {
 		body = d.routineNamed(lower(name.Text))
 	}

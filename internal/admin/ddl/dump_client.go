@@ -152,6 +152,7 @@ func (d *dump) skipStrayLine() {
 		d.emit(&EndTransaction{Rollback: !d.is("COMMIT")})
 	}
 	d.quit = d.quit || d.isAny("EXIT", "QUIT")
+	d.db2 = d.db2 || d.is("CONNECT") && d.followedBy("TO")
 	line := d.restOfLine()
 	short := shortStatement.Find(line)
 	if short != nil {

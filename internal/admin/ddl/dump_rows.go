@@ -40,7 +40,7 @@ func (d *dump) emitWrite(t *target) {
 	w := &t.write
 	if d.into != nil {
 		w = &write{
-			name: d.nameOf(t), change: w.change, rows: w.rows, columns: slices.Clone(w.columns),
+			name: d.nameOf(t), change: w.change, copied: w.copied, rows: w.rows, columns: slices.Clone(w.columns),
 			defaults: slices.Clone(w.defaults), nulls: slices.Clone(w.nulls), lengths: slices.Clone(w.lengths),
 		}
 	} else if w.table = t.table; w.table == nil {
@@ -279,6 +279,7 @@ func (d *dump) copyRows(oneLine bool) {
 		return
 	}
 	t := d.readTarget()
+	t.write.copied = true
 	d.columnList(t)
 	loads, hasRows := d.is("FROM"), false
 	for !d.atBoundary() {

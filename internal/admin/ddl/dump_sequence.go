@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"bytes"
 	"math"
 	"slices"
 )
@@ -23,10 +24,33 @@ func (d *dump) createSequence(orReplace, temporary bool) {
 		d.emit(&Skipped{create.Name, "a temporary sequence, which ends with its session, so not imported"})
 		return
 	}
+	if d.sqlServer || lower(create.Name.Schema) == "dbo" || d.kind == terminator && d.followedBy("GO") {
+		beginAtTheTypesEnd(&create.Options, start)
+	}
 	create.Current = d.givesPosition(create)
 	d.own(create.Name, create.Options.owner)
 	d.emit(create)
 	d.addTable(create.Name, sequenceTable)
+}
+
+// beginAtTheTypesEnd gives a sequence of SQL Server its default bound. Where the other systems start
+// and wrap at 1, it does so at its type's minimum, or at the maximum if it descends.
+func beginAtTheTypesEnd(o *Options, pos Pos) {
+	limits := signedRange(64)
+	if o.Type != nil {
+		if o.Type.Value == signedRange(8) { // read before the script had shown its system
+			o.Type.Value = Range{Max: math.MaxUint8}
+		}
+		limits = o.Type.Value
+	}
+	bound, value := &o.Min, limits.Min
+	if o.Increment != nil && o.Increment.Value < 0 {
+		bound, value = &o.Max, limits.Max
+	}
+	if *bound == nil || (*bound).Value.Kind == Default {
+		*bound = &Clause[Bound]{pos, Bound{Exact, value}}
+	}
+	o.notOracle = true
 }
 
 // endCreate allows for DBMS_METADATA, which quotes every name, spells out every
@@ -99,6 +123,7 @@ func (d *dump) unreadable(start Pos, name Name, why string) {
 // alterSequence reads what follows ALTER SEQUENCE.
 func (d *dump) alterSequence() {
 	start := d.start
+	d.db2 = d.db2 || d.kind == quotedName && bytes.HasSuffix(d.text, []byte(" ")) // db2look pads a schema
 	alter := &Alter{IfExists: d.accept("IF") && d.expect("EXISTS"), Name: d.locate(joinName(d.parts("a sequence name")))}
 	if d.rename(alter.Name) || d.is("OWNER") || d.is("SET") && (d.followedBy("LOGGED") || d.followedBy("UNLOGGED")) {
 		d.skipRest()
@@ -127,6 +152,10 @@ func (d *dump) emitAlter(start Pos, alter *Alter) {
 		d.unreadable(start, alter.Name, "expected a sequence name, found "+describePlaceholder(alter.Name.Text))
 	default:
 		d.emit(alter)
+		// Whether db2look's number has been handed out is not known, and a gap is the smaller harm.
+		if restart := alter.Options.Restart; d.db2 && restart != nil && restart.Value != nil {
+			d.emit(&SetVal{Name: alter.Name, Value: *restart.Value, Used: true})
+		}
 	}
 }
 

@@ -107,9 +107,9 @@ func TestDumpKnowsEachDialectsQuotes(t *testing.T) {
 		"ALTER SEQUENCE s OWNER TO ann; ALTER SEQUENCE s OWNED BY NONE; DROP SEQUENCE s;",
 		"CREATE TABLE unterminated (a INT)",
 	} {
-		got, err := readDump(strings.NewReader(before + "\ncreate sequence s; alter sequence s restart with 7; select setval('s', 9);"))
+		got, err := readDump(strings.NewReader(before + "\ncreate sequence s minvalue 1; alter sequence s restart with 7; select setval('s', 9);"))
 		require.NoError(t, err, before)
-		require.Equal(t, "CREATE SEQUENCE \"s\";\nALTER SEQUENCE \"s\" RESTART WITH 7;\nSELECT SETVAL(\"s\", 9, true)", got, before)
+		require.Equal(t, "CREATE SEQUENCE \"s\" MINVALUE 1;\nALTER SEQUENCE \"s\" RESTART WITH 7;\nSELECT SETVAL(\"s\", 9, true)", got, before)
 	}
 }
 

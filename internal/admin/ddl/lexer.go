@@ -72,6 +72,7 @@ type dialect struct {
 	sqlServer   bool
 	pgDump      bool
 	ora2pg      bool
+	db2         bool
 }
 
 func newLexer(r io.Reader) *lexer {

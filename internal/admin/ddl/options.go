@@ -51,7 +51,9 @@ func (p parser) option(o *Options) bool {
 		p.pastKeyword("BY")
 		set(p, &o.Increment, pos, "INCREMENT BY", p.int64())
 	case "START":
-		p.pastKeyword("WITH")
+		if p.pastKeyword("WITH"); p.is("LIMIT") {
+			p.failAt(pos, "START WITH LIMIT VALUE goes on from the table's rows, which only the database can tell; write the next number in its place")
+		}
 		set(p, &o.Start, pos, "START WITH", p.int64())
 	case "MINVALUE", "NOMINVALUE":
 		set(p, &o.Min, pos, "MINVALUE", p.bound(keyword, -1))

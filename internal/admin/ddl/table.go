@@ -98,6 +98,7 @@ type write struct {
 	name    Name   // of the table, if the write is kept for later
 	table   *table // otherwise
 	change  bool   // it is an UPDATE or a DELETE
+	copied  bool   // it is a COPY, which fires triggers but no rules
 	columns []string
 	rows    int64 // may be uncounted
 	// defaults and nulls count, for each place in a row, the rows that have DEFAULT or NULL there.
@@ -167,6 +168,8 @@ func (c *catalog) runWrite(w *write, times int64, how run) {
 		}
 	}
 	for _, trigger := range triggers {
-		c.runRoutine(trigger, product(times, w.rows), how)
+		if !trigger.isRule || !w.copied {
+			c.runRoutine(trigger, product(times, w.rows), how)
+		}
 	}
 }

@@ -115,9 +115,13 @@ var encodedLogin = regexp.MustCompile(`%.*@|(?i:password)=[^&]*%`)
 // It is a connection attribute, since the driver's config has no other place for a note.
 const decodedLogin = "idalloc_dsn:encoded_url"
 
-// encodingHint returns an addition to the remedy for a refused login, if percent codes may be the cause.
+// encodingHint returns an addition to the remedy for a refused login, if the way in which the password was written may be the cause.
 func encodingHint(config *mysql.Config) string {
 	switch {
+	case strings.TrimSpace(config.Passwd) != config.Passwd:
+		return "; the password starts or ends with white space, which counts as part of it: in cmd.exe, write no space before the > of echo"
+	case len(config.Passwd) > 1 && strings.Trim(config.Passwd, `"'`) == config.Passwd[1:len(config.Passwd)-1]:
+		return "; the password has quotes around it, which count as part of it"
 	case strings.Contains(config.ConnectionAttributes, decodedLogin):
 		return "; a URL's password is percent-decoded, so encode a % that belongs to it as %25"
 	case percentCode.MatchString(config.Passwd):
