@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"strings"
 
@@ -109,20 +106,13 @@ func (f *genFlags) runLeased(cmd *cobra.Command, layout *snowflake.Layout) error
 	return errors.Join(printIDs(cmd, f.count.value, next), ids.Close())
 }
 
+type uuidLine struct {
+	ID string `json:"id"`
+}
+
 func printUUIDs(cmd *cobra.Command, n int64, next func() (uuid.UUID, error)) error {
-	format := "%s\n"
-	if wantsJSON(cmd) {
-		format = `{"id":"%s"}` + "\n"
-	}
-	out := bufio.NewWriter(cmd.OutOrStdout())
-	for range n {
+	return printTexts(cmd, n, func() (string, error) {
 		id, err := next()
-		if err == nil {
-			_, err = fmt.Fprintf(out, format, id)
-		}
-		if err = cmp.Or(err, cmd.Context().Err()); err != nil {
-			return cmp.Or(out.Flush(), err)
-		}
-	}
-	return out.Flush()
+		return id.String(), err
+	}, func(id string) uuidLine { return uuidLine{id} })
 }

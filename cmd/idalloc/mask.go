@@ -15,8 +15,12 @@ import (
 const (
 	maskKeyVariable = "IDALLOC_MASK_KEY"
 	maxKeyFileBytes = 64 << 10
-	maskedJSON      = `{"id":"%d","masked":"%s"}`
 )
+
+type maskedLine struct {
+	ID     int64  `json:"id,string"`
+	Masked string `json:"masked"`
+}
 
 func newMaskCommand() *cobra.Command {
 	return withMaskKey(&cobra.Command{
@@ -25,13 +29,13 @@ func newMaskCommand() *cobra.Command {
 		Long: "Turn the arguments or, with none, one ID a line from stdin into 22 letters and digits each.\n" +
 			"This is not access control: whoever has a masked ID can present it.",
 		Example: "  openssl rand -hex 32 > mask.key\n  idalloc mask --key-file mask.key 1001 1002",
-	}, func(key *mask.Key, line []byte, text string, asJSON bool) ([]byte, error) {
+	}, func(key *mask.Key, line []byte, text string, json *jsonLines[maskedLine]) ([]byte, error) {
 		id, err := idtext.ParseID(text)
 		switch {
 		case err != nil:
 			return nil, err
-		case asJSON:
-			return fmt.Appendf(line, maskedJSON, id, key.Mask(id)), nil
+		case json != nil:
+			return json.append(line, maskedLine{id, key.Mask(id)})
 		}
 		return append(line, key.Mask(id)...), nil
 	})
@@ -43,20 +47,20 @@ func newUnmaskCommand() *cobra.Command {
 		Short:   "Turn masked IDs back into IDs",
 		Long:    "Turn the arguments or, with none, the lines of stdin back into IDs. A typo or a wrong key is an error.",
 		Example: "  idalloc mask --key-file mask.key 1001 | idalloc unmask --key-file mask.key",
-	}, func(key *mask.Key, line []byte, text string, asJSON bool) ([]byte, error) {
+	}, func(key *mask.Key, line []byte, text string, json *jsonLines[maskedLine]) ([]byte, error) {
 		masked := idtext.Unwrap(text)
 		id, err := key.Unmask(masked)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("%s is %w", idtext.Quote(text), err)
-		case asJSON:
-			return fmt.Appendf(line, maskedJSON, id, masked), nil
+		case json != nil:
+			return json.append(line, maskedLine{id, masked})
 		}
 		return strconv.AppendInt(line, id, 10), nil
 	})
 }
 
-func withMaskKey(cmd *cobra.Command, convert func(key *mask.Key, line []byte, text string, asJSON bool) ([]byte, error)) *cobra.Command {
+func withMaskKey(cmd *cobra.Command, convert func(key *mask.Key, line []byte, text string, json *jsonLines[maskedLine]) ([]byte, error)) *cobra.Command {
 	path := cmd.Flags().String("key-file", "", "read the key from this `file` (default $"+maskKeyVariable+")")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		secret, given := os.LookupEnv(maskKeyVariable)
@@ -74,8 +78,8 @@ func withMaskKey(cmd *cobra.Command, convert func(key *mask.Key, line []byte, te
 		if err != nil {
 			return err
 		}
-		asJSON := wantsJSON(cmd)
-		return convertEach(cmd, args, func(line []byte, text string) ([]byte, error) { return convert(key, line, text, asJSON) })
+		json := newJSONLines[maskedLine](cmd)
+		return convertEach(cmd, args, func(line []byte, text string) ([]byte, error) { return convert(key, line, text, json) })
 	}
 	return withNegativeArgs(cmd)
 }

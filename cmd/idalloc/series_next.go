@@ -1,17 +1,11 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/idtext"
 )
@@ -47,7 +41,8 @@ func newSeriesNextCommand() *cobra.Command {
 			if err != nil {
 				return usageError{err}
 			}
-			return printNumbers(cmd, series, date, n.value)
+			next := func() (string, error) { return series.NextAt(cmd.Context(), date) }
+			return printTexts(cmd, n.value, next, func(number string) numberLine { return numberLine{number} })
 		},
 	}
 	cmd.Flags().VarP(&n, "count", "n", "how many numbers to print")
@@ -55,21 +50,6 @@ func newSeriesNextCommand() *cobra.Command {
 	return cmd
 }
 
-// printNumbers prints n numbers, bare or as {"number":"…"}, or those that come before an error.
-func printNumbers(cmd *cobra.Command, series *allocator.Series, date time.Time, n int64) (err error) {
-	ctx, asJSON := cmd.Context(), wantsJSON(cmd)
-	out := bufio.NewWriter(cmd.OutOrStdout())
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	for ; n > 0 && err == nil && ctx.Err() == nil; n-- {
-		var number string
-		if number, err = series.NextAt(ctx, date); err != nil {
-			break
-		} else if asJSON {
-			err = encoder.Encode(map[string]string{"number": number})
-		} else {
-			_, err = fmt.Fprintln(out, number)
-		}
-	}
-	return cmp.Or(err, out.Flush(), ctx.Err())
+type numberLine struct {
+	Number string `json:"number"`
 }
