@@ -7,17 +7,24 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
+	"log/slog"
 	"time"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/engine/asynclog"
 	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 )
 
-const defaultTimeout = 2 * time.Second
+const (
+	defaultTimeout = 2 * time.Second
+	// flushTimeout is how long Close waits for a log handler that is stuck.
+	flushTimeout = 500 * time.Millisecond
+)
 
 // Config says how to reach the servers.
 type Config struct {
@@ -47,15 +54,28 @@ func Open(ctx context.Context, config Config, options ...allocator.Option) (*all
 	if chosen.Migrate {
 		return nil, errors.New("an ID server does not migrate: leave out WithMigrate, and run `idalloc migrate` with the database's DSN")
 	}
-	db, err := httpstore.Open(httpstore.Config{
-		Servers: config.Servers, Token: config.Token, TLS: config.TLS, Timeout: chosen.Timeout, Logger: chosen.Logger,
+	log := asynclog.New(cmp.Or(chosen.Logger, slog.Default()))
+	servers, err := httpstore.Open(httpstore.Config{
+		Servers: config.Servers, Token: config.Token, TLS: config.TLS, Timeout: chosen.Timeout, Logger: log.Logger(),
 	})
 	if err != nil {
 		return nil, err
 	}
+	db := loggingStore{servers, log}
 	if err := db.Agree(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	defaults := func(s *settings.Settings) { s.Store, s.Timeout, s.Relabel = db, chosen.Timeout, viaCentralServer }
 	return allocator.OpenConfig(ctx, nil, append([]allocator.Option{defaults}, options...)...)
+}
+
+// A loggingStore logs through a queue, so that the program's handler cannot hold up a reservation.
+type loggingStore struct {
+	*httpstore.Store
+	log *asynclog.Queue
+}
+
+func (s loggingStore) Close() error {
+	defer s.log.Flush(flushTimeout)
+	return s.Store.Close()
 }

@@ -73,7 +73,7 @@ func isAnswer(err error) bool {
 
 func (s *Store) move(from, to int) {
 	if from != to && s.current.CompareAndSwap(int64(from), int64(to)) {
-		s.log.Logger().Warn("moved to another ID server", "from", s.servers[from].url, "to", s.servers[to].url)
+		s.log.Warn("moved to another ID server", "from", s.servers[from].url, "to", s.servers[to].url)
 	}
 }
 

@@ -16,8 +16,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/idalloc/idalloc/internal/engine/asynclog"
 )
 
 // idleTimeout outlasts the minute between lease renewals, and ends before the
@@ -32,7 +30,8 @@ type Config struct {
 	// Timeout is what the caller allows for a call. Every server is tried
 	// within the first half of it.
 	Timeout time.Duration
-	Logger  *slog.Logger
+	// Logger is called during a call on the store, so its handler must not block.
+	Logger *slog.Logger
 }
 
 // A Store implements [store.Store].
@@ -40,7 +39,7 @@ type Store struct {
 	servers []*server
 	client  *http.Client
 	token   string
-	log     *asynclog.Queue
+	log     *slog.Logger
 	// patience is how long a server may be silent before the next is asked too.
 	patience time.Duration
 	// current is the index of the server that answered last.
@@ -58,7 +57,7 @@ type server struct {
 
 // Open returns a store. It does not connect yet.
 func Open(config Config) (*Store, error) {
-	s := &Store{token: strings.TrimSpace(config.Token), log: asynclog.New(cmp.Or(config.Logger, slog.Default())), releaseKeys: map[int64]string{}}
+	s := &Store{token: strings.TrimSpace(config.Token), log: cmp.Or(config.Logger, slog.Default()), releaseKeys: map[int64]string{}}
 	if err := ValidateToken(s.token); err != nil {
 		return nil, err
 	}
@@ -128,6 +127,5 @@ func (s *Store) Address() string {
 // Close implements [store.Store].
 func (s *Store) Close() error {
 	s.client.CloseIdleConnections()
-	s.log.Flush(s.patience)
 	return nil
 }
