@@ -41,13 +41,20 @@ func TestMovesToAnotherServerAndStays(t *testing.T) {
 				timeout = time.Second
 			}
 			client := connect(t, timeout, first.URL, second.URL)
-			first.Suffer(fault)
+			// The second answers only once the first has had its request, so none of this call's can reach the first later.
+			asked := make(chan struct{})
+			tell := sync.OnceFunc(func() { close(asked) })
+			first.Suffer(func(w http.ResponseWriter, r *http.Request, server http.Handler) { tell(); fault(w, r, server) })
+			second.Suffer(func(w http.ResponseWriter, r *http.Request, server http.Handler) { <-asked; server.ServeHTTP(w, r) })
 			_, err := client.Get(t.Context(), "orders")
 			require.NoError(t, err)
-			if name == "silent" {
-				return // a loaded machine may make the second seem silent too
-			}
-			first.Suffer(func(http.ResponseWriter, *http.Request, http.Handler) { t.Error("went back to the first server") })
+
+			// On a loaded machine the second may seem silent too, but only after a quarter of the timeout.
+			began := time.Now()
+			first.Suffer(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+				assert.GreaterOrEqual(t, time.Since(began), timeout/4, "went back to the first server")
+				fault(w, r, server)
+			})
 			_, err = client.Get(t.Context(), "missing")
 			require.ErrorIs(t, err, store.ErrNotFound)
 		})
