@@ -6,26 +6,11 @@ import (
 	"fmt"
 	"io"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/integration_test/rig"
 )
-
-// repeating tries a draw again, as a client may. Without a fallback, one statement
-// that times out on a loaded machine is an error.
-func repeating(draw func(context.Context) (int64, error)) func(context.Context) (int64, error) {
-	return func(ctx context.Context) (id int64, err error) {
-		for range 10 {
-			if id, err = draw(ctx); err == nil {
-				break
-			}
-			time.Sleep(time.Second)
-		}
-		return id, err
-	}
-}
 
 // oneByOne hands out the numbers of the ranges that fetch returns, for one goroutine.
 func oneByOne(fetch func(context.Context) (first, last int64, err error)) func(context.Context) (int64, error) {
@@ -71,8 +56,8 @@ func TestRangesAndTinyidSegmentsRepeatNoID(t *testing.T) {
 	l := &load{t: t}
 	for _, p := range []*process{serve(t, db.DSN), serve(t, db.DSN)} {
 		l.addServer(p)
-		l.add(1, repeating(oneByOne(p.tinyidSegment)))
-		l.add(1, repeating(oneByOne(p.rangeOf70)))
+		l.add(1, oneByOne(p.tinyidSegment))
+		l.add(1, oneByOne(p.rangeOf70))
 	}
 	l.awaitMore(numbers)
 	l.requireDistinct()

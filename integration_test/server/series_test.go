@@ -20,13 +20,13 @@ func TestTwoServersRepeatNoNumberOfASeries(t *testing.T) {
 	lastYear := time.Now().Year() - 1
 	l := &load{t: t}
 	for _, p := range []*process{serve(t, db.DSN), serve(t, db.DSN)} {
-		l.add(2, repeating(func(ctx context.Context) (n int64, err error) {
+		l.add(2, func(ctx context.Context) (n int64, err error) {
 			body, err := p.get(ctx, fmt.Sprintf("/v1/series/so/next?at=%d-06-01", lastYear))
 			if err == nil {
 				_, err = fmt.Sscanf(body, fmt.Sprintf(`{"number":"SO-%d-%%d"}`, lastYear), &n)
 			}
 			return n, err
-		}))
+		})
 	}
 	l.awaitMore(numbers)
 	l.requireDistinct()
