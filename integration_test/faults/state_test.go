@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -111,19 +113,59 @@ func TestKilledInFallbackAndRestarted(t *testing.T) {
 
 	for range 2 {
 		proxy.Cut()
-		for restart := range 6 {
-			fleet.live().awaitOutage()
+		fleet.live().awaitOutage()
+		for _, point := range []string{whileConnecting, onceOpen, whileSaving} {
 			fleet.live().kill()
-			if restart%2 == 0 { // one more dies at some point of its start
-				victim := fleet.launch(1, saving)
-				time.Sleep(time.Duration(restart+1) * 30 * time.Millisecond)
-				victim.kill()
+			if point == whileSaving {
+				killWhileSaving(t, fleet, saving)
+			} else {
+				doomed := saving
+				doomed.DiesAt = point
+				victim := fleet.launch(1, doomed)[0]
+				require.Equal(t, -1, victim.awaitExit(), "no signal ended it: %s", victim.log())
+				require.Contains(t, victim.log(), "dying "+point)
 			}
-			fleet.launch(1, saving)
+			fleet.launch(1, saving).awaitOutage()
 		}
 		proxy.Heal()
 		fleet.live().awaitNumbers()
 	}
+}
+
+// killWhileSaving starts a process during an outage, and kills it as it writes the
+// ceiling for its first fallback ID. A full pipe in place of the new file holds it there.
+func killWhileSaving(t *testing.T, fleet *fleet, saving spec) {
+	t.Helper()
+	path := filepath.Join(saving.StateDir, leaseFile+".new")
+	require.NoError(t, os.RemoveAll(path))
+	require.NoError(t, syscall.Mkfifo(path, 0o600))
+	reader, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	require.NoError(t, err)
+	defer syscall.Close(reader)
+	syscall.ForkLock.RLock() // another test's child must not inherit the writer, even for a moment
+	writer, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_NONBLOCK, 0)
+	for err == nil {
+		_, err = syscall.Write(writer, make([]byte, 4096))
+	}
+	_ = syscall.Close(writer)
+	syscall.ForkLock.RUnlock()
+	require.ErrorIs(t, err, syscall.EAGAIN)
+
+	var writing atomic.Bool
+	go func() {
+		if pipe, err := os.Open(path); err == nil { // returns once the pipe has a writer
+			writing.Store(true)
+			pipe.Close()
+		}
+	}()
+	victim := fleet.launch(1, saving)[0]
+	awaitTrue(t, victim.name+" to write its lease", writing.Load)
+	victim.kill()
+	for _, name := range fallingBack {
+		require.Empty(t, victim.fallbackIDs(name), "%s served IDs before their ceiling was saved", name)
+	}
+	require.NoError(t, os.Remove(path))
+	require.NoError(t, os.WriteFile(path, []byte(`{"format":1,"ow`), 0o600)) // what a file would hold now
 }
 
 func TestDiskThatTakesNoWritesHoldsStampsBelowTheCeiling(t *testing.T) {

@@ -35,6 +35,13 @@ const (
 	orderDropPrivileges = "drop privileges"
 )
 
+// Points in a worker's start at which a test has it killed.
+const (
+	whileConnecting = "while connecting" // it has its slot, and has resumed its lease
+	onceOpen        = "once open"
+	whileSaving     = "while saving" // see killWhileSaving
+)
+
 // A spec tells a worker process how to open its allocator.
 type spec struct {
 	DSN      string
@@ -46,6 +53,8 @@ type spec struct {
 	// Patient has the worker try until it has its sequences and a lease, before it draws.
 	// A loaded machine can make a sound server miss the timeout.
 	Patient bool
+	// DiesAt is the point at which the worker kills itself, if any.
+	DiesAt string
 	// CAFile holds the only authority to trust.
 	CAFile string
 	// PasswordFile and AddrFile are read at each connection, as a secret store and DNS would be.
@@ -91,6 +100,7 @@ func runWorker(encodedSpec string) error {
 	if err != nil {
 		return err
 	}
+	spec.reach(onceOpen)
 	for spec.Patient && ids.Stats().Lease.Worker == 0 && running.Err() == nil {
 		time.Sleep(rest)
 	}
@@ -118,6 +128,14 @@ func runWorker(encodedSpec string) error {
 	}
 	drawers.Wait()
 	return ids.Close()
+}
+
+func (s spec) reach(point string) {
+	if s.DiesAt == point {
+		fmt.Fprintln(os.Stderr, "dying", point)
+		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		select {}
+	}
 }
 
 func (s spec) open(ctx context.Context) (*allocator.Allocator, error) {
@@ -163,6 +181,7 @@ func (s spec) config() (*mysql.Config, error) {
 }
 
 func (s spec) dial(ctx context.Context, network, addr string) (net.Conn, error) {
+	s.reach(whileConnecting)
 	if s.AddrFile != "" {
 		current, err := os.ReadFile(s.AddrFile)
 		if err != nil {
