@@ -71,15 +71,19 @@ func (a *Allocator) Snowflake(ctx context.Context, layout *snowflake.Layout) (in
 func (a *Allocator) Wait(ctx context.Context) error {
 	for {
 		now := a.health.Snapshot()
+		var noLease error
+		if a.leaseWanted.Load() {
+			noLease = a.lease.Status().Problem
+		}
 		switch {
 		case a.lifetime.Err() != nil:
 			return ErrClosed
-		case now.State == health.Up && now.LeaseErr == nil:
+		case now.State == health.Up && noLease == nil:
 			return nil
 		case ctx.Err() != nil && now.Failure != nil:
 			return fmt.Errorf("%w: %w: %w", ctx.Err(), ErrUnavailable, now.Failure.Unwrap())
-		case ctx.Err() != nil && now.LeaseErr != nil:
-			return fmt.Errorf("%w: %w: %w", ctx.Err(), ErrUnavailable, now.LeaseErr)
+		case ctx.Err() != nil && noLease != nil:
+			return fmt.Errorf("%w: %w: %w", ctx.Err(), ErrUnavailable, noLease)
 		case ctx.Err() != nil:
 			return ctx.Err()
 		}

@@ -4,11 +4,14 @@ import (
 	"context"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/engine/guard"
 	"github.com/idalloc/idalloc/internal/engine/health"
 )
 
 // controls implements [settings.Controls].
 type controls struct{ *Allocator }
+
+func (c controls) Store() guard.Client { return c.db.Client }
 
 func (c controls) DatabaseUp() bool { return c.downCause() == nil }
 

@@ -108,7 +108,7 @@ func (a *Allocator) start(ctx context.Context) error {
 		}
 	}
 
-	switch err := a.db.Probe(ctx); {
+	switch err := a.db.Connect(ctx); {
 	case err == nil || store.Classify(err) == store.NeedsPerson || ctx.Err() != nil:
 		return err
 	case notResumed == nil || a.settings.DeferredConnect:

@@ -57,7 +57,7 @@ func (r seriesRows) Sequence(ctx context.Context, name string) (*Sequence, error
 }
 
 func (r seriesRows) Do(ctx context.Context, op func(context.Context, store.SeriesStore) error) error {
-	err := r.db.Do(ctx, func(ctx context.Context, db store.Store) error {
+	err := r.db.SetUp(ctx, func(ctx context.Context, db store.Store) error {
 		if db, ok := db.(store.SeriesStore); ok {
 			return op(ctx, db)
 		}

@@ -69,7 +69,7 @@ func (s *source) client() guard.Client {
 func (s *source) Reserve(usage segment.Usage) (segment.Segment, segment.Buffering, error) {
 	a, began, state := s.allocator, time.Now(), s.copyState()
 	knownDown := a.downCause() != nil
-	result, err := state.Reserve(a.lifetime, s.client(), func(row sequence.Row) int64 { return s.size(row, usage) })
+	result, err := state.Reserve(a.lifetime, s.client(), func(row sequence.Row) (int64, error) { return s.size(row, usage), nil })
 	s.adopt(state, result, err)
 	if a.lifetime.Err() != nil {
 		return segment.Segment{}, 0, ErrClosed

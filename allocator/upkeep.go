@@ -47,12 +47,10 @@ func (a *Allocator) step(ctx context.Context) (task health.Task, err error) {
 	case health.Check:
 		_, err = a.db.Check(ctx)
 	case health.KeepLease:
-		var unusable error
 		if a.leaseWanted.Load() {
 			err = a.lease.Upkeep(ctx, a.db.Installation())
-			unusable = a.lease.Status().Problem
 		}
-		a.health.LeaseKept(time.Now(), err, unusable)
+		a.health.LeaseKept(time.Now(), err)
 	case health.Reread:
 		err = a.rereadInUse(ctx)
 		if err := a.series.Maintain(ctx); err != nil && a.downCause() == nil {

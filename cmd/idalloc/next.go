@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/sequence"
 )
@@ -60,7 +59,7 @@ func (f *nextFlags) run(cmd *cobra.Command, name string) (err error) {
 		return err
 	}
 	if f.asRange {
-		return onTarget(target, func(db *admindb.DB) error { return f.printRange(cmd, db, name) })
+		return f.printRange(cmd, target, name)
 	}
 	ctx := cmd.Context()
 	ids, err := target.Allocator(ctx, f.options(cmd)...)

@@ -22,8 +22,8 @@ import (
 	"github.com/idalloc/idalloc/snowflake"
 )
 
-// remoteStatementTimeout is the allocator's default, for the statements of remote ones.
-const remoteStatementTimeout = 2 * time.Second
+// readTimeout bounds the reads of the status page and the metrics.
+const readTimeout = 2 * time.Second
 
 // heapFloor is held unused while serving. With its own small heap the server would
 // collect garbage every thousand requests; a higher GOGC would multiply a large heap too.
@@ -89,12 +89,12 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, config.IDs.Close()) }()
-	second, err := secondStore(target)
+	reader, err := openReader(target)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, second.Close()) }()
-	config.Store, config.Reader = second.Store, sqlreader.Reader{Store: second.Store}
+	defer func() { err = errors.Join(err, reader.Close()) }()
+	config.Reader = sqlreader.Reader{Store: reader.Store}
 	published, err := server.New(config)
 	if err != nil {
 		return err
@@ -120,10 +120,10 @@ func (f *serveFlags) vesta() (*snowflake.Layout, error) {
 	return layout, nil
 }
 
-// secondStore opens the pool for all that the server asks past its allocator.
-func secondStore(target connect.Target) (*admindb.DB, error) {
+// openReader opens the pool for the status page and the metrics.
+func openReader(target connect.Target) (*admindb.DB, error) {
 	if target.MySQL == nil {
 		return target.Store()
 	}
-	return admindb.Of(mysqlstore.Open(target.MySQL, mysqlstore.Options{Timeout: remoteStatementTimeout}))
+	return admindb.Of(mysqlstore.Open(target.MySQL, mysqlstore.Options{Timeout: readTimeout}))
 }

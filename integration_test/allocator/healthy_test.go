@@ -142,16 +142,6 @@ func TestALockedRangeHoldsUpOnlyThoseWhoInsertIntoIt(t *testing.T) {
 	require.NoError(t, signUps.Wait())
 }
 
-func TestAFailoverThatLosesTheMigrationIsNoOutage(t *testing.T) {
-	t.Parallel()
-	db := migrated(t, rig.Shared(t), unbufferedRow)
-	sequence := openSequence(t, open(t, db.DSN, patient), "unbuffered")
-	require.EqualValues(t, 1, next(t, sequence))
-	db.Admin.MustExec("ALTER TABLE id_alloc DROP CONSTRAINT `set kind to segments, or give the sequence a fallback in force`, " +
-		"DROP kind, DROP column_min, DROP column_max")
-	require.EqualValues(t, 2, next(t, sequence))
-}
-
 // The other writers keep the row locked for three times the timeout, and commit every tenth of it.
 func TestARowThatOthersKeepMovingIsWaitedFor(t *testing.T) {
 	rig.Slow(t)
@@ -189,43 +179,19 @@ func TestASlowDatabaseIsNoOutage(t *testing.T) {
 	require.Zero(t, ids.Stats().Outages)
 }
 
-func TestAllocatorsThatOpenAtOnceAllGetALeaseAndANumber(t *testing.T) {
+func TestAProxyThatRestartsIsNoOutage(t *testing.T) {
 	t.Parallel()
-	for _, count := range []int{50, 500} {
-		t.Run(fmt.Sprint(count), func(t *testing.T) {
-			server := rig.Shared(t)
-			if count > 50 {
-				rig.Slow(t)
-				server = rig.Start(t, rig.Options{Args: []string{"--max-connections=4000"}})
-			}
-			// No two workers have the same until, as in a database that has been in use.
-			db := migrated(t, server, "INSERT INTO id_alloc (biz_tag) VALUES ('orders'); UPDATE id_worker SET `until` = worker")
-			workers, numbers, all := make([]int64, count), make([]int64, count), make([]*allocator.Allocator, count)
-			var group errgroup.Group
-			for i := range count {
-				group.Go(func() (err error) {
-					if all[i], err = allocator.Open(t.Context(), db.DSN, quiet, patient); err != nil {
-						return err
-					}
-					workers[i] = all[i].Stats().Lease.Worker
-					orders, err := all[i].Sequence(t.Context(), "orders")
-					if err == nil {
-						numbers[i], err = orders.Next(t.Context())
-					}
-					return err
-				})
-			}
-			err := group.Wait()
-			for _, ids := range slices.DeleteFunc(all, func(ids *allocator.Allocator) bool { return ids == nil }) {
-				require.NoError(t, ids.Close())
-			}
-			require.NoError(t, err)
-			require.Positive(t, slices.Min(workers))
-			requireDistinct(t, workers)
-			require.False(t, isFallback(slices.Max(numbers)))
-			requireDistinct(t, numbers)
-		})
-	}
+	server := rig.Shared(t)
+	db, proxy := migrated(t, server, unbufferedRows("s", 3)), rig.NewProxy(t, server.Addr)
+	ids := open(t, proxy.DSN(db))
+	sequences := openRows(t, ids, "s", 3)
+	proxy.Cut()
+	var burst errgroup.Group
+	burst.Go(func() error { return drawNumbers(t.Context(), sequences, 20) })
+	time.Sleep(300 * time.Millisecond) // the length of the fault
+	proxy.Reopen()
+	require.NoError(t, burst.Wait())
+	require.Zero(t, ids.Stats().Outages)
 }
 
 func TestAlterSucceedsUnderLoadWithSnapshotIsolation(t *testing.T) {

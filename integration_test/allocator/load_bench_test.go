@@ -54,6 +54,44 @@ func BenchmarkUnbuffered(b *testing.B) {
 	b.ReportMetric(many/one, "x-one-goroutine")
 }
 
+// BenchmarkDescending has 20 allocators draw from one row at step 1: in turns from an ascending
+// and a descending one, for a second each.
+func BenchmarkDescending(b *testing.B) {
+	db := migrated(b, rig.Start(b, rig.Options{Stock: true}),
+		"INSERT INTO id_alloc (biz_tag, max_id, increment_by, step, max_step) VALUES ('up', 1, 1, 1, 1), ('down', -1, -1, 1, 1)")
+	fleet := make([]*allocator.Allocator, 20)
+	for i := range fleet {
+		fleet[i] = open(b, db.DSN)
+	}
+	var mu sync.Mutex
+	calls, slowest := map[string]float64{}, map[string]time.Duration{}
+	for b.Loop() {
+		for _, name := range slices.Repeat([]string{"up", "down"}, 5) {
+			var callers sync.WaitGroup
+			until := time.Now().Add(time.Second)
+			for _, ids := range fleet {
+				s := openSequence(b, ids, name)
+				callers.Go(func() {
+					for began := time.Now(); began.Before(until); began = time.Now() {
+						if _, err := s.Next(b.Context()); err != nil {
+							b.Error(err)
+							return
+						}
+						mu.Lock()
+						calls[name], slowest[name] = calls[name]+1, max(slowest[name], time.Since(began))
+						mu.Unlock()
+					}
+				})
+			}
+			callers.Wait()
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(calls["down"]/calls["up"], "x-ascending-rate")
+	b.ReportMetric(slowest["down"].Seconds()/slowest["up"].Seconds(), "x-ascending-slowest")
+	b.ReportMetric(slowest["down"].Seconds()*1000, "ms-slowest")
+}
+
 // BenchmarkFallbackSustained draws with 1,000 goroutines in an outage, once the burst is spent.
 func BenchmarkFallbackSustained(b *testing.B) {
 	const layoutCap = 4_096_000

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/integration_test/rig"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/server/servertest"
@@ -18,8 +19,8 @@ func TestConformanceThroughHTTP(t *testing.T) {
 		db, err := mysqlstore.Open(migrated(t, rig.Shared(t)).Config, mysqlstore.Options{})
 		require.NoError(t, err)
 		fixture := storetest.OfSQL(t, db)
-		// The server's own allocator stays on memory, since the suite wants the tables to itself.
-		running := servertest.Start(t, servertest.Memory(), server.Config{Store: db})
+		// The suite wants the workers to itself.
+		running := servertest.Start(t, db, server.Config{}, allocator.WithoutFallback())
 		client, err := httpstore.Open(httpstore.Config{Servers: []string{running.URL}, Timeout: servertest.Patience})
 		require.NoError(t, err)
 		t.Cleanup(func() { require.NoError(t, client.Close()) })

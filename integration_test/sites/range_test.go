@@ -13,9 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/engine/bulk"
+	"github.com/idalloc/idalloc/internal/engine/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
+	"github.com/idalloc/idalloc/segment"
 )
 
 // A session is one connection of a writer that has only SQL.
@@ -93,7 +95,7 @@ func TestTheProcedureGivesWhatTheCommandGives(t *testing.T) {
 			name := fmt.Sprint("é", i)
 			db.Admin.MustExec("INSERT INTO id_alloc (biz_tag, max_id, increment_by, min_value, max_value, `cycle`, fallback) VALUES (?, "+row+"), (?, "+row+")", name, "go "+name)
 			for _, n := range []int64{4, 20, 3, 2, 2, 10, 4} {
-				taken, refused := bulk.Reserve(t.Context(), inGo, "go "+name, n)
+				taken, refused := reserveRange(t.Context(), inGo, "go "+name, n)
 				if refused != nil {
 					s.requireRefusal("fewer numbers left", name, n)
 				} else {
@@ -105,14 +107,14 @@ func TestTheProcedureGivesWhatTheCommandGives(t *testing.T) {
 
 		s.requireRefusal("no such sequence", "nothing", 1)
 		s.requireRefusal("ask for 1 to", "orders", 0)
-		s.requireRefusal("ask for 1 to", "orders", bulk.MaxCount+1)
+		s.requireRefusal("ask for 1 to", "orders", reserve.MaxRange+1)
 		db.ok("create", "events", "--kind", "snowflake")
 		s.requireRefusal("by time", "events", 1)
 		db.fails("by time", "next", "events", "--range")
 
 		// Once a reservation has seen the fallback in force, numbers stay below its IDs for good.
 		db.Admin.MustExec("INSERT INTO id_alloc (biz_tag, fallback) VALUES ('later', 'none'); UPDATE id_alloc SET fallback = 'snowflake' WHERE biz_tag = 'later'")
-		s.requireRange(1, bulk.MaxCount, "later", bulk.MaxCount)
+		s.requireRange(1, reserve.MaxRange, "later", reserve.MaxRange)
 		require.True(t, value[bool](db, "SELECT had_fallback FROM id_alloc WHERE biz_tag = 'later'"))
 	})
 }
@@ -187,7 +189,7 @@ func TestRangesAndSegmentsNeverOverlap(t *testing.T) {
 		writers := []func(context.Context) ([2]int64, error){
 			inSQL(db.session()), inSQL(db.session()), inSQL(db.session()),
 			func(ctx context.Context) ([2]int64, error) {
-				taken, err := bulk.Reserve(ctx, inGo, "orders", 7)
+				taken, err := reserveRange(ctx, inGo, "orders", 7)
 				return [2]int64{taken.First, taken.Last()}, err
 			},
 			func(ctx context.Context) ([2]int64, error) {
@@ -228,4 +230,9 @@ func TestARangeInAnOutageIsAnError(t *testing.T) {
 	got := db.at(proxy.DSN(db.Database)).run("", "next", "orders", "--range", "-n", "5")
 	require.Equal(t, 1, got.code)
 	require.Empty(t, got.stdout)
+}
+
+func reserveRange(ctx context.Context, db store.Store, name string, n int64) (segment.Segment, error) {
+	state := reserve.State{Row: sequence.Row{Name: name}}
+	return state.ReserveRange(ctx, db, reserve.Exactly(n))
 }

@@ -39,8 +39,13 @@ func TestTheseReadsWaitForNoLock(t *testing.T) {
 			require.Empty(t, rows)
 			_, err = db.Check(ctx)
 			require.NoError(t, err)
+			require.NoError(t, db.Commit(ctx))
 
 			require.NoError(t, admin.Rollback())
+			require.NoError(t, db.Commit(ctx))
+			var probed int
+			require.NoError(t, db.DB().Get(&probed, "SELECT COUNT(probe) FROM id_worker"))
+			require.Equal(t, 1, probed)
 			_, _, err = db.Peek(ctx, "missing")
 			require.ErrorIs(t, err, store.ErrNotFound)
 		})

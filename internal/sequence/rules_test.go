@@ -54,7 +54,13 @@ func TestAnAdvanceCoversExactlyTheCountersAtWhichItFits(t *testing.T) {
 	}{
 		"below fallback IDs": {func(*sequence.Row) {}, 1, sequence.FallbackFloor - 10},
 		"within its bounds":  {func(r *sequence.Row) { r.MinValue, r.MaxValue, r.IncrementBy = sequence.Int(50), sequence.Int(1000), 3 }, 50, 973},
-		"within int64":       {func(r *sequence.Row) { r.Fallback = sequence.FallbackNone }, 1, math.MaxInt64 - 10},
+		"descending":         {func(r *sequence.Row) { r.MaxID, r.IncrementBy = -1, -2 }, -math.MaxInt64 + 20, -1},
+		"down to its bound": {func(r *sequence.Row) {
+			r.MaxID, r.IncrementBy, r.MinValue, r.MaxValue = 900, -1, sequence.Int(50), sequence.Int(900)
+		}, 59, 900},
+		"down to zero": {func(r *sequence.Row) { r.MaxID, r.IncrementBy, r.MaxValue = 900, -1, sequence.Int(900) }, 11, 900},
+		"up to zero":   {func(r *sequence.Row) { r.MaxID, r.MinValue = -900, sequence.Int(-900) }, -900, -11},
+		"within int64": {func(r *sequence.Row) { r.Fallback = sequence.FallbackNone }, 1, math.MaxInt64 - 10},
 	} {
 		row := rowWith(c.edit)
 		advance, err := row.NewAdvance(10)
@@ -65,7 +71,7 @@ func TestAnAdvanceCoversExactlyTheCountersAtWhichItFits(t *testing.T) {
 		require.NoError(t, err, name)
 		require.Equal(t, advance, narrowed, name)
 	}
-	_, err := rowWith(func(r *sequence.Row) { r.IncrementBy = -1 }).NewAdvance(10)
+	_, err := rowWith(func(r *sequence.Row) { r.MaxValue = sequence.Int(9) }).NewAdvance(10)
 	require.ErrorContains(t, err, "use swap")
 	_, err = sequence.Advance{Row: rowWith(func(r *sequence.Row) { r.Step, r.MaxStep = 5, 5 }), Count: 6}.Narrowed()
 	require.ErrorContains(t, err, "give 1 to 5")

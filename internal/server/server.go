@@ -17,18 +17,15 @@ import (
 	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/server/central"
 	"github.com/idalloc/idalloc/internal/server/service"
-	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
 // Config says what a server publishes, and to whom. The caller closes IDs and
-// Store.
+// Reader.
 type Config struct {
 	IDs      *allocator.Allocator
 	Controls settings.Controls // of IDs
-	// Store is a second way to the allocator's database, for remote allocators
-	// and ranges. Reader reads from it for the status page and the metrics.
-	Store  store.Store
+	// Reader reads rows for the status page and the metrics, on connections of its own.
 	Reader service.RowReader
 
 	// Token, if set, is wanted on every route but /healthz.
@@ -64,12 +61,14 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	relay := config.Controls.Store()
+	relay.Once = true
 	s := &Server{
-		ids: config.IDs, central: central.New(config.Store), access: newAccess(config.Token, config.LocalOnly),
+		ids: config.IDs, central: central.New(relay), access: newAccess(config.Token, config.LocalOnly),
 		vesta: vesta, zone: cmp.Or(config.Zone, time.Local), log: cmp.Or(config.Logger, slog.Default()),
 		mux: http.NewServeMux(), failures: newFailureCounter(),
 	}
-	s.service = service.New(service.Config{IDs: config.IDs, Controls: config.Controls, Store: config.Store, Reader: config.Reader, Logger: s.log})
+	s.service = service.New(service.Config{IDs: config.IDs, Controls: config.Controls, Reader: config.Reader, Logger: s.log})
 	for _, route := range s.routes(config.Metrics) {
 		s.mux.Handle(route.pattern(), s.handler(route))
 	}

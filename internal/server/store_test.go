@@ -8,15 +8,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/internal/server"
-	"github.com/idalloc/idalloc/internal/server/servertest"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 )
 
 func TestBusyDatabaseIsNoOutageToRemoteAllocators(t *testing.T) {
-	locked := servertest.Memory("orders")
-	locked.Edit(func(state *memstore.State) { state.Failure = store.ErrLocked })
-	w := newWorld(t, server.Config{Store: locked})
+	w := newWorld(t, server.Config{})
+	w.db.Edit(func(state *memstore.State) { state.Failure = store.ErrLocked })
+	defer w.db.Edit(func(state *memstore.State) { state.Failure = nil })
 	got := w.send(http.MethodPost, "/v1/store/get", `{"biz_tag":"orders"}`, "Content-Type", "application/json")
 	got.fails(http.StatusServiceUnavailable, "busy", "holds a lock")
 	require.Equal(t, "1", got.Header().Get("Retry-After"))

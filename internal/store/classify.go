@@ -41,9 +41,6 @@ var (
 	ErrConflict = errors.New("the statement lost to another")
 	// ErrLocked means that another session holds a lock which the call needs.
 	ErrLocked = errors.New("another session holds a lock on idalloc's tables; commit or end it")
-	// ErrRowInDemand is an ErrLocked on a row whose counter others keep moving.
-	// Each of their locks lasts for one commit, so the call's turn will come.
-	ErrRowInDemand = fmt.Errorf("other processes are reserving from the row: %w", ErrLocked)
 	// ErrConnectionDenied means that the server turns new connections away.
 	// Those that are open may go on working.
 	ErrConnectionDenied = errors.New("the server accepts no new connection")

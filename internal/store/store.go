@@ -20,9 +20,15 @@ import (
 type Store interface {
 	// Check reports whether the store is set up and would take writes.
 	Check(ctx context.Context) (Status, error)
+	// Commit makes a change of no consequence, to see that commits finish. While an
+	// earlier one that was given up on still occupies the server, it sends no other and fails.
+	Commit(ctx context.Context) error
 
 	// Get returns one sequence's row, or [ErrNotFound].
 	Get(ctx context.Context, name string) (sequence.Row, error)
+	// Peek is Get, but waits for no lock. If the row is locked it returns what was
+	// last committed, which may come from a replica that lags.
+	Peek(ctx context.Context, name string) (row sequence.Row, locked bool, err error)
 	// GetMany returns the rows of up to [MaxBatch] names, in any order. It
 	// leaves out those that are missing or locked.
 	GetMany(ctx context.Context, names []string) ([]sequence.Row, error)
@@ -31,8 +37,7 @@ type Store interface {
 	// Create adds a sequence with the default definition unless it exists.
 	Create(ctx context.Context, name string) error
 	// Advance reserves in one step and returns the new max_id, or 0 if the
-	// server does not tell it. A store that cannot take so many numbers that
-	// way returns [errors.ErrUnsupported].
+	// server does not tell it.
 	Advance(ctx context.Context, advance sequence.Advance) (maxID int64, matched bool, err error)
 	// Swap writes next's MaxID, HighWater, Generation and HadFallback if the
 	// row still has old's definition, generation and counter.

@@ -2,109 +2,103 @@ package guard
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/engine/health"
 	"github.com/idalloc/idalloc/internal/store"
 )
 
 // Fence implements [store.Store]. It may take far longer than other calls, and
 // goes on when ctx ends.
-func (c Client) Fence(ctx context.Context, fence store.Fence) (applied bool, err error) {
+func (c Client) Fence(ctx context.Context, request store.Fence) (applied bool, err error) {
 	for {
-		if _, err := c.awaitFence(ctx); err != nil {
+		if _, err := c.guard.awaitFence(ctx, c.WhileFencing); err != nil {
 			return false, err
 		}
-		run, started := c.guard.startFence(fence)
-		select {
-		case <-run.done:
-		case <-ctx.Done():
-			return false, ctx.Err()
-		}
-		if started {
-			return run.applied, run.err
+		running, started := c.guard.startFence(request)
+		if err := running.wait(ctx); started || ctx.Err() != nil {
+			return err == nil && running.applied, err
 		}
 	}
 }
 
-// startFence returns the fence in flight, and starts one if there is none. It runs
+// awaitFence returns once calls may be sent, or with the reason why they may not.
+// meanwhile, which may be nil, is [Client.WhileFencing].
+func (g *Guard) awaitFence(ctx context.Context, meanwhile func()) (uptime context.Context, _ error) {
+	var tick <-chan time.Time
+	for {
+		snapshot := g.config.Health.Snapshot()
+		switch snapshot.State {
+		case health.Up, health.Recovering:
+			return snapshot.Uptime, nil
+		case health.Down:
+			return nil, snapshot.Failure.Unwrap()
+		case health.Closed:
+			<-snapshot.Uptime.Done()
+			return nil, context.Cause(snapshot.Uptime)
+		}
+		if tick == nil && meanwhile != nil {
+			tick = time.After(g.config.Timeout / 20)
+		}
+		select {
+		case <-snapshot.Changed:
+		case <-tick:
+			meanwhile()
+			tick = nil
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// startFence returns the fence in flight, and starts one if there is none. A fence runs
 // on no caller's behalf, so that none can roll it back by giving up.
-func (g *Guard) startFence(fence store.Fence) (_ *run, started bool) {
+func (g *Guard) startFence(request store.Fence) (_ *task, started bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.config.Health.FenceBegan() // also for one in flight, which may have begun in an outage that has ended since
 	if g.fence != nil {
-		g.config.Health.FenceBegan() // it may have begun in an outage that has ended since
 		return g.fence, false
 	}
-	r := &run{done: make(chan struct{})}
-	if g.closed {
-		r.err = errors.New("the store is closed")
-		close(r.done)
-		return r, true
+	t := &task{done: make(chan struct{}), err: errClosed}
+	if g.open.Err() != nil {
+		close(t.done)
+		return t, true
 	}
-	g.fence = r
-	g.fencesBegun.Add(1)
-	g.config.Health.FenceBegan()
+	g.fence = t
+	g.fences.Add(1)
 	uptime := g.config.Health.Snapshot().Uptime
-	g.checks.Go(func() { g.watchFence(uptime, r) })
 	go func() {
-		r.applied, r.err = g.runFence(fence)
-		if r.applied {
-			g.config.Fenced(fence)
-		} else if r.err != nil && fence.Rewound.ID == 0 {
-			g.lose(uptime, r.err) // no write can succeed without it
+		defer close(t.done)
+		t.applied, t.err = g.runFence(request)
+		if t.applied {
+			g.config.Fenced(request)
+		} else if t.err != nil && request.Rewound.ID == 0 {
+			g.config.Report(g.config.Health.DatabaseLost(time.Now(), uptime, t.err)) // no write can succeed without this fence
 		}
 		g.mu.Lock()
 		events := g.config.Health.FenceEnded(time.Now())
 		g.fence = nil
 		g.mu.Unlock()
 		g.config.Report(events)
-		close(r.done)
 	}()
-	return r, true
+	return t, true
 }
 
 // runFence waits for as long as another process is fencing, since its own attempt
-// then finds nothing left to do. Other failures get the timeout, as in any call.
-func (g *Guard) runFence(fence store.Fence) (bool, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), store.FenceTimeout)
+// then finds nothing left to do.
+func (g *Guard) runFence(request store.Fence) (applied bool, err error) {
+	tooLong := fmt.Errorf("it was not done within %s: check for long-held locks on idalloc's tables", store.FenceTimeout)
+	scope, cancel := context.WithTimeoutCause(context.Background(), store.FenceTimeout, tooLong)
 	defer cancel()
-	var deadline time.Time
-	for failures := 0; ; failures++ {
-		applied, err := g.inner.Fence(ctx, fence)
-		if err == nil {
-			return applied, nil
-		}
-		store.AdjustPool(g.inner, err)
-		if failures == 0 || errors.Is(err, store.ErrFencing) {
-			deadline = time.Now().Add(g.config.Timeout)
-		}
-		repeat := passing(err) || failures == 0
-		if !repeat || g.isClosed() || g.down() && !errors.Is(err, store.ErrFencing) || !backOff(ctx, deadline, failures, err) {
-			return false, fmt.Errorf("cannot skip past writes that the server may have lost: %w", err)
-		}
+	c := call{guard: g, caller: g.open, scope: scope, state: state{kind: fence, timeout: g.config.Timeout, once: g.isDown()}}
+	c.op = func(ctx context.Context, db store.Store) (err error) {
+		applied, err = db.Fence(ctx, request)
+		return err
 	}
-}
-
-// watchFence tells a long fence from a server that has gone silent during it.
-func (g *Guard) watchFence(uptime context.Context, fence *run) {
-	for {
-		select {
-		case <-fence.done:
-			return
-		case <-uptime.Done():
-			return
-		case <-time.After(g.config.Timeout):
-		}
-		if err := g.runCheck(uptime); err != nil && store.Classify(err) != store.Busy {
-			g.lose(uptime, err)
-		}
+	if err := c.run(); err != nil {
+		return false, fmt.Errorf("cannot skip past writes that the server may have lost: %w", err)
 	}
-}
-
-func (g *Guard) isClosed() bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.closed
+	return applied, nil
 }

@@ -1,13 +1,19 @@
-// Package guard stands between the allocator and its store. It bounds each call,
-// repeats those that fail as [store.Classify] advises, fences when the store asks
-// for that, and tells the [health.Monitor] when the database as a whole is down.
-// From then on calls fail at once, until a probe succeeds.
+// Package guard makes the allocator's calls on its store. It bounds them, repeats
+// those that fail, and fences when the store asks for that.
+//
+// A [Client] turns each method of the store into a call. A call waits for a place in
+// the [gate], and then runs one loop (call.go) that does what [decide] says. When a call
+// has failed for the whole timeout it tells the [health.Monitor], which alone says that
+// the database is down. From then on calls fail at once, until [Guard.Probe] succeeds.
+//
+// A statement that has been given up on may still occupy the server. So a call sees its
+// attempt through even if its caller leaves, and nothing but probes is sent in an
+// outage. A stalled server thus gets one statement for each place in the gate.
 package guard
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,6 +21,8 @@ import (
 	"github.com/idalloc/idalloc/internal/engine/health"
 	"github.com/idalloc/idalloc/internal/store"
 )
+
+var errClosed = errors.New("the store is closed")
 
 // Config is what a guard needs.
 type Config struct {
@@ -31,115 +39,70 @@ type Guard struct {
 	Client
 	config Config
 	inner  store.Store
+	gate   gate
 
-	slots        *slots
-	answers      atomic.Int64 // calls that the database has answered
-	checksPassed atomic.Int64
-	fencesBegun  atomic.Int64
+	fences       atomic.Int64 // begun so far
 	installation atomic.Int64
-	checks       sync.WaitGroup
+	calls        sync.WaitGroup // all but the fence
 
-	mu     sync.Mutex
-	check  *run // in flight, or nil
-	fence  *run // in flight, or nil
-	closed bool
+	mu           sync.Mutex
+	open         context.Context // ends at Close
+	end          context.CancelFunc
+	probe, fence *task // in flight, or nil
 }
 
-// A run is a check or a fence on a goroutine of its own, which several calls may wait for.
-type run struct {
+// A task is a call on a goroutine of its own, which any number of callers may wait for.
+type task struct {
 	done chan struct{}
 	// These are set before done is closed.
-	applied bool
 	err     error
+	applied bool // of a fence
+}
+
+func (t *task) wait(ctx context.Context) error {
+	select {
+	case <-t.done:
+		return t.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // New returns a guard that owns inner.
 func New(inner store.Store, config Config) *Guard {
-	g := &Guard{config: config, inner: inner, slots: newSlots()}
+	g := &Guard{config: config, inner: inner}
 	g.Client = Client{guard: g}
+	g.open, g.end = context.WithCancel(context.Background())
 	return g
 }
 
 // Installation returns what the last successful check reported, or 0.
 func (g *Guard) Installation() int64 { return g.installation.Load() }
 
-// Probe checks the database, whatever its state, and waits for a fence if one is due.
-func (g *Guard) Probe(ctx context.Context) error {
-	err := g.runCheck(ctx)
-	if !errors.Is(err, store.ErrOtherServer) {
-		return err
+// start runs work as a task, unless the guard is closed. It needs mu.
+func (g *Guard) start(work func() error) *task {
+	t := &task{done: make(chan struct{}), err: errClosed}
+	if g.open.Err() != nil {
+		close(t.done)
+		return t
 	}
-	fence, _ := g.startFence(store.Fence{})
-	select {
-	case <-fence.done:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if fence.err != nil {
-		return fence.err
-	}
-	return g.runCheck(ctx)
-}
-
-// runCheck repeats a check for as long as the server is busy or the wrong one,
-// within the timeout, and once after a broken connection. In an outage it tries
-// only once, to keep to a connection a second.
-func (g *Guard) runCheck(ctx context.Context) error {
-	deadline := time.Now().Add(g.config.Timeout)
-	for attempt := 0; ; attempt++ {
-		err := g.attempt(ctx, deadline, nil, func(ctx context.Context) error {
-			status, err := g.inner.Check(ctx)
-			if err == nil {
-				g.installation.Store(status.Installation)
-				g.checksPassed.Add(1)
-			}
-			return err
-		})
-		repeat := passing(err) && !errors.Is(err, store.ErrOtherServer) || attempt == 0 && store.Classify(err) == store.Down
-		if !repeat || g.down() || !backOff(ctx, deadline, attempt, err) {
-			return err
-		}
-	}
-}
-
-// startCheck starts a check unless one is in flight. If that finds another server,
-// it starts the fence.
-func (g *Guard) startCheck(uptime context.Context) *run {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.check != nil {
-		return g.check
-	}
-	check := &run{done: make(chan struct{})}
-	if g.closed {
-		close(check.done)
-		return check
-	}
-	g.check = check
-	g.checks.Go(func() {
-		if check.err = g.runCheck(uptime); errors.Is(check.err, store.ErrOtherServer) {
-			g.startFence(store.Fence{})
-		}
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		g.check = nil
-		close(check.done)
+	g.calls.Go(func() {
+		defer close(t.done)
+		t.err = work()
 	})
-	return check
+	return t
 }
 
-func (g *Guard) down() bool { return g.config.Health.Snapshot().State == health.Down }
-
-func (g *Guard) lose(uptime context.Context, cause error) {
-	g.config.Report(g.config.Health.DatabaseLost(time.Now(), uptime, cause))
+// timedOut tells the monitor that a call has failed for the whole timeout.
+func (g *Guard) timedOut(probedAt time.Time, cause error) {
+	if events := g.config.Health.CallFailed(time.Now(), probedAt, cause); events != nil {
+		// The idle connections lead to the same server, while its address may have moved on.
+		store.DropIdle(g.inner)
+		g.config.Report(events)
+	}
 }
 
-// A silenceError is not a context's error, so that callers do not take it for their own.
-type silenceError struct{ guard *Guard }
-
-func (e silenceError) Error() string {
-	return fmt.Sprintf("no answer from %s within %s: check the server, the network and for long-held locks", e.guard.Address(), e.guard.config.Timeout)
-}
+func (g *Guard) isDown() bool { return g.config.Health.Snapshot().State == health.Down }
 
 // Close closes the store. Close the monitor first, which ends the calls in flight.
 //
@@ -147,10 +110,10 @@ func (e silenceError) Error() string {
 // back, it would have to be started again by the next process.
 func (g *Guard) Close() error {
 	g.mu.Lock()
-	g.closed = true
+	g.end()
 	fence := g.fence
 	g.mu.Unlock()
-	g.checks.Wait()
+	g.calls.Wait()
 	if fence == nil {
 		return g.inner.Close()
 	}

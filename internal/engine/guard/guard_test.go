@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -12,9 +13,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/idalloc/idalloc/internal/engine/guard"
 	"github.com/idalloc/idalloc/internal/engine/health"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
 	"github.com/idalloc/idalloc/internal/testkit/faketime"
@@ -33,10 +36,14 @@ type fixture struct {
 	guard   *guard.Guard
 	monitor *health.Monitor
 	began   time.Time
+	writes  sync.Map // by a row's generation
 
 	checkTime, fenceTime         time.Duration
 	fenceErrs                    []error
-	drops, shrinks, fences, ends atomic.Int64
+	drops, fences, ends, commits atomic.Int64
+	// lock, if set, tells whether a row is locked, and its counter.
+	lock    func(name string) (locked bool, maxID int64)
+	stalled atomic.Bool // commits do not finish
 }
 
 func run(t *testing.T, test func(*testing.T, *fixture)) {
@@ -56,7 +63,6 @@ func (f *fixture) close(t *testing.T) {
 }
 
 func (f *fixture) DropIdle()    { f.drops.Add(1) }
-func (f *fixture) StopGrowing() { f.shrinks.Add(1) }
 func (f *fixture) Close() error { f.ends.Add(1); return nil }
 
 func (f *fixture) Check(ctx context.Context) (store.Status, error) {
@@ -64,6 +70,35 @@ func (f *fixture) Check(ctx context.Context) (store.Status, error) {
 		return store.Status{}, err
 	}
 	return f.Store.Check(ctx)
+}
+
+func (f *fixture) Commit(ctx context.Context) error {
+	if f.commits.Add(1); f.stalled.Load() {
+		return sleep(ctx, time.Hour)
+	}
+	return f.Store.Commit(ctx)
+}
+
+func (f *fixture) Peek(_ context.Context, name string) (row sequence.Row, locked bool, _ error) {
+	if f.lock != nil {
+		locked, row.MaxID = f.lock(name)
+	}
+	return row, locked, nil
+}
+
+// Swap runs an attempt of [fixture.write].
+func (f *fixture) Swap(ctx context.Context, old, _ sequence.Row) (bool, error) {
+	write, _ := f.writes.Load(old.Generation)
+	err := write.(func(context.Context) error)(ctx)
+	return err == nil, err
+}
+
+// write makes a call on a row, whose attempts are those of attempt.
+func (f *fixture) write(ctx context.Context, client guard.Client, name string, attempt func(context.Context) error) error {
+	row := sequence.Row{Name: name, Generation: sequence.NewToken()}
+	f.writes.Store(row.Generation, attempt)
+	_, err := client.Swap(ctx, row, row)
+	return err
 }
 
 func (f *fixture) Fence(ctx context.Context, fence store.Fence) (bool, error) {
@@ -85,7 +120,7 @@ func (f *fixture) down() bool     { return f.monitor.Snapshot().State == health.
 // failFor makes a call that fails with err for some time, and then succeeds.
 func (f *fixture) failFor(ctx context.Context, length time.Duration, err error) error {
 	until := time.Now().Add(length)
-	return f.guard.Do(ctx, func(context.Context, store.Store) error {
+	return f.write(ctx, f.guard.Client, "s", func(context.Context) error {
 		if time.Now().Before(until) {
 			return err
 		}
@@ -102,23 +137,48 @@ func sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
+// waitForLock is MySQL's shortest lock wait.
+func waitForLock(ctx context.Context) error { return cmp.Or(sleep(ctx, time.Second), store.ErrLocked) }
+
+// crowd makes calls on as many rows at once, and returns how many were in flight at most.
+func (f *fixture) crowd(t *testing.T, calls int, attempt func(context.Context) error) int {
+	var mu sync.Mutex
+	var inFlight, most int
+	count := func(n int) {
+		mu.Lock()
+		defer mu.Unlock()
+		inFlight += n
+		most = max(most, inFlight)
+	}
+	var callers sync.WaitGroup
+	for i := range calls {
+		callers.Go(func() {
+			assert.NoError(t, f.write(t.Context(), f.guard.Client, strconv.Itoa(i), func(ctx context.Context) error {
+				count(1)
+				defer count(-1)
+				return attempt(ctx)
+			}))
+		})
+	}
+	callers.Wait()
+	return most
+}
+
 func TestWhatPassesWithinTheTimeoutIsNoFailure(t *testing.T) {
-	for err, want := range map[error]struct{ drops, shrinks bool }{
-		store.ErrConflict: {}, store.ErrLocked: {}, store.ErrConnectionDenied: {shrinks: true}, store.ErrWrongNode: {drops: true}, errRefused: {drops: true},
+	for err, drops := range map[error]bool{
+		store.ErrConflict: false, store.ErrLocked: false, store.ErrConnectionDenied: false, errDenied: false, store.ErrWrongNode: true, errRefused: true,
 	} {
 		run(t, func(t *testing.T, f *fixture) {
-			require.NoError(t, f.failFor(t.Context(), 1400*time.Millisecond, err))
+			f.fail(err)
+			require.NoError(t, f.failFor(t.Context(), timeout-time.Millisecond, err))
 			require.False(t, f.down(), err)
-			require.Equal(t, want.drops, f.drops.Load() > 0, err)
-			require.Equal(t, want.shrinks, f.shrinks.Load() > 0, err)
+			require.Equal(t, drops, f.drops.Load() > 0, err)
 		})
 	}
 }
 
-func TestWhatLastsIsAnOutageOnlyIfTheCheckFailsToo(t *testing.T) {
-	for err, wait := range map[error]time.Duration{
-		store.ErrLocked: timeout, store.ErrConnectionDenied: timeout, store.ErrWrongNode: timeout, errRefused: 0, errDenied: 0,
-	} {
+func TestWhatLastsIsAnOutageOnlyIfTheProbeFailsToo(t *testing.T) {
+	for _, err := range []error{store.ErrLocked, store.ErrConflict, store.ErrWrongNode, errRefused, errDenied} {
 		run(t, func(t *testing.T, f *fixture) {
 			require.ErrorIs(t, f.failFor(t.Context(), time.Hour, err), err)
 			require.False(t, f.down(), err)
@@ -128,144 +188,112 @@ func TestWhatLastsIsAnOutageOnlyIfTheCheckFailsToo(t *testing.T) {
 			require.ErrorIs(t, f.failFor(t.Context(), time.Hour, err), err)
 			require.True(t, f.down(), err)
 			require.ErrorIs(t, f.failFor(t.Context(), 0, nil), err, "calls now fail at once")
-			require.Equal(t, wait, time.Since(began), err)
+			require.Equal(t, timeout, time.Since(began), err)
 		})
 	}
 }
 
-func TestAnswersAndDeniedStatementsReturnAtOnce(t *testing.T) {
+func TestStalledCommitsAreAnOutageThoughReadsAreAnswered(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
-		for _, err := range []error{store.ErrNotFound, errDenied} {
-			require.ErrorIs(t, f.failFor(t.Context(), time.Hour, err), err)
-		}
-		client := f.guard.Client
-		client.RowIsFailing = true
-		require.ErrorIs(t, client.Do(t.Context(), func(context.Context, store.Store) error { return store.ErrLocked }), store.ErrLocked)
-		require.Zero(t, time.Since(f.began))
+		f.stalled.Store(true)
+		time.AfterFunc(3*timeout/4, func() {
+			_, err := f.guard.Check(t.Context())
+			assert.NoError(t, err)
+		})
+		require.ErrorContains(t, f.write(t.Context(), f.guard.Client, "s", func(ctx context.Context) error { return sleep(ctx, time.Hour) }), "no answer")
+		require.True(t, f.down())
+		require.Equal(t, timeout, time.Since(f.began))
+		synctest.Wait()
+		require.ErrorContains(t, f.guard.Probe(t.Context()), "no answer")
+		f.stalled.Store(false)
+		require.NoError(t, f.guard.Probe(t.Context()))
 	})
 }
 
-func TestCallsOnLockedRowsLeaveTheSlotsToOthers(t *testing.T) {
+func TestCallersWhoGiveUpLeaveNoMoreStatementsThanTheGateHasPlaces(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
+		f.stalled.Store(true)
+		var sent atomic.Int64
+		for range 100 {
+			ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+			require.Error(t, f.write(ctx, f.guard.Client, "s", func(ctx context.Context) error {
+				sent.Add(1)
+				return sleep(ctx, time.Hour)
+			}))
+			cancel()
+		}
+		require.True(t, f.down())
+		require.EqualValues(t, store.MaxConnections-1, sent.Load())
+		require.EqualValues(t, 1, f.commits.Load())
+	})
+}
+
+func TestLockedRowsLeaveTheSparePlacesToOthers(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		f.lock = func(name string) (bool, int64) { return name == "locked", 1 }
 		var locked sync.WaitGroup
 		for range 64 {
-			locked.Go(func() { assert.ErrorIs(t, f.failFor(t.Context(), time.Hour, store.ErrLocked), store.ErrLocked) })
+			locked.Go(func() {
+				assert.ErrorIs(t, f.write(t.Context(), f.guard.Client, "locked", waitForLock), store.ErrLocked)
+			})
 		}
 		synctest.Wait()
 		require.NoError(t, f.failFor(t.Context(), 0, nil))
-		require.Zero(t, time.Since(f.began))
+		require.Equal(t, 100*time.Millisecond, time.Since(f.began))
 		locked.Wait()
-		require.Equal(t, timeout, time.Since(f.began))
-	})
-}
-
-func TestSpareSlotsOpenWhenCallsAreStuckButNotWhenTheyAreSlow(t *testing.T) {
-	run(t, func(t *testing.T, f *fixture) {
-		var inFlight, most atomic.Int64
-		crowd := func(calls int, each time.Duration) int64 {
-			most.Store(0)
-			var callers sync.WaitGroup
-			for range calls {
-				callers.Go(func() {
-					assert.NoError(t, f.guard.Do(t.Context(), func(ctx context.Context, _ store.Store) error {
-						for now := inFlight.Add(1); now > most.Load(); {
-							most.Store(now)
-						}
-						defer inFlight.Add(-1)
-						return sleep(ctx, each)
-					}))
-				})
-			}
-			callers.Wait()
-			return most.Load()
-		}
-		require.EqualValues(t, 4, crowd(16, time.Millisecond))
-		require.EqualValues(t, 6, crowd(16, time.Second))
-		require.EqualValues(t, 4, crowd(16, time.Second), "a second is now the usual time")
-	})
-}
-
-func TestOneSilentCallAmongAnsweredOnesIsNoOutageThoughTheCheckIsSlow(t *testing.T) {
-	run(t, func(t *testing.T, f *fixture) {
-		f.checkTime = time.Minute
-		time.AfterFunc(time.Second, func() { assert.NoError(t, f.failFor(t.Context(), 0, nil)) })
-		took := time.Hour
-		require.NoError(t, f.guard.Do(t.Context(), func(ctx context.Context, _ store.Store) error {
-			defer func() { took = 0 }()
-			return sleep(ctx, took)
-		}))
-		time.Sleep(timeout)
+		require.LessOrEqual(t, time.Since(f.began), 3*timeout/2)
 		require.False(t, f.down())
-		require.Zero(t, f.drops.Load())
+	})
+}
+
+func TestSparePlacesOpenOnlyWhenTheMainOnesStall(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		require.Equal(t, 4, f.crowd(t, 16, func(ctx context.Context) error { return sleep(ctx, 50*time.Millisecond) }))
+		require.Equal(t, 6, f.crowd(t, 16, func(ctx context.Context) error { return sleep(ctx, 900*time.Millisecond) }))
+	})
+}
+
+func TestCallsShareTheConnectionsThatTheServerAllows(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		var denials atomic.Int64
+		connections := semaphore.NewWeighted(2)
+		f.crowd(t, 200, func(ctx context.Context) error {
+			if !connections.TryAcquire(1) {
+				denials.Add(1)
+				return store.ErrConnectionDenied
+			}
+			defer connections.Release(1)
+			return sleep(ctx, 200*time.Millisecond)
+		})
+		require.InDelta(t, 3, denials.Load(), 2)
 	})
 }
 
 func TestWaitingForARowThatServesOthersHasNoLimit(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
-		require.NoError(t, f.failFor(t.Context(), 10*timeout, store.ErrRowInDemand))
-	})
-}
-
-func TestARowIsWatchedAfterALockWaitThatUsedUpTheTimeout(t *testing.T) {
-	for _, lockWait := range []time.Duration{timeout - time.Millisecond, timeout + timeout/5} {
-		run(t, func(t *testing.T, f *fixture) {
-			// The row is seen to move a fifth of the timeout after each wait, and is free after three.
-			var waits int
-			var waitEnded time.Time
-			require.NoError(t, f.guard.Do(t.Context(), func(ctx context.Context, _ store.Store) error {
-				switch {
-				case waits == 3:
-					return nil
-				case waitEnded.IsZero():
-					err := cmp.Or(sleep(ctx, lockWait), store.ErrLocked)
-					waits, waitEnded = waits+1, time.Now()
-					return err
-				case time.Since(waitEnded) < timeout/5:
-					return store.ErrLocked
-				}
-				waitEnded = time.Time{}
-				return store.ErrRowInDemand
-			}))
-		})
-	}
-}
-
-func TestARowThatDoesNotMoveIsWatchedOnlyOnce(t *testing.T) {
-	run(t, func(t *testing.T, f *fixture) {
-		lockWait := timeout
-		require.ErrorIs(t, f.guard.Do(t.Context(), func(ctx context.Context, _ store.Store) error {
-			defer func() { lockWait = 0 }()
-			return cmp.Or(sleep(ctx, lockWait), store.ErrLocked)
-		}), store.ErrLocked)
-		require.Equal(t, timeout+timeout/4, time.Since(f.began))
-		require.False(t, f.down())
-	})
-}
-
-func TestASilentCallGetsMoreTimeOnlyIfTheDatabaseIsUp(t *testing.T) {
-	for checkTime, wait := range map[time.Duration]time.Duration{0: timeout + timeout/4, time.Minute: timeout} {
-		run(t, func(t *testing.T, f *fixture) {
-			f.checkTime = checkTime
-			attempts := 0
-			require.ErrorContains(t, f.guard.Do(t.Context(), func(ctx context.Context, _ store.Store) error {
-				attempts++
-				return sleep(ctx, time.Minute)
-			}), "no answer")
-			require.Equal(t, wait, time.Since(f.began))
-			require.Equal(t, 1, attempts)
-			require.Equal(t, checkTime > 0, f.down())
-		})
-	}
-}
-
-func TestWaitingForAConnectionThatServesOthersHasNoLimit(t *testing.T) {
-	run(t, func(t *testing.T, f *fixture) {
-		require.NoError(t, f.guard.Do(t.Context(), func(ctx context.Context, _ store.Store) error {
+		var looks atomic.Int64
+		f.lock = func(string) (bool, int64) { return true, looks.Add(1) }
+		require.NoError(t, f.write(t.Context(), f.guard.Client, "s", func(ctx context.Context) error {
 			if time.Since(f.began) > 10*timeout {
 				return nil
 			}
-			return errors.Join(f.failFor(ctx, 0, nil), store.ErrConnectionDenied)
+			return waitForLock(ctx)
 		}))
+		require.Less(t, looks.Load(), int64(21), "one look after each lock wait")
+	})
+}
+
+func TestACallForARemoteAllocatorReturnsItsFirstFailure(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		client := f.guard.Client
+		client.Once = true
+		require.ErrorIs(t, f.write(t.Context(), client, "s", func(context.Context) error { return errRefused }), errRefused)
+		f.failOver()
+		_, err := client.Get(t.Context(), "s")
+		require.ErrorIs(t, err, store.ErrOtherServer)
+		require.Zero(t, time.Since(f.began))
+		synctest.Wait()
+		require.Zero(t, f.fences.Load())
 	})
 }
 
@@ -306,7 +334,7 @@ func TestAFenceOutlivesItsCallerAndTheGuard(t *testing.T) {
 		f.failOver()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		require.ErrorIs(t, f.guard.Probe(ctx), context.DeadlineExceeded)
+		require.ErrorIs(t, f.guard.Connect(ctx), context.DeadlineExceeded)
 		f.close(t)
 		require.Equal(t, time.Second, time.Since(f.began))
 		require.Zero(t, f.ends.Load())
@@ -321,16 +349,18 @@ func TestAServerThatGoesDuringAFenceIsAnOutage(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		f.fenceTime = time.Minute
 		f.failOver()
-		time.AfterFunc(time.Second, func() { f.fail(errRefused) })
+		time.AfterFunc(timeout/4, func() { f.fail(errRefused) })
 		_, err := f.guard.Get(t.Context(), "s")
-		require.ErrorIs(t, err, errRefused)
+		require.ErrorContains(t, err, "no answer")
+		require.True(t, f.down())
 		require.Equal(t, timeout, time.Since(f.began))
-		time.Sleep(f.fenceTime)
+		time.Sleep(store.FenceTimeout)
 	})
 }
 
 func TestAnAddressThatKeepsChangingServersEndsTheCall(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		require.ErrorIs(t, f.failFor(t.Context(), time.Hour, store.ErrOtherServer), store.ErrOtherServer)
+		require.Equal(t, timeout, time.Since(f.began))
 	})
 }

@@ -1,6 +1,6 @@
-// Package health is the one place that records what is failing in a process:
-// the database, single rows, and the lease. It also says what to try next, and
-// keeps the history of outages.
+// Package health is the one place that says what is failing in a process: the
+// database, or single rows. It also says what to try next, and keeps the history
+// of outages.
 //
 // It does no I/O and reads no clock. A transition returns events, which the
 // caller logs once the mutex is free.
@@ -8,7 +8,6 @@ package health
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -24,6 +23,7 @@ import (
 //	Up, Recovering           FenceBegan             Fencing
 //	Fencing                  FenceEnded             Recovering
 //	Up, Recovering, Fencing  DatabaseLost           Down
+//	Up, Recovering, Fencing  CallFailed, not Alive  Down
 //	Down                     Probed, with no error  Recovering
 //	any                      Close                  Closed
 type State uint8
@@ -56,8 +56,6 @@ type Snapshot struct {
 	// Failure is why the database is down, which may no longer be why it went.
 	// It is nil in every other state.
 	Failure *Failure
-	// LeaseErr is why there is no lease to use, though one is wanted.
-	LeaseErr error
 	// Uptime ends when the database is found to be down, or at Close. Calls in
 	// flight end with it.
 	Uptime context.Context
@@ -82,6 +80,7 @@ func event(level slog.Level, message string, attrs ...slog.Attr) []Event {
 // A Monitor is the state machine. It is safe for concurrent use.
 type Monitor struct {
 	snapshot atomic.Pointer[Snapshot]
+	aliveAt  atomic.Pointer[time.Time]
 	wake     chan struct{}
 
 	mu        sync.Mutex
@@ -94,13 +93,12 @@ type Monitor struct {
 	history     history
 }
 
-var errNoLeaseYet = errors.New("no snowflake lease has been taken yet")
-
 // NewMonitor returns a monitor in the state [Recovering].
 func NewMonitor(now time.Time) *Monitor {
 	m := &Monitor{wake: make(chan struct{}, 1), changed: make(chan struct{}), schedule: newSchedule(now)}
-	first := Snapshot{State: Recovering, LeaseErr: errNoLeaseYet}
+	first := Snapshot{State: Recovering}
 	first.Uptime, m.endUptime = context.WithCancelCause(context.Background())
+	m.Alive(time.Time{})
 	m.publish(first)
 	return m
 }
@@ -115,6 +113,23 @@ func (m *Monitor) publish(next Snapshot) {
 	m.snapshot.Store(&next)
 	close(previous)
 	m.wakeLoop()
+}
+
+// Alive takes note that a reservation has been committed, or a probe has passed.
+func (m *Monitor) Alive(now time.Time) { m.aliveAt.Store(&now) }
+
+// AliveAt returns the time of the last [Monitor.Alive], or the zero time. It takes no lock.
+func (m *Monitor) AliveAt() time.Time { return *m.aliveAt.Load() }
+
+// CallFailed takes a call that has failed for the whole timeout, and had asked for a probe
+// at probedAt. That is an outage unless the database has been alive since. Otherwise
+// the fault lies with the call's row, or with what it asked for.
+func (m *Monitor) CallFailed(now, probedAt time.Time, cause error) []Event {
+	uptime := m.Snapshot().Uptime
+	if !m.AliveAt().Before(probedAt) {
+		return nil
+	}
+	return m.DatabaseLost(now, uptime, cause)
 }
 
 // DatabaseLost starts an outage. uptime is that in which the failure was met: news
@@ -203,16 +218,15 @@ func (m *Monitor) FenceEnded(now time.Time) []Event {
 	return m.endOutageIfOver(now)
 }
 
-// LeaseKept takes the outcome of a [KeepLease]: its error, and why there is no
-// lease to use afterwards. A renewal that fails leaves the lease usable.
-func (m *Monitor) LeaseKept(now time.Time, err, unusable error) {
+// LeaseKept takes the outcome of a [KeepLease]. It publishes a snapshot in any case,
+// which wakes those who wait for a lease.
+func (m *Monitor) LeaseKept(now time.Time, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	next := *m.Snapshot()
 	if next.State == Recovering {
 		next.State = Up
 	}
-	next.LeaseErr = unusable
 	m.schedule.leaseKept(now, err)
 	m.publish(next)
 }

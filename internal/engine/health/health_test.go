@@ -24,7 +24,7 @@ func at(seconds float64) time.Time { return start.Add(time.Duration(seconds * fl
 func running(t *testing.T) *health.Monitor {
 	m := health.NewMonitor(start)
 	require.Equal(t, health.KeepLease, m.Step(start).Job)
-	m.LeaseKept(start, nil, nil)
+	m.LeaseKept(start, nil)
 	return m
 }
 
@@ -41,7 +41,7 @@ func messages(events []health.Event) (all []string) {
 
 func TestTransitions(t *testing.T) {
 	moves := map[string]func(*health.Monitor){
-		"LeaseKept":    func(m *health.Monitor) { m.LeaseKept(start, nil, nil) },
+		"LeaseKept":    func(m *health.Monitor) { m.LeaseKept(start, nil) },
 		"FenceBegan":   func(m *health.Monitor) { m.FenceBegan() },
 		"FenceEnded":   func(m *health.Monitor) { m.FenceEnded(start) },
 		"DatabaseLost": func(m *health.Monitor) { lose(m, start, errRefused) },
@@ -79,6 +79,15 @@ func TestTransitions(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAFailedCallIsAnOutageUnlessTheDatabaseWasAliveSinceItsProbe(t *testing.T) {
+	m := running(t)
+	m.Alive(at(1))
+	require.Empty(t, m.CallFailed(at(2), at(1), errRefused))
+	require.Equal(t, health.Up, m.Snapshot().State)
+	require.Equal(t, []string{"database unavailable"}, messages(m.CallFailed(at(4), at(3), errRefused)))
+	require.Equal(t, health.Down, m.Snapshot().State)
 }
 
 func TestAFailureFromBeforeAnOutageStartsNoSecondOne(t *testing.T) {
@@ -184,12 +193,11 @@ func TestALeaseThatFailsIsTriedAgainSoonAndThenLessOften(t *testing.T) {
 	m, now := health.NewMonitor(start), start
 	for _, wait := range []float64{0.25, 0.5, 1, 2, 4, 5, 5} {
 		require.Equal(t, health.KeepLease, m.Step(now).Job)
-		m.LeaseKept(now, errRefused, errRefused)
+		m.LeaseKept(now, errRefused)
 		due := m.Step(now).Due
 		require.Equal(t, wait, due.Sub(now).Seconds())
 		now = due
 	}
-	require.Equal(t, errRefused, m.Snapshot().LeaseErr)
 }
 
 func TestTheHistogramIsCumulative(t *testing.T) {

@@ -151,9 +151,17 @@ func (k *Keeper) draw(layout *snowflake.Layout, next func(*snowflake.Generator) 
 	}
 }
 
+// failure returns the error of the last upkeep.
+func (k *Keeper) failure() error {
+	if err := k.lastError.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
 func (k *Keeper) none() error {
-	if problem := k.lastError.Load(); problem != nil && *problem != nil {
-		return fmt.Errorf("%w: %v", ErrNone, *problem) //nolint:errorlint // the cause's own kind would mislead callers
+	if cause := k.failure(); cause != nil {
+		return fmt.Errorf("%w: %v", ErrNone, cause) //nolint:errorlint // the cause's own kind would mislead callers
 	}
 	return ErrNone
 }

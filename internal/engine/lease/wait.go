@@ -21,7 +21,7 @@ func (k *Keeper) AwaitNext(ctx context.Context, layout *snowflake.Layout, monito
 	for {
 		now := monitor.Snapshot()
 		id, err := k.Next(ctx, layout)
-		if err == nil || !Lacking(err) || now.Uptime.Err() != nil || now.State == health.Up && now.LeaseErr != nil {
+		if err == nil || !Lacking(err) || now.Uptime.Err() != nil || now.State == health.Up && k.failure() != nil {
 			return id, err
 		}
 		if expired == nil {

@@ -30,11 +30,13 @@ type State struct {
 	// generation. A counter that is not beyond it has been rewound, as by a
 	// restore, and reserving from there would repeat this process's own IDs.
 	lastReserved sql.NullInt64
-	// swapOnly is set once an advance has proved useless. MySQL keeps its answer
-	// back when the table has an UPDATE trigger, and the first release's server
-	// refuses one that serves several callers.
+	// swapOnly is set once an advance has not told its numbers, which are then a gap.
+	// MySQL keeps the answer back when the table has an UPDATE trigger.
 	swapOnly bool
 }
+
+// A Size says how many numbers to reserve from a row: 1 or more. If it fails, nothing is reserved.
+type Size func(sequence.Row) (int64, error)
 
 // A Result is what a visit to the database has brought. Its flags count even
 // when it comes with an error.
@@ -54,11 +56,11 @@ type Result struct {
 // Numbers count as reserved only once a write that tested the definition, the
 // generation, the server and the counter has been acknowledged. The row in
 // memory is a guess that saves a read, and only a fresh read says "exhausted".
-func (s *State) Reserve(ctx context.Context, db store.Store, size func(sequence.Row) int64) (result Result, err error) {
+func (s *State) Reserve(ctx context.Context, db store.Store, size Size) (result Result, err error) {
 	for misses, unexplained := 0, 0; unexplained < maxUnexplainedMisses; misses++ {
 		// A write that loses to others on a cluster is a miss like any other, for as
 		// long as reads show that they really move the row.
-		if result.Segment, err = s.write(ctx, db, size(s.Row)); result.Count > 0 || err != nil && !errors.Is(err, store.ErrConflict) {
+		if result.Segment, err = s.write(ctx, db, size); result.Count > 0 || err != nil && !errors.Is(err, store.ErrConflict) {
 			return result, err
 		}
 		if err := backOff(ctx, misses); err != nil {
@@ -85,9 +87,13 @@ func (s *State) Reserve(ctx context.Context, db store.Store, size func(sequence.
 
 // write makes one attempt. It returns an empty segment if that reserved nothing
 // which may be used.
-func (s *State) write(ctx context.Context, db store.Store, n int64) (taken segment.Segment, err error) {
+func (s *State) write(ctx context.Context, db store.Store, size Size) (taken segment.Segment, err error) {
 	if s.Rewound(s.Row) || s.Row.ByTime() {
 		return taken, nil
+	}
+	n, err := size(s.Row)
+	if err != nil {
+		return taken, err
 	}
 	if advance, ok := s.newAdvance(n); ok {
 		taken, err = s.advance(ctx, db, advance)
@@ -103,20 +109,19 @@ func (s *State) write(ctx context.Context, db store.Store, n int64) (taken segme
 // newAdvance returns the one-statement reservation, if the row lends itself to one.
 func (s *State) newAdvance(n int64) (sequence.Advance, bool) {
 	advance, err := s.Row.NewAdvance(n)
-	if s.lastReserved.Valid && s.lastReserved.Int64 < math.MaxInt64 && !s.Row.Cycle {
-		advance.Lowest = max(advance.Lowest, s.lastReserved.Int64+1)
+	if s.lastReserved.Valid && !s.Row.Cycle {
+		advance = advance.Beyond(s.lastReserved.Int64)
 	}
 	return advance, err == nil && !s.swapOnly && advance.Covers(s.Row.MaxID)
 }
 
 func (s *State) advance(ctx context.Context, db store.Store, advance sequence.Advance) (segment.Segment, error) {
 	maxID, matched, err := db.Advance(ctx, advance)
-	refused := errors.Is(err, errors.ErrUnsupported)
-	if !refused && (err != nil || !matched) {
+	if err != nil || !matched {
 		return segment.Segment{}, err
 	}
 	taken := segment.Segment{First: maxID - advance.Count*s.Row.IncrementBy, Increment: s.Row.IncrementBy, Count: advance.Count}
-	if refused || maxID <= 0 || !advance.Covers(taken.First) {
+	if maxID == 0 || !advance.Covers(taken.First) {
 		s.swapOnly = true
 		return segment.Segment{}, nil
 	}

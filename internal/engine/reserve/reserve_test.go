@@ -2,7 +2,6 @@ package reserve_test
 
 import (
 	"context"
-	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -62,7 +61,7 @@ func (f *fixture) change(edit func(*sequence.Row)) {
 
 func (f *fixture) try() (reserve.Result, error) {
 	f.calls = nil
-	return f.state.Reserve(f.t.Context(), f, func(sequence.Row) int64 { return 10 })
+	return f.state.Reserve(f.t.Context(), f, reserve.Exactly(10))
 }
 
 func (f *fixture) reserve(wantCalls ...string) reserve.Result {
@@ -82,6 +81,20 @@ func TestAReservationIsOneWriteWhereverOthersHaveMovedTheCounter(t *testing.T) {
 	require.Equal(t, reserve.Result{Segment: tenFrom(1)}, f.reserve("advance"))
 	f.change(func(r *sequence.Row) { r.MaxID = 500 })
 	require.Equal(t, reserve.Result{Segment: tenFrom(500)}, f.reserve("advance"))
+}
+
+func TestADescendingOrNegativeSequenceTakesOneWriteToo(t *testing.T) {
+	for _, c := range []struct{ start, increment, movedTo int64 }{{-1, -1, -500}, {9000, -3, 6000}, {-9000, 2, -5000}} {
+		f := newFixture(t, func(r *sequence.Row) {
+			r.MaxID, r.IncrementBy, r.MinValue, r.MaxValue = c.start, c.increment, sequence.Int(-9000), sequence.Int(9000)
+		})
+		f.reserve("advance")
+		f.change(func(r *sequence.Row) { r.MaxID = c.movedTo })
+		require.Equal(t, segment.Segment{First: c.movedTo, Increment: c.increment, Count: 10}, f.reserve("advance").Segment)
+
+		f.change(func(r *sequence.Row) { r.MaxID, r.HighWater.Valid = c.start, false })
+		require.True(t, f.reserve("advance", "get", "swap", "advance").Skipped, "a rewound counter is noticed")
+	}
 }
 
 func TestTheLastSegmentIsShortAndOnlyAReadSaysExhausted(t *testing.T) {
@@ -116,7 +129,6 @@ func TestAUselessAdvanceIsNotTriedAgain(t *testing.T) {
 	for name, advance := range map[string]func(sequence.Advance) (int64, bool, error){
 		"no answer":         func(sequence.Advance) (int64, bool, error) { return 0, true, nil },
 		"impossible answer": func(a sequence.Advance) (int64, bool, error) { return a.Lowest + a.Count - 1, true, nil },
-		"refused":           func(sequence.Advance) (int64, bool, error) { return 0, false, errors.ErrUnsupported },
 	} {
 		f := newFixture(t, plain)
 		f.advance = advance

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/engine/guard"
 	"github.com/idalloc/idalloc/internal/engine/lease"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/snowflake"
@@ -47,8 +48,11 @@ func WithStore(db store.Store) func(*Settings) { return func(s *Settings) { s.St
 // WithControls returns an option that sets *into to the allocator's controls as it opens.
 func WithControls(into *Controls) func(*Settings) { return func(s *Settings) { s.Controls = into } }
 
-// Controls make happen at once what otherwise takes a fault or a minute.
+// Controls reach into an allocator. Most make happen at once what otherwise takes a fault or a minute.
 type Controls interface {
+	// Store returns the allocator's way to the database. Its calls share the
+	// allocator's connections, timeout and fences, and fail at once in an outage.
+	Store() guard.Client
 	// DatabaseUp is Stats().Database.Up, in constant time.
 	DatabaseUp() bool
 	// Refresh checks the database, so that Stats shows an outage which no caller

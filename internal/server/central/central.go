@@ -31,17 +31,10 @@ type Service struct {
 // New returns a service that answers from db.
 func New(db store.Store) *Service { return &Service{db: db} }
 
-// adjustPool passes on the outcome of a call on the store, having dropped the store's
-// connections if they lead to the wrong server.
-func (s *Service) adjustPool(err error) error {
-	store.AdjustPool(s.db, err)
-	return err
-}
-
 // Check answers [httpstore.Check].
 func (s *Service) Check(ctx context.Context, _ httpstore.Empty) (httpstore.CheckReply, error) {
 	status, err := s.db.Check(ctx)
-	return httpstore.CheckReply{Installation: status.Installation}, s.adjustPool(err)
+	return httpstore.CheckReply{Installation: status.Installation}, err
 }
 
 // Get answers [httpstore.Get].
@@ -55,7 +48,7 @@ func (s *Service) Get(ctx context.Context, request httpstore.GetRequest) (httpst
 	}
 	defer unlock()
 	row, err := s.db.Get(ctx, request.BizTag)
-	return httpstore.ReplyOf(row), s.adjustPool(err)
+	return httpstore.ReplyOf(row), err
 }
 
 // Peek answers [httpstore.Peek].
@@ -63,8 +56,8 @@ func (s *Service) Peek(ctx context.Context, request httpstore.GetRequest) (https
 	if err := sequence.ValidateName(request.BizTag); err != nil {
 		return httpstore.PeekReply{}, err
 	}
-	row, locked, err := store.Peek(ctx, s.db, request.BizTag)
-	return httpstore.PeekReply{Row: httpstore.ReplyOf(row), Locked: locked}, s.adjustPool(err)
+	row, locked, err := s.db.Peek(ctx, request.BizTag)
+	return httpstore.PeekReply{Row: httpstore.ReplyOf(row), Locked: locked}, err
 }
 
 // GetMany answers [httpstore.GetMany].
@@ -77,13 +70,13 @@ func (s *Service) GetMany(ctx context.Context, request httpstore.Names) (httpsto
 	for i, row := range rows {
 		reply.Rows[i] = httpstore.ReplyOf(row)
 	}
-	return reply, s.adjustPool(err)
+	return reply, err
 }
 
 // Names answers [httpstore.ListNames].
 func (s *Service) Names(ctx context.Context, request httpstore.NamesRequest) (httpstore.Names, error) {
 	names, err := s.db.Names(ctx, request.Prefix)
-	return httpstore.Names{BizTags: append([]string{}, names...)}, s.adjustPool(err)
+	return httpstore.Names{BizTags: append([]string{}, names...)}, err
 }
 
 // Advance answers [httpstore.Advance].
@@ -98,7 +91,7 @@ func (s *Service) Advance(ctx context.Context, request httpstore.AdvanceRequest)
 	}
 	defer unlock()
 	reply.MaxID, reply.Matched, err = s.db.Advance(ctx, advance)
-	return reply, s.adjustPool(err)
+	return reply, err
 }
 
 // Swap answers [httpstore.Swap].
@@ -114,7 +107,7 @@ func (s *Service) Swap(ctx context.Context, request httpstore.SwapRequest) (repl
 	}
 	defer unlock()
 	reply.Matched, err = s.db.Swap(ctx, old, next)
-	return reply, s.adjustPool(err)
+	return reply, err
 }
 
 // Worker answers [httpstore.GetWorker].
@@ -131,7 +124,7 @@ func (s *Service) OldestWorker(ctx context.Context, _ httpstore.Empty) (httpstor
 }
 
 func (s *Service) workerReply(worker store.Worker, now time.Time, err error) (httpstore.WorkerReply, error) {
-	return httpstore.WorkerReply{Row: httpstore.WorkerOf(worker), UnixMs: now.UnixMilli()}, s.adjustPool(err)
+	return httpstore.WorkerReply{Row: httpstore.WorkerOf(worker), UnixMs: now.UnixMilli()}, err
 }
 
 // SwapWorker answers [httpstore.SwapWorker].
@@ -154,7 +147,7 @@ func (s *Service) SwapWorker(ctx context.Context, request httpstore.SwapWorkerRe
 	if err == nil && reply.Matched {
 		reply.ReleaseKey = s.grants.record(old, next, request.ReleaseKey)
 	}
-	return reply, s.adjustPool(err)
+	return reply, err
 }
 
 // Fence answers [httpstore.Fence]. The store applies it only if its cause holds.
@@ -173,7 +166,7 @@ func (s *Service) Fence(ctx context.Context, request httpstore.FenceRequest) (re
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), store.FenceTimeout)
 	defer cancel()
 	reply.Applied, err = s.db.Fence(ctx, fence)
-	return reply, s.adjustPool(err)
+	return reply, err
 }
 
 // checkReach refuses an until that no lease has, and that would put workers out

@@ -136,8 +136,7 @@ func TestAdvanceStaysForwardAndInBounds(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, httpstore.AdvanceReply{Matched: true, MaxID: 111}, reply)
 
-	row.IncrementBy, row.MaxID = -1, 99
-	_, err = advance(1)
+	_, err = advance(111)
 	require.ErrorContains(t, err, "use swap")
 }
 

@@ -2,7 +2,6 @@
 package servertest
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"log/slog"
@@ -47,17 +46,17 @@ type Handler struct {
 	Controls settings.Controls
 }
 
-// Open returns a server whose IDs the caller closes. They come from db, and so do
-// remote allocators' unless config has a Store.
-func Open(db store.Store, config server.Config) (h Handler, err error) {
-	h.IDs, err = allocator.OpenConfig(context.Background(), nil, func(s *settings.Settings) {
+// Open returns a server whose IDs the caller closes. They come from db.
+func Open(db store.Store, config server.Config, options ...allocator.Option) (h Handler, err error) {
+	defaults := func(s *settings.Settings) {
 		s.Store, s.Controls, s.Logger, s.Timeout = db, &h.Controls, Quiet, Patience
-	})
+	}
+	h.IDs, err = allocator.OpenConfig(context.Background(), nil, append([]allocator.Option{defaults}, options...)...)
 	if err != nil {
 		return h, err
 	}
-	config.IDs, config.Controls, config.Store, config.Logger = h.IDs, h.Controls, cmp.Or(config.Store, db), Quiet
-	if config.Reader, _ = config.Store.(service.RowReader); config.Reader == nil {
+	config.IDs, config.Controls, config.Logger = h.IDs, h.Controls, Quiet
+	if config.Reader, _ = db.(service.RowReader); config.Reader == nil {
 		config.Reader = Memory() // a store that a test has wrapped shows no rows
 	}
 	h.Server, err = server.New(config)
@@ -65,9 +64,9 @@ func Open(db store.Store, config server.Config) (h Handler, err error) {
 }
 
 // New is Open for the length of a test.
-func New(t testing.TB, db store.Store, config server.Config) Handler {
+func New(t testing.TB, db store.Store, config server.Config, options ...allocator.Option) Handler {
 	t.Helper()
-	h, err := Open(db, config)
+	h, err := Open(db, config, options...)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, h.IDs.Close()) })
 	return h
@@ -93,9 +92,9 @@ type Server struct {
 }
 
 // Start returns a healthy server before db.
-func Start(t testing.TB, db store.Store, config server.Config) *Server {
+func Start(t testing.TB, db store.Store, config server.Config, options ...allocator.Option) *Server {
 	t.Helper()
-	s := &Server{Handler: New(t, db, config)}
+	s := &Server{Handler: New(t, db, config, options...)}
 	s.Suffer(nil)
 	listening := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if fault := *s.fault.Load(); fault != nil {

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/engine/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
 )
 
@@ -32,6 +33,7 @@ type Sequence struct {
 	// queue on the row's lock anyway, and this way a row that stays locked ties
 	// up one connection, not the pool.
 	reserving *semaphore.Weighted
+	ranges    reserve.State // under reserving
 }
 
 func newCatalog(ids *allocator.Allocator) *catalog {
@@ -67,7 +69,7 @@ func (c *catalog) add(ctx context.Context, name string) (*Sequence, error) {
 	defer c.mu.Unlock()
 	key := sequence.FoldName(seq.Name())
 	if c.byName[key] == nil {
-		c.byName[key] = &Sequence{seq, semaphore.NewWeighted(1)}
+		c.byName[key] = &Sequence{Sequence: seq, reserving: semaphore.NewWeighted(1), ranges: reserve.State{Row: sequence.Row{Name: seq.Name()}}}
 	}
 	return c.byName[key], nil
 }

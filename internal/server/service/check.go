@@ -74,7 +74,7 @@ func (s *Service) check(ctx context.Context) *snapshot {
 		return fresh
 	}
 	var fullest []sequence.Row
-	if fullest, fresh.err = s.reader.Fullest(ctx, Listed); s.adjustPool(fresh.err) != nil {
+	if fullest, fresh.err = s.reader.Fullest(ctx, Listed); s.noteRead(fresh.err) != nil {
 		return fresh
 	}
 	// No row that is not among the fullest can be fuller than cutoff.
@@ -125,7 +125,7 @@ func (s *Service) read(ctx context.Context, into *snapshot, names []string) erro
 			break
 		}
 		var rows []sequence.Row
-		if rows, into.err = s.reader.Rows(ctx, batch); s.adjustPool(into.err) != nil {
+		if rows, into.err = s.reader.Rows(ctx, batch); s.noteRead(into.err) != nil {
 			break
 		}
 		for _, name := range batch {
@@ -136,6 +136,14 @@ func (s *Service) read(ctx context.Context, into *snapshot, names []string) erro
 		}
 	}
 	return into.err
+}
+
+// noteRead passes on the outcome of a read, having dropped the reader's connections if they lead to the wrong server.
+func (s *Service) noteRead(err error) error {
+	if pool, ok := s.reader.(store.Pool); ok && store.CallsForNewConnections(err) {
+		pool.DropIdle()
+	}
+	return err
 }
 
 // usedOf is what [allocator.SequenceStats] reports as Used.

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/engine/bulk"
+	"github.com/idalloc/idalloc/internal/engine/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
@@ -46,7 +46,7 @@ func FailureOf(err error) Failure {
 	f := Failure{CodeUnavailable, err.Error()}
 	switch class := store.Classify(err); {
 	case errors.Is(err, allocator.ErrUnavailable): // whatever its cause
-	case errors.Is(err, bulk.ErrByTime):
+	case errors.Is(err, reserve.ErrNoRanges):
 		f.Code = CodeBadRequest
 	case errors.Is(err, store.ErrNotFound):
 		f.Code = CodeNotFound

@@ -71,9 +71,9 @@ func (s *slowStore) delay(name, prefix string) {
 	}
 }
 
-func (s *slowStore) Get(ctx context.Context, name string) (sequence.Row, error) {
+func (s *slowStore) Peek(ctx context.Context, name string) (sequence.Row, bool, error) {
 	s.delay(name, "missing")
-	return s.Store.Get(ctx, name)
+	return s.Store.Peek(ctx, name)
 }
 
 func (s *slowStore) Advance(ctx context.Context, advance sequence.Advance) (int64, bool, error) {
@@ -98,7 +98,7 @@ func inWorld(t *testing.T, test func(*testing.T, world)) {
 		ids, err := allocator.OpenConfig(t.Context(), nil, settings.WithStore(db), settings.WithControls(&controls), allocator.WithLogger(quiet))
 		require.NoError(t, err)
 		t.Cleanup(func() { require.NoError(t, ids.Close()) })
-		w := world{service.New(service.Config{IDs: ids, Controls: controls, Store: db, Reader: db, Logger: quiet}), t, db, ids, controls}
+		w := world{service.New(service.Config{IDs: ids, Controls: controls, Reader: db, Logger: quiet}), t, db, ids, controls}
 		w.put("orders")
 		test(t, w)
 	})

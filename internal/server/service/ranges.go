@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/engine/bulk"
+	"github.com/idalloc/idalloc/internal/engine/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/segment"
 )
@@ -15,24 +15,22 @@ var errRangeInOutage = fmt.Errorf("%w: the database is down, and fallback IDs ar
 // Range reserves count consecutive numbers for a client to hand out itself. They
 // come from the database, past the buffer, and never from the fallback.
 func (s *Service) Range(ctx context.Context, name string, count int64) (segment.Segment, error) {
-	if count < 1 || count > bulk.MaxCount {
-		return segment.Segment{}, BadRequest(fmt.Errorf("cannot reserve %d numbers: ask for 1 to %d", count, int64(bulk.MaxCount)))
+	if err := reserve.CheckRange(count); err != nil {
+		return segment.Segment{}, BadRequest(err)
 	}
-	return s.reserve(ctx, name, func() (segment.Segment, error) { return bulk.Reserve(ctx, s.db, name, count) })
+	return s.reserve(ctx, name, reserve.Exactly(count))
 }
 
 // Segment is Range for the sequence's step, or for what is left before its bound.
 // If accept refuses the row, nothing is reserved.
 func (s *Service) Segment(ctx context.Context, name string, accept func(sequence.Row) error) (segment.Segment, error) {
-	return s.reserve(ctx, name, func() (segment.Segment, error) {
-		return bulk.ReserveSized(ctx, s.db, name, func(row sequence.Row) (int64, error) {
-			taken, _ := row.Take(row.Step)
-			return max(taken.Count, 1), accept(row)
-		})
+	return s.reserve(ctx, name, func(row sequence.Row) (int64, error) {
+		taken, _ := row.Take(row.Step)
+		return max(taken.Count, 1), accept(row)
 	})
 }
 
-func (s *Service) reserve(ctx context.Context, name string, write func() (segment.Segment, error)) (segment.Segment, error) {
+func (s *Service) reserve(ctx context.Context, name string, size reserve.Size) (segment.Segment, error) {
 	seq, err := s.open(ctx, name)
 	if err != nil {
 		return segment.Segment{}, err
@@ -44,6 +42,5 @@ func (s *Service) reserve(ctx context.Context, name string, write func() (segmen
 	if !s.controls.DatabaseUp() {
 		return segment.Segment{}, errRangeInOutage
 	}
-	taken, err := write()
-	return taken, s.adjustPool(err)
+	return seq.ranges.ReserveRange(ctx, s.db, size)
 }

@@ -23,7 +23,7 @@ func (s *Service) scan(ctx context.Context) error {
 		return allocator.ErrUnavailable
 	}
 	names, err := s.db.Names(ctx, "")
-	if s.adjustPool(err) != nil {
+	if err != nil {
 		return err
 	}
 	var fresh []string

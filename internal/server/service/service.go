@@ -16,16 +16,12 @@ import (
 	"github.com/idalloc/idalloc/internal/store"
 )
 
-// Config is what a service works with. The caller closes IDs and Store.
+// Config is what a service works with. The caller closes IDs and Reader.
 type Config struct {
 	IDs      *allocator.Allocator
 	Controls settings.Controls // of IDs
-	// Store is a second pool on the allocator's database, so that what the
-	// service asks there takes no connection from the allocator.
-	Store store.Store
-	// Reader reads from the same pool.
-	Reader RowReader
-	Logger *slog.Logger
+	Reader   RowReader
+	Logger   *slog.Logger
 }
 
 // A Service answers requests for IDs. It is safe for concurrent use.
@@ -47,7 +43,7 @@ type Service struct {
 // New returns a service that opens each sequence when it is first asked for.
 func New(config Config) *Service {
 	s := &Service{
-		ids: config.IDs, controls: config.Controls, db: config.Store, reader: config.Reader, log: config.Logger,
+		ids: config.IDs, controls: config.Controls, db: config.Controls.Store(), reader: config.Reader, log: config.Logger,
 		catalog: newCatalog(config.IDs), batches: newBatchLimits(),
 	}
 	s.snapshot.Store(&snapshot{err: errNotChecked})
@@ -87,14 +83,4 @@ func (s *Service) open(ctx context.Context, name string) (*Sequence, error) {
 		return nil, BadRequest(err)
 	}
 	return s.catalog.open(ctx, name)
-}
-
-// adjustPool passes on the outcome of a call on the second pool, having dropped
-// its connections if they lead to the wrong server.
-func (s *Service) adjustPool(err error) error {
-	// A client's mistake is no error of the store's, which would take it for an outage.
-	if err != nil && FailureOf(err).Code != CodeBadRequest {
-		store.AdjustPool(s.db, err)
-	}
-	return err
 }

@@ -170,7 +170,7 @@ func TestUnknownOutcomesAreGaps(t *testing.T) {
 					acct, allowed := reserve.State{Row: row}, 40*time.Millisecond
 					for got := 0; got < segmentsEach; {
 						ctx, cancel := context.WithTimeout(t.Context(), allowed)
-						taken, err := acct.Reserve(ctx, client, func(sequence.Row) int64 { return size })
+						taken, err := acct.Reserve(ctx, client, reserve.Exactly(size))
 						cancel()
 						if err != nil {
 							allowed += 10 * time.Millisecond

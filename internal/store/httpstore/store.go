@@ -16,13 +16,16 @@ func (s *Store) Check(ctx context.Context) (store.Status, error) {
 	return firstAnswer(ctx, s, s.check)
 }
 
+// Commit has nothing to do: a server whose commits stall finds that out itself, and then fails each check.
+func (s *Store) Commit(context.Context) error { return nil }
+
 // Get implements [store.Store].
 func (s *Store) Get(ctx context.Context, name string) (sequence.Row, error) {
 	row, err := ask(ctx, s, Get, GetRequest{name})
 	return row.Replied(), err
 }
 
-// Peek implements [store.Peeker].
+// Peek implements [store.Store].
 func (s *Store) Peek(ctx context.Context, name string) (sequence.Row, bool, error) {
 	reply, err := ask(ctx, s, Peek, GetRequest{name})
 	return reply.Row.Replied(), reply.Locked, err

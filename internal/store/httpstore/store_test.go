@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/server/servertest"
 	"github.com/idalloc/idalloc/internal/store"
@@ -36,14 +37,7 @@ func failOver(db *memstore.Store) {
 func TestConformance(t *testing.T) {
 	storetest.RunRuntime(t, func(t *testing.T) storetest.Fixture {
 		db := memstore.New(1)
-		running := start(t, db)
-		// The suite wants all workers free, and no allocator that fences before it does.
-		require.NoError(t, running.IDs.Close())
-		db.Edit(func(state *memstore.State) {
-			for i := range state.Workers {
-				state.Workers[i] = store.Worker{ID: int64(i + 1)}
-			}
-		})
+		running := servertest.Start(t, db, server.Config{}, allocator.WithoutFallback()) // the suite wants all workers free
 		return storetest.Fixture{Store: connect(t, servertest.Patience, running.URL), Put: db.Put, FailOver: func() { failOver(db) }}
 	})
 }

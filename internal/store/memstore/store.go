@@ -109,6 +109,12 @@ func (s *Store) Check(context.Context) (status store.Status, err error) {
 	return status, err
 }
 
+// Commit implements [store.Store].
+func (s *Store) Commit(context.Context) error {
+	_, err := s.write(func() bool { return true })
+	return err
+}
+
 // Get implements [store.Store].
 func (s *Store) Get(ctx context.Context, name string) (sequence.Row, error) {
 	rows, err := s.GetMany(ctx, []string{name})
@@ -119,6 +125,12 @@ func (s *Store) Get(ctx context.Context, name string) (sequence.Row, error) {
 		return sequence.Row{}, store.NotFound(name)
 	}
 	return rows[0], nil
+}
+
+// Peek implements [store.Store]. No row is ever locked.
+func (s *Store) Peek(ctx context.Context, name string) (row sequence.Row, locked bool, err error) {
+	row, err = s.Get(ctx, name)
+	return row, false, err
 }
 
 // GetMany implements [store.Store].

@@ -12,19 +12,20 @@ import (
 	"github.com/idalloc/idalloc/internal/store"
 )
 
-func checkServer(ctx context.Context, db *sqlx.DB, server store.Server) error {
+// checkServer guesses the boot from UUID_SHORT, which is right until that has been called 16 million times.
+func checkServer(ctx context.Context, db *sqlx.DB, server store.Server) (likelyBoot string, _ error) {
 	var version string
 	var logsStatements bool
-	err := db.QueryRowContext(ctx, "SELECT VERSION(), @@global.log_bin AND @@session.binlog_format = 'STATEMENT'").
-		Scan(&version, &logsStatements)
+	err := db.QueryRowContext(ctx, "SELECT VERSION(), @@global.log_bin AND @@session.binlog_format = 'STATEMENT', "+
+		"CONCAT("+serverName+" '/', UUID_SHORT() >> 24 & 0xFFFFFFFF)").Scan(&version, &logsStatements, &likelyBoot)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if logsStatements && server.FenceEnabled {
-		return &store.SetupError{Err: errors.New(
+		return "", &store.SetupError{Err: errors.New(
 			"binlog_format is STATEMENT, under which replicas would skip every reservation: set it to ROW or MIXED")}
 	}
-	return checkVersion(version)
+	return likelyBoot, checkVersion(version)
 }
 
 // checkVersion refuses servers that lack CHECK constraints or SKIP LOCKED.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql/driver"
 	"time"
+
+	"github.com/idalloc/idalloc/internal/store"
 )
 
 // timeoutsPerDial lets each round trip of a dial take as long as a whole call may.
@@ -29,6 +31,14 @@ func newPatientConnector(inner driver.Connector, timeout time.Duration) *patient
 
 // Connect implements [driver.Connector].
 func (c *patientConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.connect(ctx)
+	if err == nil {
+		store.Connected(ctx)
+	}
+	return conn, err
+}
+
+func (c *patientConnector) connect(ctx context.Context) (driver.Conn, error) {
 	select {
 	case conn := <-c.unclaimed:
 		return conn, nil

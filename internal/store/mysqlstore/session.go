@@ -49,7 +49,7 @@ func harden(config *mysql.Config, timeout time.Duration) (*mysql.Config, error) 
 	config.InterpolateParams, config.ClientFoundRows, config.CheckConnLiveness = true, true, true
 	config.MultiStatements, config.ColumnsWithAlias, config.AllowAllFiles = false, false, false
 	// The driver's way to leave a read-only server loses the cause and dials
-	// thrice a call. store.AdjustPool does the same job.
+	// thrice a call. store.DropIdle does the same job.
 	config.RejectReadOnly = false
 	config.Logger = &mysql.NopLogger{}
 	if config.MaxAllowedPacket == 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/jmoiron/sqlx"
 
+	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
@@ -26,15 +27,14 @@ const identity = "CONCAT(" + serverName + " " +
 	"'', CONCAT('/', UUID_SHORT() >> 24)))"
 
 const (
-	poolSize    = 6
+	poolSize    = store.MaxConnections
 	maxIdleTime = 3 * time.Minute
 )
 
 // Options adjust a store. The zero value suits administration.
 type Options struct {
-	// Timeout bounds each read and write on the network, makes lock waits short,
-	// and keeps them from taking up all connections. Without it a statement may
-	// take as long as it needs.
+	// Timeout bounds each read and write on the network, and makes lock waits short.
+	// Without it a statement may take as long as it needs.
 	Timeout time.Duration
 	// TablePrefix selects scratch tables, which [CreateScratch] makes.
 	TablePrefix string
@@ -69,15 +69,14 @@ func Open(config *mysql.Config, options Options) (*sqlstore.Store, error) {
 		NullSafeEqual: "<=>",
 		ForUpdate:     " FOR UPDATE",
 		SkipLocked:    " SKIP LOCKED",
-		AdvanceSQL:    advanceSQL,
-		RunAdvance:    runAdvance,
+		Advance:       advance,
+		Commit:        new(commitProbe).run,
 		Check:         checkServer,
 		// The server then frees the locks of a client that goes silent.
-		BeforeFence:    "SET SESSION wait_timeout = 5",
-		Explain:        func(err error) error { return explain(err, config) },
-		Boot:           readBoot,
-		PoolSize:       poolSize,
-		LimitLockWaits: options.Timeout > 0,
+		BeforeFence: "SET SESSION wait_timeout = 5",
+		Explain:     func(err error) error { return explain(err, config) },
+		Boot:        readBoot,
+		PoolSize:    poolSize,
 	}
 	return sqlstore.New(db, dialect, config.Addr+"/"+config.DBName, options.TablePrefix), nil
 }
@@ -94,14 +93,14 @@ func readBoot(ctx context.Context, from sqlx.QueryerContext) (string, error) {
 	return boot, err
 }
 
-// advanceSQL has the new max_id come back in the statement's own OK packet, so
-// that no lock outlives the round trip. MySQL assigns from left to right.
-func advanceSQL(newMaxID, condition string) string {
-	return "UPDATE id_alloc SET high_water = " + newMaxID + ", max_id = LAST_INSERT_ID(" + newMaxID + ") WHERE " + condition
-}
-
-func runAdvance(ctx context.Context, db *sqlx.DB, query string, args sqlstore.Args) (int64, bool, error) {
-	result, err := db.ExecContext(ctx, query, args...)
+// advance has the new max_id come back in the statement's own OK packet, so that no lock
+// outlives the round trip. That value is unsigned. MySQL assigns from left to right.
+func advance(ctx context.Context, db *sqlx.DB, a sqlstore.Advance) (int64, bool, error) {
+	sign, newMaxID := int64(1), "LAST_INSERT_ID("+a.Value+")"
+	if a.IsNegative {
+		sign, newMaxID = -1, "-CAST(LAST_INSERT_ID(-("+a.Value+")) AS SIGNED)"
+	}
+	result, err := db.ExecContext(ctx, "UPDATE "+a.Table+" SET high_water = "+a.Value+", max_id = "+newMaxID+" WHERE "+a.Condition, a.Args...)
 	if err != nil {
 		return 0, false, err
 	}
@@ -110,5 +109,5 @@ func runAdvance(ctx context.Context, db *sqlx.DB, query string, args sqlstore.Ar
 		return 0, false, err
 	}
 	maxID, err := result.LastInsertId()
-	return maxID, true, err
+	return sign * maxID, true, err
 }

@@ -59,8 +59,7 @@ func open(path string) (*sqlstore.Store, error) {
 		UpdateTime:    "COALESCE(unixepoch(update_time), 0)",
 		Random:        "random()",
 		NullSafeEqual: "IS",
-		AdvanceSQL:    advanceSQL,
-		RunAdvance:    runAdvance,
+		Advance:       advance,
 		Explain:       func(err error) error { return explain(err, path) },
 	}, "sqlite:"+path, ""), nil
 }
@@ -91,19 +90,16 @@ func Migrate(ctx context.Context, path string) (applied int, err error) {
 	return applied, db.Explain(err)
 }
 
-func advanceSQL(newMaxID, condition string) string {
-	return "UPDATE id_alloc SET high_water = " + newMaxID + ", max_id = " + newMaxID + " WHERE " + condition + " RETURNING max_id"
-}
-
-// runAdvance commits by hand: RETURNING yields its row before an autocommit,
+// advance commits by hand: RETURNING yields its row before an autocommit,
 // whose failure could then go unseen.
-func runAdvance(ctx context.Context, db *sqlx.DB, query string, args sqlstore.Args) (maxID int64, matched bool, err error) {
+func advance(ctx context.Context, db *sqlx.DB, a sqlstore.Advance) (maxID int64, matched bool, err error) {
+	query := "UPDATE " + a.Table + " SET high_water = " + a.Value + ", max_id = " + a.Value + " WHERE " + a.Condition + " RETURNING max_id"
 	tx, err := db.BeginTxx(ctx, nil)
 	if err != nil {
 		return 0, false, err
 	}
 	defer func() { _ = tx.Rollback() }()
-	if err := tx.GetContext(ctx, &maxID, query, args...); errors.Is(err, sql.ErrNoRows) {
+	if err := tx.GetContext(ctx, &maxID, query, a.Args...); errors.Is(err, sql.ErrNoRows) {
 		return 0, false, nil
 	} else if err != nil {
 		return 0, false, err

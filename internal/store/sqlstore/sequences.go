@@ -11,8 +11,6 @@ import (
 	"github.com/idalloc/idalloc/internal/store"
 )
 
-var _ store.Peeker = (*Store)(nil)
-
 // lockRows reads the named rows with a locking clause, which also makes a proxy
 // send the read to the primary.
 func (s *Store) lockRows(ctx context.Context, lock string, names ...string) (rows []sequence.Row, err error) {
@@ -43,15 +41,11 @@ func (s *Store) lockRow(ctx context.Context, lock, name string) (sequence.Row, e
 }
 
 // Get implements [store.Store].
-func (s *Store) Get(ctx context.Context, name string) (row sequence.Row, err error) {
-	err = s.onRow(ctx, name, func() error {
-		row, err = s.lockRow(ctx, s.dialect.ForUpdate, name)
-		return err
-	})
-	return row, err
+func (s *Store) Get(ctx context.Context, name string) (sequence.Row, error) {
+	return s.lockRow(ctx, s.dialect.ForUpdate, name)
 }
 
-// Peek implements [store.Peeker].
+// Peek implements [store.Store].
 func (s *Store) Peek(ctx context.Context, name string) (row sequence.Row, locked bool, err error) {
 	row, err = s.lockRow(ctx, s.dialect.ForUpdate+s.dialect.SkipLocked, name)
 	if !errors.Is(err, store.ErrNotFound) || s.dialect.SkipLocked == "" {
@@ -89,12 +83,8 @@ func (s *Store) Names(ctx context.Context, prefix string) ([]string, error) {
 
 // Create implements [store.Store].
 func (s *Store) Create(ctx context.Context, name string) error {
-	var inserted bool
-	err := s.onNewRow(ctx, func() (err error) {
-		inserted, err = s.Write(ctx, s.db,
-			"INSERT INTO id_alloc (biz_tag, generation) SELECT ?, ? FROM "+s.trustedOnce()+" WHERE idalloc_trusted", name, sequence.NewToken())
-		return err
-	})
+	inserted, err := s.Write(ctx, s.db,
+		"INSERT INTO id_alloc (biz_tag, generation) SELECT ?, ? FROM "+s.trustedOnce()+" WHERE idalloc_trusted", name, sequence.NewToken())
 	switch {
 	case errors.Is(err, store.ErrExists):
 		return nil
@@ -107,28 +97,25 @@ func (s *Store) Create(ctx context.Context, name string) error {
 // Advance implements [store.Store].
 func (s *Store) Advance(ctx context.Context, advance sequence.Advance) (maxID int64, matched bool, err error) {
 	span := advance.Count * advance.Row.IncrementBy
-	err = s.ifUnchanged(ctx, advance.Row, func(condition string, conditionArgs Args) error {
-		maxID, matched, err = s.dialect.RunAdvance(ctx, s.db, s.SQL(s.dialect.AdvanceSQL("max_id + ?", condition+" AND max_id BETWEEN ? AND ?")),
-			slices.Concat(Args{span - advance.Row.IncrementBy, span}, conditionArgs, Args{advance.Lowest, advance.Highest}))
-		return s.Explain(err)
+	condition, args := s.unchanged(advance.Row)
+	maxID, matched, err = s.dialect.Advance(ctx, s.db, Advance{
+		Table: s.SQL("id_alloc"), Value: "max_id + ?", Condition: s.SQL(condition) + " AND max_id BETWEEN ? AND ?", IsNegative: advance.IsNegative(),
+		Args: slices.Concat(Args{span - advance.Row.IncrementBy, span}, args, Args{advance.Lowest, advance.Highest}),
 	})
-	return maxID, matched, err
+	return maxID, matched, s.Explain(err)
 }
 
 // Swap implements [store.Store].
 func (s *Store) Swap(ctx context.Context, old, next sequence.Row) (matched bool, err error) {
-	err = s.ifUnchanged(ctx, old, func(condition string, conditionArgs Args) error {
-		matched, err = s.Write(ctx, s.db, "UPDATE id_alloc SET max_id = ?, high_water = ?, generation = ?, had_fallback = ? WHERE "+
-			condition+" AND max_id = ? AND high_water "+s.dialect.NullSafeEqual+" ?",
-			slices.Concat(Args{next.MaxID, next.HighWater, next.Generation, next.HadFallback}, conditionArgs, Args{old.MaxID, old.HighWater})...)
-		return err
-	})
-	return matched, err
+	condition, args := s.unchanged(old)
+	return s.Write(ctx, s.db, "UPDATE id_alloc SET max_id = ?, high_water = ?, generation = ?, had_fallback = ? WHERE "+
+		condition+" AND max_id = ? AND high_water "+s.dialect.NullSafeEqual+" ?",
+		slices.Concat(Args{next.MaxID, next.HighWater, next.Generation, next.HadFallback}, args, Args{old.MaxID, old.HighWater})...)
 }
 
-// ifUnchanged runs a write with the condition that the row has the given definition,
+// unchanged returns the condition of a write: that the row has the given definition,
 // generation and kind, on the server last written to.
-func (s *Store) ifUnchanged(ctx context.Context, row sequence.Row, write func(condition string, args Args) error) error {
+func (s *Store) unchanged(row sequence.Row) (string, Args) {
 	is := " " + s.dialect.NullSafeEqual + " ?"
 	condition := "biz_tag = ? AND generation = ? AND step = ? AND max_step = ? AND increment_by = ? AND min_value" + is +
 		" AND max_value" + is + " AND failover_gap" + is + " AND `cycle` = ? AND fallback = ? AND had_fallback = ? AND " + s.trusted
@@ -139,7 +126,7 @@ func (s *Store) ifUnchanged(ctx context.Context, row sequence.Row, write func(co
 	if row.Kind == sequence.KindSegments {
 		condition += " AND kind = 'segments'"
 	}
-	return s.onRow(ctx, row.Name, func() error { return write(condition, args) })
+	return condition, args
 }
 
 // Placeholders returns a list of n placeholders.

@@ -14,7 +14,6 @@ import (
 // Check implements [store.Store]. It also keeps the record of the server's boot up to date.
 func (s *Store) Check(ctx context.Context) (store.Status, error) {
 	began := time.Now()
-	s.regrow()
 	// This fails as a reservation would on a server that is read-only or denies it, and on older tables.
 	const probe = "UPDATE id_alloc SET had_fallback = had_fallback WHERE biz_tag IS NULL AND (" + RowColumns + ") = (" + RowColumns + ")"
 	if _, err := s.Write(ctx, s.db, probe); err != nil {
@@ -22,7 +21,8 @@ func (s *Store) Check(ctx context.Context) (store.Status, error) {
 	}
 	server, err := s.ReadServer(ctx, s.db, "")
 	if err == nil && s.dialect.Check != nil {
-		err = s.Explain(s.dialect.Check(ctx, s.db, server))
+		server.AnsweringBoot, err = s.dialect.Check(ctx, s.db, server)
+		err = s.Explain(err)
 	}
 	status := store.Status{Installation: server.Installation}
 	switch {
@@ -34,11 +34,22 @@ func (s *Store) Check(ctx context.Context) (store.Status, error) {
 	}
 	// Without the record there is at worst a needless fence. So it must not make
 	// the check fail, by an error or by taking longer than there is time for.
-	if deadline, limited := ctx.Deadline(); server.FenceEnabled && (!limited || time.Until(deadline) > time.Since(began)) {
+	if server.FenceEnabled && !server.BootRecorded() && time.Since(began) < slowCheck {
 		s.updateBootRecord(ctx, server)
 	}
 	return status, nil
 }
+
+// Commit implements [store.Store].
+func (s *Store) Commit(ctx context.Context) error {
+	if s.dialect.Commit == nil {
+		return nil
+	}
+	return s.Explain(s.dialect.Commit(ctx, s.db, s.SQL("id_worker")))
+}
+
+// slowCheck is half the allocator's default timeout.
+const slowCheck = time.Second
 
 // bootReadEvery limits the reads of the server's boot. Each takes time in
 // proportion to the server's connections, and checks are most frequent when it is busy.

@@ -26,13 +26,13 @@ type Dialect struct {
 	ForUpdate     string
 	SkipLocked    string
 
-	// AdvanceSQL wraps the assignment and the condition of an advance into a
-	// statement, and RunAdvance runs that.
-	AdvanceSQL func(newMaxID, condition string) string
-	RunAdvance func(ctx context.Context, db *sqlx.DB, query string, args Args) (maxID int64, matched bool, err error)
+	// Advance runs a reservation, and returns the new max_id.
+	Advance func(ctx context.Context, db *sqlx.DB, statement Advance) (maxID int64, matched bool, err error)
+	// Commit is [store.Store.Commit] on the given id_worker. It is nil for a database whose commits wait for nobody.
+	Commit func(ctx context.Context, db *sqlx.DB, workers string) error
 
-	// Check tests what only this database needs. It may be nil.
-	Check func(ctx context.Context, db *sqlx.DB, server store.Server) error
+	// Check tests what only this database needs, and makes a cheap guess at Boot. It may be nil.
+	Check func(ctx context.Context, db *sqlx.DB, server store.Server) (likelyBoot string, err error)
 	// Boot returns the server's name and when it started, or "" if it will not
 	// tell. It is nil for a database that no restart makes forget.
 	Boot func(ctx context.Context, from sqlx.QueryerContext) (string, error)
@@ -43,8 +43,14 @@ type Dialect struct {
 
 	// PoolSize is the most connections, or 0 if there is no pool to adjust.
 	PoolSize int
-	// LimitLockWaits keeps statements that wait for locked rows off the last connections.
-	LimitLockWaits bool
+}
+
+// An Advance is the parts of a reservation's UPDATE. It sets high_water and then max_id to Value.
+type Advance struct {
+	Table, Value, Condition string
+	Args                    Args
+	// IsNegative says that max_id is below zero.
+	IsNegative bool
 }
 
 // Args are the values of a statement's placeholders.
@@ -61,8 +67,6 @@ type Store struct {
 	// write carries it, so that none lands on a promoted replica before the fence.
 	trusted string
 
-	lockWaits *lockWaits // nil unless they are limited
-	shrunkAt  atomic.Pointer[time.Time]
 	// bootReadAt is cleared with the pool, since the server may then have restarted.
 	bootReadAt atomic.Pointer[time.Time]
 }
@@ -72,16 +76,12 @@ var _ store.Store = (*Store)(nil)
 // New returns a store that owns db. Its tables' names start with tablePrefix,
 // which is empty but for scratch tables.
 func New(db *sqlx.DB, dialect Dialect, address, tablePrefix string) *Store {
-	s := &Store{
+	return &Store{
 		db: db, dialect: dialect, address: address,
 		tables: strings.NewReplacer(
 			"id_alloc", tablePrefix+"id_alloc", "id_worker", tablePrefix+"id_worker", "id_server", tablePrefix+"id_server"),
 		trusted: "EXISTS (SELECT 1 FROM id_server WHERE id = 1 AND (fence_enabled = 0 OR server = " + dialect.Identity + "))",
 	}
-	if dialect.LimitLockWaits {
-		s.lockWaits = newLockWaits(dialect.PoolSize)
-	}
-	return s
 }
 
 // DB returns the store's pool, for SQL that only one database has.
@@ -103,6 +103,15 @@ func (s *Store) Explain(err error) error {
 
 // Address implements [store.Store].
 func (s *Store) Address() string { return s.address }
+
+// DropIdle implements [store.Pool].
+func (s *Store) DropIdle() {
+	s.bootReadAt.Store(nil)
+	if s.dialect.PoolSize > 0 {
+		s.db.SetMaxIdleConns(0)
+		s.db.SetMaxIdleConns(s.dialect.PoolSize)
+	}
+}
 
 // Close implements [store.Store].
 func (s *Store) Close() error { return s.db.Close() }

@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func testGet(t *testing.T, f Fixture) {
 	byTime := f.put(t, "by time", func(r *sequence.Row) {
 		r.Kind, r.ColumnMin, r.ColumnMax = sequence.KindSnowflake53, sequence.Int(0), sequence.Int(1<<60)
 	})
-	peeked, locked, err := store.Peek(t.Context(), f.Store, "By Time")
+	peeked, locked, err := f.Store.Peek(t.Context(), "By Time")
 	require.NoError(t, err)
 	require.False(t, locked)
 	require.Equal(t, byTime, peeked)
@@ -102,6 +103,19 @@ func testAdvance(t *testing.T, f Fixture) {
 	}
 	maxID, _ = advance(1, 1000)
 	require.EqualValues(t, 130, maxID, "the caller's stale counter must not matter")
+
+	for _, c := range []struct{ start, increment int64 }{{-1, -2}, {-math.MaxInt64 + 6, -2}, {500, -2}, {-500, 2}} {
+		row := f.put(t, fmt.Sprint("from ", c.start), func(r *sequence.Row) {
+			r.MaxID, r.IncrementBy, r.MinValue, r.MaxValue = c.start, c.increment, sequence.Int(math.MinInt64), sequence.Int(500)
+		})
+		advance, err := row.NewAdvance(3)
+		require.NoError(t, err)
+		maxID, matched, err := f.Store.Advance(t.Context(), advance)
+		require.NoError(t, err)
+		require.True(t, matched)
+		require.Equal(t, c.start+3*c.increment, maxID)
+		require.Equal(t, row.ReservedThrough(c.start+2*c.increment), f.get(t, row.Name))
+	}
 }
 
 func testSwap(t *testing.T, f Fixture) {
@@ -145,10 +159,6 @@ func testDefinitionGuard(t *testing.T, f Fixture) {
 	}
 }
 
-func fixedSize(n int64) func(sequence.Row) int64 {
-	return func(sequence.Row) int64 { return n }
-}
-
 func testEndsOfInt64(t *testing.T, f Fixture) {
 	for name, c := range map[string]struct{ start, increment, count, last int64 }{
 		"top":    {math.MaxInt64 - 4, 1, 5, math.MaxInt64},
@@ -161,12 +171,12 @@ func testEndsOfInt64(t *testing.T, f Fixture) {
 		})}
 		var count, last int64
 		for count < c.count {
-			taken, err := acct.Reserve(t.Context(), f.Store, fixedSize(2))
+			taken, err := acct.Reserve(t.Context(), f.Store, reserve.Exactly(2))
 			require.NoError(t, err, name)
 			count, last = count+taken.Count, taken.Last()
 		}
 		require.Equal(t, [2]int64{c.count, c.last}, [2]int64{count, last}, name)
-		_, err := acct.Reserve(t.Context(), f.Store, fixedSize(2))
+		_, err := acct.Reserve(t.Context(), f.Store, reserve.Exactly(2))
 		require.ErrorIs(t, err, sequence.ErrExhausted, name)
 	}
 }
@@ -181,7 +191,7 @@ func testConcurrentReservations(t *testing.T, f Fixture) {
 			wg.Go(func() {
 				acct := reserve.State{Row: row}
 				for round := range rounds {
-					taken, err := acct.Reserve(t.Context(), f.Store, fixedSize(size))
+					taken, err := acct.Reserve(t.Context(), f.Store, reserve.Exactly(size))
 					assert.NoError(t, err)
 					firsts[client*rounds+round] = taken.First * increment
 				}

@@ -76,7 +76,7 @@ func testFenceAfterFailover(t *testing.T, f Fixture) {
 	require.ErrorIs(t, err, store.ErrOtherServer)
 	_, err = f.Store.Get(ctx, "missing")
 	require.ErrorIs(t, err, store.ErrOtherServer)
-	_, _, err = store.Peek(ctx, f.Store, "missing")
+	_, _, err = f.Store.Peek(ctx, "missing")
 	require.ErrorIs(t, err, store.ErrOtherServer)
 	_, err = f.Store.GetMany(ctx, []string{"missing"})
 	require.ErrorIs(t, err, store.ErrOtherServer)

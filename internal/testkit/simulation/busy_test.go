@@ -94,13 +94,17 @@ func (p *process) awaitRow(ctx context.Context, name string) (err error) {
 			return
 		}
 		err = lock.err
-		p.world.tally["calls on locked rows"]++
-		// A call can outlast half the timeout only by waiting twice, and the lock is then a failure of this row.
-		if time.Since(lock.from) > timeout*3/4 || p.failedSince(name, time.Now()) {
-			p.faults[name] = time.Now()
-		}
+		p.meetLock(name)
 	})
 	return err
+}
+
+// meetLock notes a call that finds a row locked. It needs the world's lock.
+func (p *process) meetLock(name string) {
+	p.world.tally["calls on locked rows"]++
+	if time.Since(p.world.locks[name].from) >= timeout || p.failedSince(name, time.Now()) {
+		p.faults[name] = time.Now()
+	}
 }
 
 // faulty notes a call that the network or the server really fails, until done is called.

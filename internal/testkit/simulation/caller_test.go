@@ -75,7 +75,7 @@ func (p *process) draw(name string, how method, n int, patience time.Duration) (
 	var inForce int
 	w.locked(func() {
 		e := p.entitlement(name)
-		if p.calls == 0 && time.Since(p.lastCall) > settlingTime {
+		if e.open = true; p.calls == 0 && time.Since(p.lastCall) > settlingTime {
 			e.inForce = len(e.rows) - 1
 		}
 		inForce = e.inForce

@@ -36,18 +36,30 @@ func (c *connection) Check(ctx context.Context) (store.Status, error) {
 	return ask(ctx, c, probe, func(db *memstore.Store) (store.Status, error) { return db.Check(ctx) }, nil)
 }
 
+func (c *connection) Commit(ctx context.Context) error {
+	_, err := ask(ctx, c, write, func(db *memstore.Store) (struct{}, error) { return struct{}{}, db.Commit(ctx) }, nil)
+	return err
+}
+
 func (c *connection) Get(ctx context.Context, name string) (sequence.Row, error) {
 	if err := c.awaitRow(ctx, name); err != nil {
 		return sequence.Row{}, err
 	}
-	row, _, err := c.Peek(ctx, name)
-	return row, err
+	return ask(ctx, c, read, func(db *memstore.Store) (sequence.Row, error) { return db.Get(ctx, name) }, func(row sequence.Row) {
+		e := c.entitlement(name)
+		e.rows = append(e.rows, row)
+	})
 }
 
 func (c *connection) Peek(ctx context.Context, name string) (row sequence.Row, locked bool, err error) {
 	row, err = ask(ctx, c, read, func(db *memstore.Store) (sequence.Row, error) { return db.Get(ctx, name) }, func(row sequence.Row) {
-		e := c.entitlement(name)
-		e.rows, locked = append(e.rows, row), c.world.locks[name].active()
+		// Once the sequence is open, a peek only looks for a lock, and the definition goes unread.
+		if e := c.entitlement(name); !e.open {
+			e.rows = append(e.rows, row)
+		}
+		if locked = c.world.locks[name].active(); locked {
+			c.meetLock(name)
+		}
 	})
 	return row, locked, err
 }

@@ -96,6 +96,7 @@ func fallbackOf(d sequence.Definition) sequence.Fallback {
 
 // An entitlement is what one process has been told of one sequence.
 type entitlement struct {
+	open         bool
 	reservations []reservation
 	rows         []sequence.Row // in the order read
 	// inForce is the first of them that the process may still be acting on.

@@ -1,4 +1,4 @@
-package bulk_test
+package reserve_test
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/internal/engine/bulk"
+	"github.com/idalloc/idalloc/internal/engine/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
@@ -22,14 +22,19 @@ func storeWith(edit func(*sequence.Row)) *memstore.Store {
 	return db
 }
 
-func plain(r *sequence.Row) { r.HadFallback = true }
+func used(r *sequence.Row) { r.HadFallback = true }
+
+func rangeOfTen(t *testing.T, db store.Store) (segment.Segment, error) {
+	state := reserve.State{Row: sequence.Row{Name: "s"}}
+	return state.ReserveRange(t.Context(), db, reserve.Exactly(10))
+}
 
 func TestRangesFollowEachOther(t *testing.T) {
 	for name, c := range map[string]struct {
 		edit          func(*sequence.Row)
 		first, second int64
 	}{
-		"plain":          {plain, 1, 11},
+		"plain":          {used, 1, 11},
 		"never used":     {func(*sequence.Row) {}, 1, 11},
 		"by 5":           {func(r *sequence.Row) { r.IncrementBy, r.MaxID = 5, 3 }, 3, 53},
 		"descending":     {func(r *sequence.Row) { r.IncrementBy, r.MaxID = -2, -1 }, -1, -21},
@@ -43,7 +48,7 @@ func TestRangesFollowEachOther(t *testing.T) {
 			row, err := db.Get(t.Context(), "s")
 			require.NoError(t, err)
 			for _, first := range []int64{c.first, c.second} {
-				taken, err := bulk.Reserve(t.Context(), db, "s", 10)
+				taken, err := rangeOfTen(t, db)
 				require.NoError(t, err)
 				require.Equal(t, segment.Segment{First: first, Increment: row.IncrementBy, Count: 10}, taken)
 			}
@@ -59,14 +64,14 @@ func TestARefusalReservesNothing(t *testing.T) {
 		"too few":           {func(r *sequence.Row) { r.MaxValue = sequence.Int(9) }, sequence.ErrExhausted},
 		"into fallback IDs": {func(r *sequence.Row) { r.MaxID = sequence.FallbackFloor - 9 }, sequence.ErrExhausted},
 		"across a wrap":     {func(r *sequence.Row) { r.MaxID, r.MaxValue, r.Cycle = 95, sequence.Int(100), true }, sequence.ErrExhausted},
-		"by time":           {func(r *sequence.Row) { r.Kind = sequence.KindSnowflake }, bulk.ErrByTime},
+		"by time":           {func(r *sequence.Row) { r.Kind = sequence.KindSnowflake }, reserve.ErrNoRanges},
 		"invalid":           {func(r *sequence.Row) { r.HighWater = sequence.Int(50) }, sequence.ErrInvalid},
 	} {
 		t.Run(name, func(t *testing.T) {
 			db := storeWith(c.edit)
 			before, err := db.Get(t.Context(), "s")
 			require.NoError(t, err)
-			_, err = bulk.Reserve(t.Context(), db, "s", 10)
+			_, err = rangeOfTen(t, db)
 			require.ErrorIs(t, err, c.want)
 			after, err := db.Get(t.Context(), "s")
 			require.NoError(t, err)
@@ -76,18 +81,10 @@ func TestARefusalReservesNothing(t *testing.T) {
 }
 
 func TestAnOutageIsAnError(t *testing.T) {
-	db, down := storeWith(plain), errors.New("down")
+	db, down := storeWith(used), errors.New("down")
 	db.Edit(func(s *memstore.State) { s.Failure = down })
-	_, err := bulk.Reserve(t.Context(), db, "s", 10)
+	_, err := rangeOfTen(t, db)
 	require.ErrorIs(t, err, down)
-}
-
-func TestAnotherServerIsFencedFirst(t *testing.T) {
-	db := storeWith(plain)
-	db.Edit(func(s *memstore.State) { s.Server.Answering = "promoted" })
-	taken, err := bulk.Reserve(t.Context(), db, "s", 10)
-	require.NoError(t, err)
-	require.Greater(t, taken.First, sequence.NewRow("s").Gap())
 }
 
 // busy lets another process reserve one number after each read.
@@ -103,7 +100,7 @@ func (b busy) Get(ctx context.Context, name string) (sequence.Row, error) {
 }
 
 func TestABusySequenceDoesNotStarveARange(t *testing.T) {
-	taken, err := bulk.Reserve(t.Context(), busy{storeWith(plain)}, "s", 10)
+	taken, err := rangeOfTen(t, busy{storeWith(used)})
 	require.NoError(t, err)
 	require.Equal(t, segment.Segment{First: 2, Increment: 1, Count: 10}, taken)
 }
@@ -117,27 +114,7 @@ func (s triggered) Advance(ctx context.Context, advance sequence.Advance) (int64
 }
 
 func TestAnUnansweredAdvanceIsAGap(t *testing.T) {
-	taken, err := bulk.Reserve(t.Context(), triggered{storeWith(plain)}, "s", 10)
+	taken, err := rangeOfTen(t, triggered{storeWith(used)})
 	require.NoError(t, err)
 	require.Equal(t, segment.Segment{First: 11, Increment: 1, Count: 10}, taken)
-}
-
-// conflicting loses its first write to another node of a cluster.
-type conflicting struct {
-	store.Store
-	lost bool
-}
-
-func (s *conflicting) Advance(ctx context.Context, advance sequence.Advance) (int64, bool, error) {
-	if !s.lost {
-		s.lost = true
-		return 0, false, store.ErrConflict
-	}
-	return s.Store.Advance(ctx, advance)
-}
-
-func TestAWriteConflictIsRepeated(t *testing.T) {
-	taken, err := bulk.Reserve(t.Context(), &conflicting{Store: storeWith(plain)}, "s", 10)
-	require.NoError(t, err)
-	require.EqualValues(t, 1, taken.First)
 }

@@ -1,0 +1,61 @@
+package reserve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/segment"
+)
+
+// MaxRange is the most numbers in one range.
+const MaxRange = 10_000_000_000
+
+// ErrNoRanges refuses a sequence that serves snowflake IDs. Its users count on
+// IDs that rise with time, and a range of small numbers would break that.
+var ErrNoRanges = errors.New("a sequence by time has no ranges")
+
+// CheckRange refuses a count that no range has.
+func CheckRange(n int64) error {
+	if n < 1 || n > MaxRange {
+		return fmt.Errorf("cannot reserve %d numbers: ask for 1 to %d", n, int64(MaxRange))
+	}
+	return nil
+}
+
+// Exactly returns the size of a range of n numbers.
+func Exactly(n int64) Size { return func(sequence.Row) (int64, error) { return n, CheckRange(n) } }
+
+// ReserveRange is [State.Reserve] for a client that numbers its rows itself. It returns
+// as many consecutive numbers as size asks for, or none. With fewer left it returns
+// [sequence.ErrExhausted], and leaves them to others. Of the state, only the row's name need be set.
+func (s *State) ReserveRange(ctx context.Context, db store.Store, size Size) (segment.Segment, error) {
+	// A range is refused only for what a fresh read shows.
+	result, err := s.Refresh(ctx, db)
+	if err == nil {
+		result, err = s.Reserve(ctx, db, func(row sequence.Row) (int64, error) {
+			n, err := size(row)
+			if err != nil {
+				return 0, err
+			}
+			if taken, _ := row.Take(n); taken.Count < n {
+				return 0, tooFew(row, taken.Count, n)
+			}
+			return n, nil
+		})
+	}
+	if errors.Is(err, sequence.ErrByTime) {
+		err = fmt.Errorf("%w: %q has kind %s; draw its IDs without a range", ErrNoRanges, s.Row.Name, s.Row.Kind)
+	}
+	return result.Segment, err
+}
+
+func tooFew(row sequence.Row, left, n int64) error {
+	remedy := "ask for fewer, or move its bound"
+	if row.Cycle {
+		remedy = "a range cannot span the end of a cycle, so ask for no more than that"
+	}
+	return fmt.Errorf("%w: %q has %d numbers left, not %d: %s", sequence.ErrExhausted, row.Name, left, n, remedy)
+}
