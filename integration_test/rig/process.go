@@ -108,10 +108,14 @@ func (s *Server) Client(t testing.TB, program string, args ...string) *exec.Cmd 
 	t.Helper()
 	local, ok := s.host.(*processHost)
 	if !ok {
-		t.Fatal("Client needs a server started with Options.Local")
+		MissingExtra(t, program+" needs a server on this machine, as Options.Local gives")
 	}
 	args = append([]string{"--no-defaults", "--protocol=TCP", "--host=127.0.0.1", "--port=" + strconv.Itoa(s.port.Number), "--user=root"}, args...)
-	command := local.installation.command(t.Context(), filepath.Join(local.installation.base, "bin", program), args...)
+	path, err := exec.LookPath(filepath.Join(local.installation.base, "bin", program))
+	if err != nil {
+		MissingExtra(t, program+" is not installed beside "+local.installation.mysqld+"; make test installs it")
+	}
+	command := local.installation.command(t.Context(), path, args...)
 	command.Env = append(command.Env, "MYSQL_PWD="+rootPassword)
 	return command
 }

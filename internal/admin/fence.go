@@ -71,7 +71,7 @@ func PlanFence(ctx context.Context, db *admindb.DB, request FenceRequest) (Fence
 	if err != nil {
 		return FencePlan{}, err
 	}
-	server, err := db.Server(ctx)
+	server, err := db.SearchServer(ctx)
 	if err != nil {
 		return FencePlan{}, err
 	}

@@ -12,6 +12,9 @@ import (
 // workerGap, in seconds, covers a few lost takes of one worker.
 const workerGap = 60 * 60
 
+// longestSkip leaves room to double a skip, and to add two.
+const longestSkip = math.MaxInt64 / 4
+
 // FenceTimeout allows for a fence over very many rows.
 const FenceTimeout = 2 * time.Minute
 
@@ -38,20 +41,33 @@ type Fence struct {
 }
 
 // Applies reports whether the fence's cause holds, given id_server and the
-// workers, read under lock.
-func (f Fence) Applies(server Server, workers []Worker) bool {
-	return f.Manual || mayHaveLostWrites(server) || server.FenceEnabled && slices.ContainsFunc(workers, func(w Worker) bool {
+// workers, read under lock. Only an admin may fence a read-only server: it is
+// a replica as a rule, where replication would overwrite the fence row by row.
+func (f Fence) Applies(server Server, workers []Worker) (bool, error) {
+	due := server.MayHaveLostWrites() || server.FenceEnabled && slices.ContainsFunc(workers, func(w Worker) bool {
 		return w.ID == f.Rewound.ID && w.Until < f.Rewound.Until
 	})
+	if due && server.ReadOnly && !f.Manual {
+		return false, ErrReadOnly
+	}
+	return due || f.Manual, nil
 }
 
-func mayHaveLostWrites(server Server) bool { return server.Foreign() && !server.SameBoot() }
+// Record returns id_server as a fence that applies leaves it, at Unix second now.
+func (f Fence) Record(server Server, now int64) Server {
+	server.Fences, server.FencedAt, server.Epoch = server.Fences+1, now, server.Epoch+1
+	server.Restored, server.OutOfStep = false, false
+	if f.Skip > 0 && len(f.Only) == 0 {
+		server.Skipped, server.SkippedAt = min(server.Skipped+min(f.Skip, longestSkip), longestSkip), now
+	}
+	return server
+}
 
 // On returns the fence as it applies to a server. That keeps rows within the
 // server's site, and settles [Fence.Only].
 func (f Fence) On(server Server) Fence {
 	f.site = server.Site
-	if len(f.Only) == 0 || !mayHaveLostWrites(server) {
+	if len(f.Only) == 0 || !server.MayHaveLostWrites() {
 		return f
 	}
 	skips := make(map[string]int64, len(f.Only))
@@ -78,7 +94,7 @@ func (f Fence) MoveRow(row sequence.Row, chance float64) sequence.Row {
 	if row.Validate() != nil {
 		return row
 	}
-	gap := min(f.Gap(row), math.MaxInt64/4)
+	gap := min(f.Gap(row), longestSkip)
 	if gap == 0 {
 		return row
 	}

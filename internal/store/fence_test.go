@@ -24,11 +24,16 @@ func TestOnlyTheSameBootOfTheSameServerIsSparedAFence(t *testing.T) {
 		"it has restarted":                     {func(s *Server) { s.AnsweringBoot = "a/200" }, true},
 		"it has handed over":                   {func(s *Server) { s.LastWritten = "b" }, true},
 		"a fence has left the record alone":    {func(s *Server) { s.Fences++ }, true},
+		"a dump was restored":                  {func(s *Server) { s.Restored = true }, true},
+		"a row is out of step":                 {func(s *Server) { s.OutOfStep = true }, true},
+		"the fence is off":                     {func(s *Server) { s.FenceEnabled, s.Restored, s.OutOfStep = false, true, true }, false},
 		"no boot is known":                     {func(s *Server) { s.Boot, s.AnsweringBoot = "", "" }, true},
 	} {
 		server := Server{FenceEnabled: true, LastWritten: "a/100", Answering: "a/101", Boot: "a/100", AnsweringBoot: "a/100", Fences: 3, BootFences: 3}
 		c.edit(&server)
-		require.Equal(t, c.fence, Fence{}.Applies(server, nil), name)
+		applies, err := Fence{}.Applies(server, nil)
+		require.NoError(t, err)
+		require.Equal(t, c.fence, applies, name)
 	}
 }
 

@@ -41,7 +41,7 @@ const clockMargin = time.Hour
 // altogether would start again at 1, and repeat its numbers. Two rules prevent
 // that. No row is inserted before it opens, which is when the period before its
 // own begins. And a row that had opened by the last fence starts past the gap,
-// as if the fence had moved it.
+// as if the fence had moved it, or past the longer skip that an admin gave.
 type PeriodRow struct {
 	row   sequence.Row
 	opens time.Time
@@ -65,15 +65,24 @@ func (p PeriodRow) For(server Server, now time.Time, chance float64) (sequence.R
 		return p.row, series.Invalid(name, fmt.Errorf("the period %s is too far ahead of the database's clock, which says %s; check both clocks",
 			period, now.UTC().Format(time.RFC3339)))
 	}
-	if p.MayBeLost(server) {
-		return Fence{}.MoveRow(p.row, chance), nil
+	if !p.MayBeLost(server) {
+		return p.row, nil
 	}
-	return p.row, nil
+	var fence Fence
+	if p.openedBy(server.SkippedAt) {
+		fence.Skip = max(server.Skipped, p.row.Gap())
+	}
+	return fence.MoveRow(p.row, chance), nil
 }
 
 // MayBeLost reports whether the row may have existed before, given id_server.
 func (p PeriodRow) MayBeLost(server Server) bool {
-	return p.Lost || server.FencedAt > 0 && p.opens.Before(time.Unix(server.FencedAt, 0).Add(clockMargin))
+	return p.Lost || p.openedBy(server.FencedAt)
+}
+
+// openedBy takes a Unix second, or 0 for never.
+func (p PeriodRow) openedBy(second int64) bool {
+	return second > 0 && p.opens.Before(time.Unix(second, 0).Add(clockMargin))
 }
 
 // StartingAt returns the row for an admin who knows which numbers the period has used.

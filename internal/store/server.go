@@ -1,6 +1,9 @@
 package store
 
-import "strings"
+import (
+	"errors"
+	"strings"
+)
 
 // IntactMark is the value of id_server.mark, as SQL. A FLOAT holds it exactly, and so do
 // replication and a rebuild of the table. A dump prints six digits, and restores 16777200.
@@ -30,6 +33,11 @@ type Server struct {
 	Restored bool
 	// Epoch counts the fences that have written it into every sequence and worker.
 	Epoch int64
+	// OutOfStep says that a sequence or worker has another epoch, so it has missed a fence or
+	// id_server has. Only a search of those tables tells, and most reads leave it false.
+	OutOfStep bool
+	// ReadOnly is the server's read_only, which does not stop a user with enough rights.
+	ReadOnly bool
 	// Skipped is the sum of each [Fence.Skip] that was for all sequences, and SkippedAt the Unix second of the last.
 	Skipped, SkippedAt int64
 
@@ -37,8 +45,29 @@ type Server struct {
 	Site Site
 }
 
-// Foreign reports whether writes wait for a fence, because the identity has changed.
-func (s Server) Foreign() bool { return s.FenceEnabled && s.LastWritten != s.Answering }
+// ErrReadOnly is the [ErrWrongNode] of a server that is read-only, though it would take this user's writes.
+var ErrReadOnly = Mark(errors.New("the server is read-only, so idalloc does not write there; point the DSN at the primary"), ErrWrongNode)
+
+// Foreign reports whether writes wait for a fence. That may have nothing to skip: see [Server.MayHaveLostWrites].
+func (s Server) Foreign() bool {
+	return s.FenceEnabled && (s.LastWritten != s.Answering || s.Restored || s.OutOfStep)
+}
+
+// MayHaveLostWrites reports whether a fence is due that moves every sequence and worker.
+func (s Server) MayHaveLostWrites() bool {
+	return s.Foreign() && (s.Restored || s.OutOfStep || !s.SameBoot())
+}
+
+// Refusal returns why no write may land on the server now, or nil.
+func (s Server) Refusal() error {
+	switch {
+	case s.FenceEnabled && s.ReadOnly:
+		return ErrReadOnly
+	case s.Foreign():
+		return ErrOtherServer
+	}
+	return nil
+}
 
 // SameBoot reports whether the server that answers has been running ever since it
 // took the last writes. Then it has lost none, even if its identity has changed.

@@ -22,11 +22,15 @@ func (t *Tx) LockMany(ctx context.Context, names []string) ([]sequence.Record, e
 		for i, name := range batch {
 			args[i] = name
 		}
-		found, err := t.store.selectRecords(ctx, t.tx, "WHERE biz_tag IN ("+sqlstore.Placeholders(len(batch))+")"+t.store.Dialect().ForUpdate, args...)
+		allInStep := true
+		err := t.store.eachRecord(ctx, t.tx, func(r sequence.Record, inStep bool) { all, allInStep = append(all, r), allInStep && inStep },
+			"WHERE biz_tag IN ("+sqlstore.Placeholders(len(batch))+")"+t.store.Dialect().ForUpdate, args...)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, found...)
+		if !allInStep {
+			return nil, store.ErrOtherServer
+		}
 	}
 	return all, nil
 }
@@ -69,7 +73,8 @@ func (t *Tx) MoveMany(ctx context.Context, rows []sequence.Row) error {
 		}
 		value := sqlstore.ValueByKey("biz_tag", len(batch))
 		if _, err := t.store.Write(ctx, t.tx, "UPDATE id_alloc SET max_id = "+value+", high_water = "+value+", generation = "+value+
-			" WHERE biz_tag IN ("+sqlstore.Placeholders(len(batch))+")", slices.Concat(maxIDs, highWaters, generations, names)...); err != nil {
+			", server_epoch = ? WHERE biz_tag IN ("+sqlstore.Placeholders(len(batch))+")",
+			slices.Concat(maxIDs, highWaters, generations, sqlstore.Args{t.server.Epoch}, names)...); err != nil {
 			return err
 		}
 	}

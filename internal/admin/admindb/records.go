@@ -1,6 +1,7 @@
 package admindb
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -15,35 +16,38 @@ import (
 	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-// Records returns all sequences, by name. It takes no lock.
+// Records returns all sequences, by name, but for the rows of dropped ones. It takes no lock.
 func (s *DB) Records(ctx context.Context) ([]sequence.Record, error) {
-	return s.selectRecords(ctx, s.DB(), "ORDER BY biz_tag")
+	return s.selectRecords(ctx, s.DB(), "WHERE "+sqlstore.NotDropped+" ORDER BY biz_tag")
 }
 
 // Record returns one sequence, or [store.ErrNotFound]. It takes no lock.
 func (s *DB) Record(ctx context.Context, name string) (sequence.Record, error) {
-	return s.record(ctx, s.DB(), name, "")
+	found, err := s.selectRecords(ctx, s.DB(), "WHERE biz_tag = ?", name)
+	return theOne(name, found, err)
 }
 
-func (s *DB) record(ctx context.Context, from sqlx.QueryerContext, name, lock string) (sequence.Record, error) {
-	found, err := s.selectRecords(ctx, from, "WHERE biz_tag = ?"+lock, name)
-	if err != nil {
-		return sequence.Record{}, err
-	}
-	if len(found) == 0 {
-		return sequence.Record{}, store.NotFound(name)
+func theOne(name string, found []sequence.Record, err error) (sequence.Record, error) {
+	if len(found) == 0 || err != nil {
+		return sequence.Record{}, cmp.Or(err, store.NotFound(name))
 	}
 	return found[0], nil
 }
 
 // selectRecords returns the records that a clause such as WHERE picks.
 func (s *DB) selectRecords(ctx context.Context, from sqlx.QueryerContext, clause string, args ...any) (records []sequence.Record, err error) {
+	err = s.eachRecord(ctx, from, func(r sequence.Record, _ bool) { records = append(records, r) }, clause, args...)
+	return records, err
+}
+
+// eachRecord visits the records that a clause picks, and says whether each is [sqlstore.InStep].
+func (s *DB) eachRecord(ctx context.Context, from sqlx.QueryerContext, visit func(r sequence.Record, inStep bool), clause string, args ...any) error {
 	var description sql.NullString
 	var updateTime int64
-	err = s.EachRow(ctx, from, sqlstore.Args{&description, &updateTime}, func(row sequence.Row) {
-		records = append(records, sequence.Record{Row: row, Description: description.String, UpdateTime: updateTime})
-	}, "SELECT "+sqlstore.RowColumns+", description, "+s.Dialect().UpdateTime+" FROM id_alloc "+clause, args...)
-	return records, err
+	var inStep bool
+	return s.EachRow(ctx, from, sqlstore.Args{&description, &updateTime, &inStep}, func(row sequence.Row) {
+		visit(sequence.Record{Row: row, Description: description.String, UpdateTime: updateTime}, inStep)
+	}, "SELECT "+sqlstore.RowColumns+", description, "+s.Dialect().UpdateTime+", "+sqlstore.InStep+" FROM id_alloc "+clause, args...)
 }
 
 // A Tx changes sequences, all or nothing. Its locks hold up reservations, so it
@@ -51,6 +55,9 @@ func (s *DB) selectRecords(ctx context.Context, from sqlx.QueryerContext, clause
 type Tx struct {
 	store *DB
 	tx    *sqlx.Tx
+	// server stays as it is, since the transaction has a lock on it. Each write carries its epoch as a
+	// value: a replica that runs the statement itself would work an expression out from its own rows.
+	server store.Server
 }
 
 // SQL returns the transaction itself, for statements on other tables.
@@ -64,14 +71,11 @@ func (s *DB) Transact(ctx context.Context, work func(*Tx) error) error {
 	}
 	// Only a read inside the transaction is sure to come from the server that takes its writes.
 	trustedWork := func(tx *sqlx.Tx) error {
-		server, err := s.ReadServer(ctx, tx, "")
+		server, err := s.ShareServer(ctx, tx)
 		if err != nil {
 			return err
 		}
-		if server.Foreign() {
-			return store.ErrOtherServer
-		}
-		return work(&Tx{store: s, tx: tx})
+		return work(&Tx{store: s, tx: tx, server: server})
 	}
 	if err := s.InTransaction(ctx, "", trustedWork); !errors.Is(err, store.ErrOtherServer) {
 		return err
@@ -85,7 +89,8 @@ func (s *DB) Transact(ctx context.Context, work func(*Tx) error) error {
 // Lock returns a sequence and keeps others from changing it, or returns
 // [store.ErrNotFound].
 func (t *Tx) Lock(ctx context.Context, name string) (sequence.Record, error) {
-	return t.store.record(ctx, t.tx, name, t.store.Dialect().ForUpdate)
+	found, err := t.LockMany(ctx, []string{name})
+	return theOne(name, found, err)
 }
 
 // Insert adds a sequence, or returns [store.ErrExists].
@@ -98,11 +103,11 @@ func (t *Tx) Insert(ctx context.Context, record sequence.Record) error {
 }
 
 func (t *Tx) insert(ctx context.Context, records []sequence.Record) error {
-	records, err := t.placed(ctx, records)
+	records, err := t.placed(records)
 	if err != nil {
 		return err
 	}
-	args, err := valuesOf(records...)
+	args, err := t.valuesOf(records...)
 	if err != nil {
 		return err
 	}
@@ -113,7 +118,7 @@ func (t *Tx) insert(ctx context.Context, records []sequence.Record) error {
 
 // Update overwrites a sequence that this transaction has locked.
 func (t *Tx) Update(ctx context.Context, record sequence.Record) error {
-	args, err := valuesOf(record)
+	args, err := t.valuesOf(record)
 	if err != nil {
 		return err
 	}
@@ -131,15 +136,15 @@ func (t *Tx) Delete(ctx context.Context, name string) error {
 }
 
 // writtenColumns are those that a command writes, biz_tag first.
-var writtenColumns = strings.Split(sqlstore.RowColumns+", description", ", ")
+var writtenColumns = strings.Split(sqlstore.RowColumns+", description, server_epoch", ", ")
 
 // valuesOf returns each record's values for writtenColumns.
-func valuesOf(records ...sequence.Record) (args sqlstore.Args, err error) {
+func (t *Tx) valuesOf(records ...sequence.Record) (args sqlstore.Args, err error) {
 	for _, r := range records {
 		if err := r.Validate(); err != nil {
 			return nil, err
 		}
-		args = append(append(args, sqlstore.RowValues(r.Row)...), sql.NullString{String: r.Description, Valid: r.Description != ""})
+		args = append(append(args, sqlstore.RowValues(r.Row)...), sql.NullString{String: r.Description, Valid: r.Description != ""}, t.server.Epoch)
 	}
 	return args, nil
 }

@@ -36,9 +36,7 @@ func (t *Tx) InsertSeries(ctx context.Context, d series.Definition) error {
 	if _, err := d.Calendar(); err != nil {
 		return err
 	}
-	if site, err := t.Site(ctx); err != nil {
-		return err
-	} else if site.Further() {
+	if t.server.Site.Further() {
 		return fmt.Errorf("%w %q on this site: a series lives on the first site only, or both would print the same numbers", sequence.ErrInvalid, d.Name)
 	}
 	_, err := t.store.Write(ctx, t.tx, "INSERT INTO id_series ("+sqlstore.SeriesColumns+") VALUES (?, ?, ?, ?, ?, ?, ?)",

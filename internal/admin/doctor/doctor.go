@@ -75,7 +75,7 @@ func Examine(ctx context.Context, db *admindb.DB, name string, nodes []*admindb.
 	records, err := db.Records(ctx)
 	var server store.Server
 	if err == nil {
-		server, err = db.Server(ctx)
+		server, err = db.SearchServer(ctx)
 	}
 	if _, broken := errors.AsType[*store.SetupError](err); broken {
 		d.add(Danger, "schema", "idalloc's tables are missing or incomplete", err.Error())

@@ -86,6 +86,16 @@ func (d *doctor) checkDurability(settings mysqldb.Settings, server store.Server)
 	}
 }
 
+func whyFence(server store.Server) string {
+	switch {
+	case server.Restored:
+		return "id_server was restored from a dump"
+	case server.OutOfStep:
+		return "some sequences or workers have missed a fence, as on a replica that was once written to"
+	}
+	return "this is not the server, or the boot, that was last written to"
+}
+
 func (d *doctor) checkReplication(settings mysqldb.Settings, replication topology, server store.Server) {
 	const check = replicationCheck
 	switch {
@@ -94,8 +104,8 @@ func (d *doctor) checkReplication(settings mysqldb.Settings, replication topolog
 	case replication.IsReplica:
 		d.add(Danger, check, "this server takes writes while it replicates another, and two writable copies of id_alloc repeat IDs",
 			"point the DSN at the primary and set read_only here, or give each server a database of its own, with odd and even IDs")
-	case server.Foreign() && !server.SameBoot():
-		d.add(Warning, check, "this is not the server, or the boot, that was last written to: the next reservation fences",
+	case server.MayHaveLostWrites():
+		d.add(Warning, check, whyFence(server)+": the next reservation fences",
 			"check that the DSN names the one primary; then this ends when the first process comes to draw an ID")
 	}
 	asynchronous := replication.Replicas > 0

@@ -116,7 +116,7 @@ func requireReplica(ctx context.Context, primary, replica party) error {
 func writeSuccessor(ctx context.Context, primary party, successor string) error {
 	var written bool
 	var err error
-	if primary.server.Foreign() && primary.server.SameBoot() {
+	if primary.server.Foreign() && !primary.server.MayHaveLostWrites() {
 		// Its identity has changed and nothing is lost, so this only brings id_server up to date.
 		_, err = primary.db.Fence(ctx, store.Fence{})
 	}
@@ -131,7 +131,7 @@ func writeSuccessor(ctx context.Context, primary party, successor string) error 
 	case err != nil:
 		return fmt.Errorf("%s: %w", primary, err)
 	case !written:
-		return fmt.Errorf("%s is not the server that was last written to, so it may lack reservations or has handed over to another: promote without a handover, and let the fence skip ahead", primary)
+		return fmt.Errorf("%s is not the server that was last written to, or was restored, so it may lack reservations or has handed over to another: promote without a handover, and let the fence skip ahead", primary)
 	}
 	return nil
 }
@@ -162,6 +162,8 @@ func awaitArrival(ctx context.Context, primary, replica party, timeout time.Dura
 
 // nameSuccessor names another server as the one last written to, and reports whether it did. It does so
 // only on the server that is named now: anywhere else a fence is due, which the write would call off.
+// The mark goes along for a successor that was seeded from a dump, and has had every write since.
 func nameSuccessor(ctx context.Context, db *admindb.DB, successor string) (bool, error) {
-	return db.Write(ctx, db.DB(), "UPDATE id_server SET server = ? WHERE id = 1 AND server = "+db.Dialect().Identity, successor)
+	return db.Write(ctx, db.DB(), "UPDATE id_server SET server = ?, mark = "+store.IntactMark+
+		" WHERE id = 1 AND mark = "+store.IntactMark+" AND server = "+db.Dialect().Identity, successor)
 }

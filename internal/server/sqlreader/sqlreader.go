@@ -19,7 +19,7 @@ type Reader struct{ *sqlstore.Store }
 func (s Reader) Fullest(ctx context.Context, n int) ([]sequence.Row, error) {
 	fullness := "CASE WHEN LOWER(kind) = 'segments' THEN " + fullnessSQL() + " ELSE 0 END"
 	// Sorting names alone keeps the wide rows out of the sort buffer.
-	return s.plainRows(ctx, "SELECT "+sqlstore.RowColumns+" FROM (SELECT biz_tag AS picked FROM id_alloc WHERE biz_tag NOT LIKE ? ESCAPE '!' ORDER BY "+
+	return s.plainRows(ctx, "SELECT "+sqlstore.RowColumns+" FROM (SELECT biz_tag AS picked FROM id_alloc WHERE biz_tag NOT LIKE ? ESCAPE '!' AND "+sqlstore.NotDropped+" ORDER BY "+
 		fullness+" DESC LIMIT ?) AS fullest JOIN id_alloc ON biz_tag = picked", sqlstore.EscapeLike(sequence.ReservedPrefix)+"%", n)
 }
 

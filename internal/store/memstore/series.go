@@ -30,11 +30,6 @@ func (s *Store) Series(_ context.Context, name string) (d series.Definition, err
 // InsertPeriod implements [store.SeriesStore].
 func (s *Store) InsertPeriod(_ context.Context, period store.PeriodRow) error {
 	return s.read(func() error {
-		row, err := period.For(s.state.Server, s.state.Now(), s.chance.Float64())
-		key := sequence.FoldName(row.Name)
-		if _, exists := s.state.Rows[key]; err == nil && !exists {
-			s.state.Rows[key] = row
-		}
-		return err
+		return s.insert(period.For(s.state.Server, s.state.Now(), s.chance.Float64()))
 	})
 }

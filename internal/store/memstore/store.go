@@ -3,6 +3,7 @@
 package memstore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -23,6 +24,9 @@ type State struct {
 	Series  map[string]series.Definition // likewise
 	Workers []store.Worker               // worker n is at n-1
 	Server  store.Server
+	// StaleRows, by folded name, and StaleWorkers are out of step: their epoch is not that of Server.
+	StaleRows    map[string]bool
+	StaleWorkers map[int64]bool
 	// ClockSkew is how far the store's clock is ahead of the process's.
 	ClockSkew time.Duration
 	// Failure, while set, is the answer to every call.
@@ -32,11 +36,19 @@ type State struct {
 // Clone returns a copy that shares nothing, as a replica or a dump would.
 func (s State) Clone() State {
 	s.Rows, s.Series, s.Workers = maps.Clone(s.Rows), maps.Clone(s.Series), slices.Clone(s.Workers)
+	s.StaleRows, s.StaleWorkers = maps.Clone(s.StaleRows), maps.Clone(s.StaleWorkers)
 	return s
 }
 
 // Now returns the store's time.
 func (s State) Now() time.Time { return time.Now().Add(s.ClockSkew).Round(0) }
+
+// refusal is that of the server, for a call that has met a row which is out of step or has not.
+func (s *State) refusal(outOfStep bool) error {
+	server := s.Server
+	server.OutOfStep = outOfStep
+	return server.Refusal()
+}
 
 func (s *State) recordBoot() {
 	if server := &s.Server; server.LastWritten == server.Answering {
@@ -86,8 +98,8 @@ func (s *Store) read(work func() error) error {
 	if s.state.Failure != nil {
 		return s.state.Failure
 	}
-	if s.state.Server.Foreign() {
-		return store.ErrOtherServer
+	if err := s.state.Server.Refusal(); err != nil {
+		return err
 	}
 	return work()
 }
@@ -96,7 +108,7 @@ func (s *Store) read(work func() error) error {
 func (s *Store) write(work func() (matched bool)) (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.state.Failure == nil && !s.state.Server.Foreign() && work(), s.state.Failure
+	return s.state.Failure == nil && s.state.Server.Refusal() == nil && work(), s.state.Failure
 }
 
 // Check implements [store.Store].
@@ -137,6 +149,9 @@ func (s *Store) Peek(ctx context.Context, name string) (row sequence.Row, locked
 func (s *Store) GetMany(_ context.Context, names []string) (rows []sequence.Row, err error) {
 	err = s.read(func() error {
 		for _, name := range names {
+			if err := s.state.refusal(s.state.StaleRows[sequence.FoldName(name)]); err != nil {
+				return err
+			}
 			if row, ok := s.state.Rows[sequence.FoldName(name)]; ok {
 				rows = append(rows, row)
 			}
@@ -154,7 +169,7 @@ func (s *Store) Names(_ context.Context, prefix string) (names []string, err err
 		return nil, s.state.Failure
 	}
 	for folded, row := range s.state.Rows {
-		if strings.HasPrefix(folded, sequence.FoldName(prefix)) {
+		if strings.HasPrefix(folded, sequence.FoldName(prefix)) && !sequence.IsDropped(folded) {
 			names = append(names, row.Name)
 		}
 	}
@@ -165,13 +180,26 @@ func (s *Store) Names(_ context.Context, prefix string) (names []string, err err
 // Create implements [store.Store].
 func (s *Store) Create(_ context.Context, name string) error {
 	return s.read(func() error {
-		if _, exists := s.state.Rows[sequence.FoldName(name)]; !exists {
-			row := sequence.NewRow(name)
-			row.HadFallback = true
-			s.state.Rows[sequence.FoldName(name)] = row
+		if _, exists := s.state.Rows[sequence.FoldName(name)]; exists {
+			return nil
 		}
-		return nil
+		var dropped *sequence.Row
+		if row, ok := s.state.Rows[sequence.FoldName(sequence.DroppedName(name))]; ok {
+			dropped = &row
+		}
+		row, _, err := store.NewDefaultRow(name, s.state.Server, dropped, s.chance.Float64())
+		return s.insert(row, err)
 	})
+}
+
+// insert adds a row unless it exists, or working it out has failed. It needs mu.
+func (s *Store) insert(row sequence.Row, err error) error {
+	key := sequence.FoldName(row.Name)
+	err = cmp.Or(s.state.refusal(len(s.state.StaleWorkers) > 0), err)
+	if _, exists := s.state.Rows[key]; err == nil && !exists {
+		s.state.Rows[key] = row
+	}
+	return err
 }
 
 // changeRow applies change to the row if it has known's definition and generation.
@@ -180,7 +208,8 @@ func (s *Store) changeRow(known sequence.Row, change func(*sequence.Row) bool) (
 		key := sequence.FoldName(known.Name)
 		row, ok := s.state.Rows[key]
 		switched := known.Kind == sequence.KindSegments && row.ByTime()
-		if !ok || switched || row.Definition != known.Definition || row.Generation != known.Generation || !change(&row) {
+		if !ok || switched || s.state.refusal(s.state.StaleRows[key]) != nil ||
+			row.Definition != known.Definition || row.Generation != known.Generation || !change(&row) {
 			return false
 		}
 		s.state.Rows[key] = row
@@ -219,7 +248,7 @@ func (s *Store) Worker(_ context.Context, id int64) (worker store.Worker, now ti
 			return fmt.Errorf("there is no worker %d", id)
 		}
 		worker, now = s.state.Workers[id-1], s.state.Now()
-		return nil
+		return s.state.refusal(s.state.StaleWorkers[id])
 	})
 	return worker, now, err
 }
@@ -235,7 +264,7 @@ func (s *Store) OldestWorker(context.Context) (oldest store.Worker, now time.Tim
 				oldest = worker
 			}
 		}
-		return nil
+		return s.state.refusal(len(s.state.StaleWorkers) > 0)
 	})
 	return oldest, now, err
 }
@@ -247,7 +276,7 @@ func (s *Store) SwapWorker(_ context.Context, old, next store.Worker) (bool, err
 			return false
 		}
 		row := &s.state.Workers[old.ID-1]
-		if row.Until != old.Until || row.Token != old.Token {
+		if row.Until != old.Until || row.Token != old.Token || s.state.refusal(s.state.StaleWorkers[old.ID]) != nil {
 			return false
 		}
 		row.Until, row.Token, row.Holder = next.Until, next.Token, next.Holder
@@ -263,16 +292,21 @@ func (s *Store) Fence(_ context.Context, fence store.Fence) (bool, error) {
 	if state.Failure != nil {
 		return false, state.Failure
 	}
-	applies := fence.Applies(state.Server, state.Workers)
+	server := state.Server
+	server.OutOfStep = len(state.StaleRows)+len(state.StaleWorkers) > 0
+	applies, err := fence.Applies(server, state.Workers)
+	if err != nil {
+		return false, err
+	}
 	if applies {
 		chance, now := s.chance.Float64(), state.Now().Unix()
 		for key, row := range state.Rows {
-			state.Rows[key] = fence.On(state.Server).MoveRow(row, chance)
+			state.Rows[key] = fence.On(server).MoveRow(row, chance)
 		}
 		for i, worker := range state.Workers {
 			state.Workers[i] = fence.MoveWorker(worker, now)
 		}
-		state.Server.Fences, state.Server.FencedAt = state.Server.Fences+1, now
+		state.Server, state.StaleRows, state.StaleWorkers = fence.Record(server, now), nil, nil
 	}
 	if applies || state.Server.Foreign() {
 		state.Server.LastWritten = state.Server.Answering

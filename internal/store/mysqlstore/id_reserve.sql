@@ -40,8 +40,10 @@ BEGIN
       SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'id_reserve: no such sequence; check the name with idalloc list';
     ELSEIF by_time THEN
       SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'id_reserve: a sequence by time has no ranges';
+    ELSEIF NOT trusted AND {read only} THEN
+      SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'id_reserve: this server is read-only; call it on the primary';
     ELSEIF NOT trusted THEN
-      SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'id_reserve: this server may have lost reservations; any idalloc process fences it, as does idalloc next';
+      SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'id_reserve: this server may have lost reservations; run idalloc next NAME, which fences it';
     ELSEIF attempts > 100 THEN
       SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'id_reserve: other writers kept changing the sequence first; try again';
     END IF;
@@ -55,13 +57,15 @@ BEGIN
     IF cycles AND (bound - seen) * SIGN(stride) < 0 AND ABS(span - stride) <= high - low
         OR cycles AND (seen - IF(stride > 0, low, high)) * SIGN(stride) < 0 THEN
       -- The cycle starts over. A new generation tells processes that this is no rewind.
-      UPDATE id_alloc SET high_water = NULL, max_id = IF(stride > 0, low, high), generation = 1 + FLOOR(RAND() * 9007199254740991)
+      UPDATE id_alloc SET high_water = NULL, max_id = IF(stride > 0, low, high), generation = 1 + FLOOR(RAND() * 9007199254740991),
+        {stamp}
       WHERE {unchanged} AND max_id = seen AND {trusted};
     ELSEIF (bound - (seen + span - stride)) * SIGN(stride) < 0 THEN
       SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'id_reserve: the sequence has fewer numbers left; ask for fewer, or move its bound';
     ELSE
       -- Others may have moved max_id on since the read. LAST_INSERT_ID, which is unsigned, carries back how far.
       UPDATE id_alloc SET high_water = max_id + span - stride, had_fallback = shares_ids,
+        {stamp},
         max_id = seen + SIGN(stride) * CAST(LAST_INSERT_ID(ABS(max_id - seen)) AS DECIMAL(40)) + span
       WHERE {unchanged} AND {trusted}
         AND (max_id - seen) * SIGN(stride) >= 0 AND (bound - (max_id + span - stride)) * SIGN(stride) >= 0;

@@ -17,7 +17,9 @@ func Procedure() string {
 	const sharesIDs = "(had_fallback OR fallback <> 'none' AND increment_by = 1 AND max_value IS NULL AND `cycle` = 0)"
 	return strings.NewReplacer(
 		"{shares IDs}", sharesIDs,
-		"{trusted}", "EXISTS (SELECT 1 FROM id_server WHERE id = 1 AND (fence_enabled = 0 OR server = "+identity+"))",
+		"{trusted}", sqlstore.Trusted(identity, readOnly)+"\n        AND "+sqlstore.InStep,
+		"{read only}", readOnly,
+		"{stamp}", sqlstore.Stamp,
 		"{unchanged}", "biz_tag = sequence_name AND generation = seen_generation AND increment_by = stride\n"+
 			"        AND min_value <=> seen_min AND max_value <=> seen_max AND `cycle` = cycles AND "+sharesIDs+" = shares_ids",
 	).Replace(strings.TrimSpace(procedureTemplate))

@@ -26,6 +26,9 @@ const identity = "CONCAT(" + serverName + " " +
 	"IF(@@global.innodb_flush_log_at_trx_commit IN (1, 3) AND (@@global.log_bin = 0 OR @@global.sync_binlog = 1), " +
 	"'', CONCAT('/', UUID_SHORT() >> 24)))"
 
+// readOnly allows for MariaDB 12, where the variable is a word and not a number.
+const readOnly = "CONCAT(@@global.read_only) NOT IN ('0', 'OFF')"
+
 const (
 	poolSize    = store.MaxConnections
 	maxIdleTime = 3 * time.Minute
@@ -63,6 +66,7 @@ func Open(config *mysql.Config, options Options) (*sqlstore.Store, error) {
 
 	dialect := sqlstore.Dialect{
 		Identity:      identity,
+		ReadOnly:      readOnly,
 		NowMillis:     "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)",
 		UpdateTime:    "CAST(UNIX_TIMESTAMP(update_time) AS SIGNED)",
 		Random:        "RAND()",
@@ -100,7 +104,7 @@ func advance(ctx context.Context, db *sqlx.DB, a sqlstore.Advance) (int64, bool,
 	if a.IsNegative {
 		sign, newMaxID = -1, "-CAST(LAST_INSERT_ID(-("+a.Value+")) AS SIGNED)"
 	}
-	result, err := db.ExecContext(ctx, "UPDATE "+a.Table+" SET high_water = "+a.Value+", max_id = "+newMaxID+" WHERE "+a.Condition, a.Args...)
+	result, err := db.ExecContext(ctx, "UPDATE "+a.Table+" SET high_water = "+a.Value+", max_id = "+newMaxID+", "+a.Stamp+" WHERE "+a.Condition, a.Args...)
 	if err != nil {
 		return 0, false, err
 	}

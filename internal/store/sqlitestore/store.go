@@ -55,6 +55,7 @@ func open(path string) (*sqlstore.Store, error) {
 	db.SetMaxOpenConns(1)
 	return sqlstore.New(db, sqlstore.Dialect{
 		Identity:      "'sqlite'",
+		ReadOnly:      "FALSE",
 		NowMillis:     "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
 		UpdateTime:    "COALESCE(unixepoch(update_time), 0)",
 		Random:        "random()",
@@ -93,7 +94,7 @@ func Migrate(ctx context.Context, path string) (applied int, err error) {
 // advance commits by hand: RETURNING yields its row before an autocommit,
 // whose failure could then go unseen.
 func advance(ctx context.Context, db *sqlx.DB, a sqlstore.Advance) (maxID int64, matched bool, err error) {
-	query := "UPDATE " + a.Table + " SET high_water = " + a.Value + ", max_id = " + a.Value + " WHERE " + a.Condition + " RETURNING max_id"
+	query := "UPDATE " + a.Table + " SET high_water = " + a.Value + ", max_id = " + a.Value + ", " + a.Stamp + " WHERE " + a.Condition + " RETURNING max_id"
 	tx, err := db.BeginTxx(ctx, nil)
 	if err != nil {
 		return 0, false, err

@@ -26,7 +26,7 @@ const (
 // Fence implements [store.Store]. The lock on id_server makes it happen once.
 func (s *Store) Fence(ctx context.Context, fence store.Fence) (applied bool, err error) {
 	err = s.InTransaction(ctx, s.dialect.BeforeFence, func(tx *sqlx.Tx) error {
-		server, err := s.ReadServerAndBoot(ctx, tx, s.dialect.ForUpdate)
+		server, err := s.lockServer(ctx, tx, fence)
 		if errors.Is(err, store.ErrLocked) {
 			return store.Mark(err, store.ErrFencing)
 		} else if err != nil {
@@ -44,24 +44,48 @@ func (s *Store) Fence(ctx context.Context, fence store.Fence) (applied bool, err
 	return applied && err == nil, err
 }
 
+// lockServer returns id_server with every cause for a fence as it stands under the lock.
+//
+// The search for a row that is out of step comes before the lock, since that holds up all
+// reservations. Only a fence mends such a row, so the finding stands while the epoch does.
+func (s *Store) lockServer(ctx context.Context, tx *sqlx.Tx, fence store.Fence) (store.Server, error) {
+	search := anyOutOfStep
+	if !fence.Manual {
+		// After a failover every process comes here, and has a cause without the search.
+		search = "CASE WHEN " + s.trusted + " THEN " + search + " ELSE FALSE END"
+	}
+	before, err := s.readServer(ctx, tx, search, "")
+	if err != nil {
+		return before, err
+	}
+	server, err := s.ReadServerAndBoot(ctx, tx, s.dialect.ForUpdate)
+	server.OutOfStep = before.OutOfStep && before.Epoch == server.Epoch
+	return server, err
+}
+
 // moveAll moves the workers and the sequences, if the fence applies.
 func (s *Store) moveAll(ctx context.Context, tx *sqlx.Tx, fence store.Fence, server store.Server) (applied bool, err error) {
-	if fence.Rewound.ID == 0 && !fence.Applies(server, nil) {
-		return false, nil // those who queued behind another's fence need not lock the workers
+	if applies, err := fence.Applies(server, nil); !applies && fence.Rewound.ID == 0 {
+		return false, err // those who queued behind another's fence need not lock the workers
 	}
 	workers, now, err := s.ReadWorkers(ctx, tx, s.dialect.ForUpdate)
-	if err != nil || !fence.Applies(server, workers) {
+	if err != nil {
 		return false, err
 	}
+	if applies, err := fence.Applies(server, workers); !applies {
+		return false, err
+	}
+	after := fence.Record(server, now.Unix())
 	// The workers come first. In a deadlock with a reservation, InnoDB rolls back
 	// the transaction that has changed fewer rows, which is then not this one.
-	if err := s.fenceWorkers(ctx, tx, fence, workers, now.Unix()); err != nil {
+	if err := s.fenceWorkers(ctx, tx, fence, workers, after); err != nil {
 		return false, err
 	}
-	if err := s.fenceRows(ctx, tx, fence.On(server)); err != nil {
+	if err := s.fenceRows(ctx, tx, fence.On(server), after.Epoch); err != nil {
 		return false, err
 	}
-	return s.Write(ctx, tx, "UPDATE id_server SET fences = fences + 1, fenced_at = ? WHERE id = 1", now.Unix())
+	return s.Write(ctx, tx, "UPDATE id_server SET fences = ?, fenced_at = ?, epoch = ?, skipped = ?, skipped_at = ?, mark = "+store.IntactMark+" WHERE id = 1",
+		after.Fences, after.FencedAt, after.Epoch, after.Skipped, after.SkippedAt)
 }
 
 // A move is one row's part of a fence.
@@ -71,7 +95,9 @@ type move struct {
 	to, by [2]int64
 }
 
-func (s *Store) fenceRows(ctx context.Context, tx *sqlx.Tx, fence store.Fence) error {
+func (m move) stays() bool { return m.to == [2]int64{} }
+
+func (s *Store) fenceRows(ctx context.Context, tx *sqlx.Tx, fence store.Fence, epoch int64) error {
 	var batches [][]sequence.Row
 	err := s.EachRow(ctx, tx, nil, func(row sequence.Row) {
 		if len(batches) == 0 || len(batches[len(batches)-1]) == longestRange {
@@ -91,7 +117,7 @@ func (s *Store) fenceRows(ctx context.Context, tx *sqlx.Tx, fence store.Fence) e
 		}
 	}()
 	for moves := range planned {
-		if err := s.applyMoves(ctx, tx, moves); err != nil {
+		if err := s.applyMoves(ctx, tx, moves, epoch); err != nil {
 			return err
 		}
 	}
@@ -113,8 +139,14 @@ func planMoves(fence store.Fence, rows []sequence.Row, chance float64) []move {
 	return moves
 }
 
-// applyMoves takes the moves of neighbouring rows, in the order of their names.
-func (s *Store) applyMoves(ctx context.Context, tx *sqlx.Tx, moves []move) error {
+// applyMoves takes the moves of neighbouring rows, in the order of their names. It writes the epoch into each row, moved or not.
+func (s *Store) applyMoves(ctx context.Context, tx *sqlx.Tx, moves []move, epoch int64) error {
+	if slices.ContainsFunc(moves, move.stays) {
+		if _, err := s.Write(ctx, tx, "UPDATE id_alloc SET server_epoch = ?, update_time = update_time WHERE biz_tag BETWEEN ? AND ?",
+			epoch, moves[0].name, moves[len(moves)-1].name); err != nil {
+			return err
+		}
+	}
 	var single []move
 	for len(moves) > 0 {
 		n := 1
@@ -123,13 +155,13 @@ func (s *Store) applyMoves(ctx context.Context, tx *sqlx.Tx, moves []move) error
 		}
 		if first := moves[0]; n < shortestRange || first.by[0] == 0 {
 			single = append(single, moves[:n]...)
-		} else if _, err := s.Write(ctx, tx, "UPDATE id_alloc SET high_water = max_id + ?, max_id = max_id + ? WHERE biz_tag BETWEEN ? AND ?",
-			first.by[1], first.by[0], first.name, moves[n-1].name); err != nil {
+		} else if _, err := s.Write(ctx, tx, "UPDATE id_alloc SET high_water = max_id + ?, max_id = max_id + ?, server_epoch = ? WHERE biz_tag BETWEEN ? AND ?",
+			first.by[1], first.by[0], epoch, first.name, moves[n-1].name); err != nil {
 			return err
 		}
 		moves = moves[n:]
 	}
-	return s.moveEach(ctx, tx, slices.DeleteFunc(single, func(m move) bool { return m.to == [2]int64{} }))
+	return s.moveEach(ctx, tx, slices.DeleteFunc(single, move.stays), epoch)
 }
 
 // distanceFits reports whether the distance from one row's counter to another's is an int64.
@@ -137,7 +169,7 @@ func distanceFits(from, to sequence.Row) bool {
 	return (to.MaxID-from.MaxID < 0) == (to.MaxID < from.MaxID)
 }
 
-func (s *Store) moveEach(ctx context.Context, tx *sqlx.Tx, moves []move) error {
+func (s *Store) moveEach(ctx context.Context, tx *sqlx.Tx, moves []move, epoch int64) error {
 	for batch := range slices.Chunk(moves, fenceBatch) {
 		var maxIDs, highWaters, names Args
 		for _, m := range batch {
@@ -147,21 +179,21 @@ func (s *Store) moveEach(ctx context.Context, tx *sqlx.Tx, moves []move) error {
 		}
 		value := ValueByKey("biz_tag", len(batch))
 		if _, err := s.Write(ctx, tx, "UPDATE id_alloc SET max_id = "+value+", high_water = "+value+
-			" WHERE biz_tag IN ("+Placeholders(len(batch))+")", slices.Concat(maxIDs, highWaters, names)...); err != nil {
+			", server_epoch = ? WHERE biz_tag IN ("+Placeholders(len(batch))+")", slices.Concat(maxIDs, highWaters, Args{epoch}, names)...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Store) fenceWorkers(ctx context.Context, tx *sqlx.Tx, fence store.Fence, workers []store.Worker, now int64) error {
+func (s *Store) fenceWorkers(ctx context.Context, tx *sqlx.Tx, fence store.Fence, workers []store.Worker, after store.Server) error {
 	for batch := range slices.Chunk(workers, fenceBatch) {
 		var args Args
 		for _, worker := range batch {
-			args = append(args, worker.ID, fence.MoveWorker(worker, now).Until)
+			args = append(args, worker.ID, fence.MoveWorker(worker, after.FencedAt).Until)
 		}
 		if _, err := s.Write(ctx, tx, "UPDATE id_worker SET token = NULL, `until` = "+ValueByKey("worker", len(batch))+
-			" WHERE worker BETWEEN ? AND ?", append(args, batch[0].ID, batch[len(batch)-1].ID)...); err != nil {
+			", server_epoch = ? WHERE worker BETWEEN ? AND ?", append(args, after.Epoch, batch[0].ID, batch[len(batch)-1].ID)...); err != nil {
 			return err
 		}
 	}

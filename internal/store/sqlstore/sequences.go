@@ -18,16 +18,16 @@ func (s *Store) lockRows(ctx context.Context, lock string, names ...string) (row
 	for i, name := range names {
 		args[i] = name
 	}
-	trusted := true
-	err = s.EachRow(ctx, s.db, Args{&trusted}, func(row sequence.Row) { rows = append(rows, row) },
-		"SELECT "+RowColumns+", idalloc_trusted FROM "+s.trustedOnce()+", id_alloc WHERE biz_tag IN ("+Placeholders(len(names))+")"+lock, args...)
+	var found, worst verdict
+	err = s.EachRow(ctx, s.db, Args{&found}, func(row sequence.Row) { rows, worst = append(rows, row), max(worst, found) },
+		"SELECT "+RowColumns+", "+s.verdictOn(InStep)+" FROM "+s.trustedOnce()+", id_alloc WHERE biz_tag IN ("+Placeholders(len(names))+")"+lock, args...)
 	switch {
 	case err != nil:
 		return nil, err
-	case !trusted:
-		return nil, store.ErrOtherServer
+	case worst != accepted:
+		return nil, worst.err()
 	case len(rows) == 0:
-		return nil, s.requireLastWritten(ctx)
+		return nil, s.requireTrusted(ctx)
 	}
 	return rows, nil
 }
@@ -73,25 +73,15 @@ var likeEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
 // EscapeLike makes text match only itself in LIKE ... ESCAPE '!'.
 func EscapeLike(text string) string { return likeEscaper.Replace(text) }
 
+// NotDropped is the condition that leaves out the rows which only keep the counter of a dropped sequence.
+const NotDropped = "biz_tag NOT LIKE '!" + sequence.DroppedPrefix + "%' ESCAPE '!'"
+
 // Names implements [store.Store].
 func (s *Store) Names(ctx context.Context, prefix string) ([]string, error) {
 	var names []string
 	err := s.db.SelectContext(ctx, &names,
-		s.SQL("SELECT biz_tag FROM id_alloc WHERE biz_tag LIKE ? ESCAPE '!' ORDER BY biz_tag"), EscapeLike(prefix)+"%")
+		s.SQL("SELECT biz_tag FROM id_alloc WHERE biz_tag LIKE ? ESCAPE '!' AND "+NotDropped+" ORDER BY biz_tag"), EscapeLike(prefix)+"%")
 	return names, s.Explain(err)
-}
-
-// Create implements [store.Store].
-func (s *Store) Create(ctx context.Context, name string) error {
-	inserted, err := s.Write(ctx, s.db,
-		"INSERT INTO id_alloc (biz_tag, generation) SELECT ?, ? FROM "+s.trustedOnce()+" WHERE idalloc_trusted", name, sequence.NewToken())
-	switch {
-	case errors.Is(err, store.ErrExists):
-		return nil
-	case err == nil && !inserted:
-		return store.ErrOtherServer
-	}
-	return err
 }
 
 // Advance implements [store.Store].
@@ -99,7 +89,8 @@ func (s *Store) Advance(ctx context.Context, advance sequence.Advance) (maxID in
 	span := advance.Count * advance.Row.IncrementBy
 	condition, args := s.unchanged(advance.Row)
 	maxID, matched, err = s.dialect.Advance(ctx, s.db, Advance{
-		Table: s.SQL("id_alloc"), Value: "max_id + ?", Condition: s.SQL(condition) + " AND max_id BETWEEN ? AND ?", IsNegative: advance.IsNegative(),
+		Table: s.SQL("id_alloc"), Value: "max_id + ?", Stamp: s.SQL(Stamp),
+		Condition: s.SQL(condition) + " AND max_id BETWEEN ? AND ?", IsNegative: advance.IsNegative(),
 		Args: slices.Concat(Args{span - advance.Row.IncrementBy, span}, args, Args{advance.Lowest, advance.Highest}),
 	})
 	return maxID, matched, s.Explain(err)
@@ -108,7 +99,7 @@ func (s *Store) Advance(ctx context.Context, advance sequence.Advance) (maxID in
 // Swap implements [store.Store].
 func (s *Store) Swap(ctx context.Context, old, next sequence.Row) (matched bool, err error) {
 	condition, args := s.unchanged(old)
-	return s.Write(ctx, s.db, "UPDATE id_alloc SET max_id = ?, high_water = ?, generation = ?, had_fallback = ? WHERE "+
+	return s.Write(ctx, s.db, "UPDATE id_alloc SET max_id = ?, high_water = ?, generation = ?, had_fallback = ?, "+Stamp+" WHERE "+
 		condition+" AND max_id = ? AND high_water "+s.dialect.NullSafeEqual+" ?",
 		slices.Concat(Args{next.MaxID, next.HighWater, next.Generation, next.HadFallback}, args, Args{old.MaxID, old.HighWater})...)
 }
@@ -118,7 +109,7 @@ func (s *Store) Swap(ctx context.Context, old, next sequence.Row) (matched bool,
 func (s *Store) unchanged(row sequence.Row) (string, Args) {
 	is := " " + s.dialect.NullSafeEqual + " ?"
 	condition := "biz_tag = ? AND generation = ? AND step = ? AND max_step = ? AND increment_by = ? AND min_value" + is +
-		" AND max_value" + is + " AND failover_gap" + is + " AND `cycle` = ? AND fallback = ? AND had_fallback = ? AND " + s.trusted
+		" AND max_value" + is + " AND failover_gap" + is + " AND `cycle` = ? AND fallback = ? AND had_fallback = ? AND " + s.trusted + " AND " + InStep
 	args := Args{
 		row.Name, row.Generation, row.Step, row.MaxStep, row.IncrementBy, row.MinValue,
 		row.MaxValue, row.FailoverGap, row.Cycle, string(row.Fallback), row.HadFallback,

@@ -43,16 +43,12 @@ func (s *Store) shareLock() string {
 }
 
 // InsertPeriod implements [store.SeriesStore].
-//
-// The insert is one statement, so a client that goes silent holds no lock. It
-// locks id_server and tests that no fence has come since the read. So a fence
-// either comes first and is seen here, or comes later and moves the new row.
 func (s *Store) InsertPeriod(ctx context.Context, period store.PeriodRow) error {
 	var now int64
 	if err := s.db.GetContext(ctx, &now, "SELECT "+s.dialect.NowMillis); err != nil {
 		return s.Explain(err)
 	}
-	server, err := s.ReadServer(ctx, s.db, s.shareLock())
+	server, err := s.ShareServer(ctx, s.db)
 	if err != nil {
 		return err
 	}
@@ -60,17 +56,6 @@ func (s *Store) InsertPeriod(ctx context.Context, period store.PeriodRow) error 
 	if err != nil {
 		return err
 	}
-	inserted, err := s.Write(ctx, s.db,
-		"INSERT INTO id_alloc (biz_tag, max_id, high_water, step, max_step, fallback, failover_gap, generation) "+
-			"SELECT ?, ?, ?, ?, ?, ?, ?, ? FROM id_server WHERE id = 1 AND fences = ? AND fenced_at = ? AND "+s.trusted+s.shareLock(),
-		row.Name, row.MaxID, row.HighWater, row.Step, row.MaxStep, string(row.Fallback), row.FailoverGap, row.Generation,
-		server.Fences, server.FencedAt)
-	switch {
-	case errors.Is(err, store.ErrExists):
-		return nil
-	case err == nil && !inserted:
-		// A fence is due or has just happened. Either way, the caller's repeat succeeds.
-		return store.ErrOtherServer
-	}
-	return err
+	return s.insertUnfenced(ctx, server, "biz_tag, max_id, high_water, step, max_step, fallback, failover_gap, generation",
+		Args{row.Name, row.MaxID, row.HighWater, row.Step, row.MaxStep, string(row.Fallback), row.FailoverGap, row.Generation}, "TRUE")
 }

@@ -28,9 +28,9 @@ func (s *Store) Check(ctx context.Context) (store.Status, error) {
 	switch {
 	case err != nil:
 		return status, err
-	case server.Foreign():
+	case server.Refusal() != nil:
 		// A plain read may have come from a replica behind a proxy.
-		return status, s.requireLastWritten(ctx)
+		return status, s.requireTrusted(ctx)
 	}
 	// Without the record there is at worst a needless fence. So it must not make
 	// the check fail, by an error or by taking longer than there is time for.
@@ -72,27 +72,6 @@ func (s *Store) updateBootRecord(ctx context.Context, server store.Server) {
 	}
 }
 
-// requireLastWritten returns [store.ErrOtherServer] where writes wait for a fence.
-// FOR UPDATE makes a proxy send it to the primary. It locks nothing, since the
-// clause does not reach into subqueries, so it does not wait for a fence under way.
-func (s *Store) requireLastWritten(ctx context.Context) error {
-	var trusted bool
-	if err := s.db.GetContext(ctx, &trusted, s.SQL("SELECT idalloc_trusted FROM "+s.trustedOnce()+s.dialect.ForUpdate)); err != nil {
-		return s.Explain(err)
-	}
-	if !trusted {
-		return store.ErrOtherServer
-	}
-	return nil
-}
-
-// trustedOnce is a table of one row, whose column idalloc_trusted is [Store.trusted].
-// In a condition or a select list, MySQL would evaluate that for each row. Each
-// time uses up a value of UUID_SHORT(), and 16 million change the server's identity.
-func (s *Store) trustedOnce() string {
-	return "(SELECT " + s.trusted + " AS idalloc_trusted LIMIT 1) AS idalloc_server"
-}
-
 // recordBoot writes only on the server last written to. Anywhere else, the record
 // would make a restart that has lost commits look like the same boot.
 func (s *Store) recordBoot(ctx context.Context, on sqlx.ExecerContext, boot string) error {
@@ -118,13 +97,19 @@ func (s *Store) readBoot(ctx context.Context, from sqlx.QueryerContext, server *
 }
 
 // ReadServer reads the row of id_server with the given locking clause.
-func (s *Store) ReadServer(ctx context.Context, from sqlx.QueryerContext, lock string) (server store.Server, err error) {
+func (s *Store) ReadServer(ctx context.Context, from sqlx.QueryerContext, lock string) (store.Server, error) {
+	return s.readServer(ctx, from, "FALSE", lock)
+}
+
+// readServer takes the SQL for [store.Server.OutOfStep].
+func (s *Store) readServer(ctx context.Context, from sqlx.QueryerContext, outOfStep, lock string) (server store.Server, err error) {
 	var enabled int64
 	var boot sql.NullString
 	var bootFences, site sql.NullInt64
-	err = from.QueryRowxContext(ctx, s.SQL("SELECT "+serverColumns+", "+s.dialect.Identity+" FROM id_server WHERE id = 1"+lock)).Scan(
+	query := "SELECT " + serverColumns + ", " + s.dialect.Identity + ", " + s.dialect.ReadOnly + ", " + outOfStep + " FROM id_server WHERE id = 1" + lock
+	err = from.QueryRowxContext(ctx, s.SQL(query)).Scan(
 		&server.Installation, &server.LastWritten, &enabled, &server.Fences, &server.FencedAt, &boot, &bootFences, &site,
-		&server.Restored, &server.Epoch, &server.Skipped, &server.SkippedAt, &server.Answering)
+		&server.Restored, &server.Epoch, &server.Skipped, &server.SkippedAt, &server.Answering, &server.ReadOnly, &server.OutOfStep)
 	if errors.Is(err, sql.ErrNoRows) {
 		return server, &store.SetupError{Err: errors.New(
 			"id_server has lost its row: run the script that `idalloc migrate --print` prints, then `idalloc fence`")}

@@ -17,6 +17,7 @@ import (
 type Dialect struct {
 	// Expressions.
 	Identity   string // names the server that runs the statement
+	ReadOnly   string // whether that server has read_only on
 	NowMillis  string // the database's clock, in Unix milliseconds
 	UpdateTime string // update_time, in Unix seconds
 	Random     string
@@ -45,10 +46,10 @@ type Dialect struct {
 	PoolSize int
 }
 
-// An Advance is the parts of a reservation's UPDATE. It sets high_water and then max_id to Value.
+// An Advance is the parts of a reservation's UPDATE. It sets high_water and then max_id to Value, and also has the assignment Stamp.
 type Advance struct {
-	Table, Value, Condition string
-	Args                    Args
+	Table, Value, Stamp, Condition string
+	Args                           Args
 	// IsNegative says that max_id is below zero.
 	IsNegative bool
 }
@@ -63,8 +64,7 @@ type Store struct {
 	dialect Dialect
 	address string
 	tables  *strings.Replacer
-	// trusted is the condition that this server is the one last written to. Every
-	// write carries it, so that none lands on a promoted replica before the fence.
+	// trusted is [Trusted] in this dialect.
 	trusted string
 
 	// bootReadAt is cleared with the pool, since the server may then have restarted.
@@ -80,7 +80,7 @@ func New(db *sqlx.DB, dialect Dialect, address, tablePrefix string) *Store {
 		db: db, dialect: dialect, address: address,
 		tables: strings.NewReplacer(
 			"id_alloc", tablePrefix+"id_alloc", "id_worker", tablePrefix+"id_worker", "id_server", tablePrefix+"id_server"),
-		trusted: "EXISTS (SELECT 1 FROM id_server WHERE id = 1 AND (fence_enabled = 0 OR server = " + dialect.Identity + "))",
+		trusted: Trusted(dialect.Identity, dialect.ReadOnly),
 	}
 }
 
