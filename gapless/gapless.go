@@ -16,6 +16,7 @@
 package gapless
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -40,6 +41,11 @@ type Tx interface {
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
+// A Querier is what [Counter.Peek] reads from: a pool such as a *sql.DB, or a transaction.
+type Querier interface {
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
 // A Counter numbers one kind of document. It is safe for concurrent use: make
 // one at start-up and keep it.
 type Counter struct {
@@ -52,11 +58,22 @@ type Counter struct {
 // An Option changes a counter.
 type Option func(*options)
 
-type options struct{ reset string }
+type options struct {
+	reset     string
+	yearStart numberformat.YearStart
+	err       error
+}
 
 // WithReset makes numbers start again each "month" or "year", or "never", where
 // the format prints a finer date than that.
 func WithReset(period string) Option { return func(o *options) { o.reset = period } }
+
+// WithYearStart gives the first day of a fiscal year, such as time.April, 1. The
+// format then needs {fy} or {fyyyy}, the year in which the fiscal year began, or
+// {fy+1} or {fyyyy+1}. So INV/{fy}-{fy+1}/{n:5} gives INV/25-26/00001.
+func WithYearStart(month time.Month, day int) Option {
+	return func(o *options) { o.yearStart, o.err = numberformat.NewYearStart(month, day) }
+}
 
 // New returns a counter. It does not use the database.
 //
@@ -65,8 +82,8 @@ func WithReset(period string) Option { return func(o *options) { o.reset = perio
 // numbers start again at 1, at midnight in zone. A format that could print one
 // string twice is refused.
 //
-// All processes must give one name the same format, zone and reset. The name's
-// letter case is ignored.
+// The name's letter case is ignored. If a name's reset changes in mid-period,
+// [Counter.Next] fails rather than count from 1 again.
 func New(name, format string, zone *time.Location, with ...Option) (*Counter, error) {
 	if len(name) > maxNameLength || sequence.ValidateName(name) != nil {
 		return nil, fmt.Errorf("gapless: the name is %.140q: use 1 to %d bytes of text, with no space around them", name, maxNameLength)
@@ -80,8 +97,8 @@ func New(name, format string, zone *time.Location, with ...Option) (*Counter, er
 		option(&o)
 	}
 	reset, err := numberformat.ParseReset(o.reset)
-	if err == nil {
-		c.format, err = numberformat.Parse(format, reset)
+	if err = errors.Join(err, o.err); err == nil {
+		c.format, err = numberformat.Parse(format, reset, o.yearStart)
 	}
 	if err != nil {
 		return nil, c.wrap(err)
@@ -94,19 +111,22 @@ func New(name, format string, zone *time.Location, with ...Option) (*Counter, er
 // and the empty one is as good as any.
 //
 // Other transactions that ask for this scope and period wait until tx ends. So
-// call Next late in the transaction. It takes one round trip, and leaves
-// LAST_INSERT_ID() alone.
+// call Next late in the transaction. It takes one round trip, or two for a
+// period's first number, and leaves LAST_INSERT_ID() alone.
 //
 // After any error, roll tx back. If the error is [Retryable], run the whole
 // transaction again.
 func (c *Counter) Next(ctx context.Context, tx Tx, scope string, t time.Time) (string, error) {
-	key, template, err := c.locate(tx, scope, t)
-	if err != nil {
+	key, template, err := c.locate(scope, t)
+	if err = cmp.Or(checkTx(tx), err); err != nil {
 		return "", c.wrap(err)
 	}
 	// This is never repeated. After a deadlock the server has rolled tx back,
 	// and a second statement would commit a number on its own.
 	n, inserted, err := increment(ctx, tx, key, !c.committed.has(key))
+	if err == nil && inserted {
+		err = c.checkReset(ctx, tx, key, t)
+	}
 	if err != nil {
 		return "", c.wrap(err)
 	}
@@ -114,14 +134,34 @@ func (c *Counter) Next(ctx context.Context, tx Tx, scope string, t time.Time) (s
 	return template.Print(n), nil
 }
 
+// Peek returns what [Counter.Next] would, and takes nothing. Unless it is given a
+// SERIALIZABLE transaction, it neither locks nor waits.
+//
+// Another transaction may take that number first. So show it, and never store it.
+func (c *Counter) Peek(ctx context.Context, db Querier, scope string, t time.Time) (string, error) {
+	key, template, err := c.locate(scope, t)
+	if err != nil {
+		return "", c.wrap(err)
+	}
+	n, err := last(ctx, db, key)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = c.checkReset(ctx, db, key, t)
+	}
+	if err != nil {
+		return "", c.wrap(err)
+	}
+	return template.Print(n + 1), nil
+}
+
 // StartAt makes first the first number of a scope, in the period that holds t.
-// It is for moving in from another system: later periods start at 1.
+// It is for moving in from another system, or for going on under another reset.
+// Later periods start at 1.
 //
 // Calling it again with the same number changes nothing. It fails if the period
 // has begun at another number, since moving it would leave a gap or repeat one.
 func (c *Counter) StartAt(ctx context.Context, tx Tx, scope string, t time.Time, first int64) error {
-	key, _, err := c.locate(tx, scope, t)
-	if err != nil {
+	key, _, err := c.locate(scope, t)
+	if err = cmp.Or(checkTx(tx), err); err != nil {
 		return c.wrap(err)
 	}
 	if first < 1 {
@@ -138,15 +178,18 @@ func (c *Counter) StartAt(ctx context.Context, tx Tx, scope string, t time.Time,
 	return nil
 }
 
-// locate checks a call's arguments, and returns their row and the text around its numbers.
-func (c *Counter) locate(tx Tx, scope string, t time.Time) (rowKey, numberformat.Template, error) {
+func checkTx(tx Tx) error {
 	if _, ends := tx.(interface {
 		Commit() error
 		Rollback() error
 	}); !ends {
-		return rowKey{}, numberformat.Template{},
-			fmt.Errorf("%T is no transaction, so a document that fails would leave a gap: pass the transaction that stores the document", tx)
+		return fmt.Errorf("%T is no transaction, so a document that fails would leave a gap: pass the transaction that stores the document", tx)
 	}
+	return nil
+}
+
+// locate checks a call's arguments, and returns their row and the text around its numbers.
+func (c *Counter) locate(scope string, t time.Time) (rowKey, numberformat.Template, error) {
 	if len(scope) > maxScopeLength {
 		return rowKey{}, numberformat.Template{}, fmt.Errorf("the scope has %d bytes: use at most %d", len(scope), maxScopeLength)
 	}

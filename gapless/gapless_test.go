@@ -24,6 +24,8 @@ func TestNewRefusesWithTheReason(t *testing.T) {
 	assert.ErrorContains(t, refusal("a", "{n}", nil), "zone is nil")
 	assert.ErrorContains(t, refusal("a", "{scope}{n:5}", time.UTC), "separator")
 	assert.ErrorContains(t, refusal("a", "{yyyy}{n}", time.UTC, WithReset("month")), "without the month")
+	assert.ErrorContains(t, refusal("a", "{fy}-{n}", time.UTC), "on which day")
+	assert.ErrorContains(t, refusal("a", "{fy}-{n}", time.UTC, WithYearStart(time.April, 31)), "every year has")
 	assert.ErrorContains(t, refusal("a", "{n}", time.UTC, WithReset("week")), "use day, month")
 }
 

@@ -1,8 +1,8 @@
 package gapless
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -19,6 +19,14 @@ type rowKey struct{ name, scope, period string }
 // round trip on a DSN without interpolateParams.
 func (k rowKey) literals() string {
 	return fmt.Sprintf("X'%x', X'%x', X'%x'", k.name, k.scope, k.period)
+}
+
+func (k rowKey) scopeCondition() string {
+	return fmt.Sprintf("name = X'%x' AND scope = X'%x'", k.name, k.scope)
+}
+
+func (k rowKey) condition() string {
+	return fmt.Sprintf("%s AND period = X'%x'", k.scopeCondition(), k.period)
 }
 
 // insert returns an INSERT of the row, which lacks only its ON DUPLICATE KEY clause.
@@ -45,26 +53,37 @@ func increment(ctx context.Context, tx Tx, key rowKey, queue bool) (n int64, ins
 	if err != nil {
 		return 0, false, err
 	}
-	if n, err = result.LastInsertId(); err == nil && n < 1 {
+	n, err = result.LastInsertId()
+	if err == nil && n < 1 {
 		err = errors.New("the server did not return the number: check that id_gapless.n is AUTO_INCREMENT, and that no proxy changes answers")
 	}
-	// A row's n is never below 1, so only an insert leaves it there.
-	return n, n == 1, err
+	// The server counts an inserted row once, and an updated one twice.
+	affected, countErr := result.RowsAffected()
+	return n, n == 1 && affected < 2, cmp.Or(err, countErr)
 }
 
 // begin inserts the row so that first is its next number, unless it exists. It
 // returns the number at which the period began.
+//
+// Even a start at 1 gets a row. Locking a row that is missing would lock the gap
+// around it, and two transactions that then insert into one gap deadlock.
 func begin(ctx context.Context, tx Tx, key rowKey, first int64) (began int64, err error) {
-	// A counter that starts at 1 needs no row, and an n of 0 would make the server generate one.
-	if first > 1 {
-		if _, err := tx.ExecContext(ctx, key.insert(first, first-1, true)+" ON DUPLICATE KEY UPDATE n = n"); err != nil {
+	// An INSERT of 0 would make the server generate an n, so 0 is written in two steps.
+	if _, err := tx.ExecContext(ctx, key.insert(first, cmp.Or(first-1, -1), true)+" ON DUPLICATE KEY UPDATE n = n"); err != nil {
+		return 0, err
+	}
+	if first == 1 {
+		if _, err := tx.ExecContext(ctx, "UPDATE id_gapless SET n = GREATEST(n, 0) WHERE "+key.condition()); err != nil {
 			return 0, err
 		}
 	}
 	// The lock gets past the transaction's snapshot.
-	err = tx.QueryRowContext(ctx, "SELECT first_number FROM id_gapless WHERE (name, scope, period) = ("+key.literals()+") FOR UPDATE").Scan(&began)
-	if errors.Is(err, sql.ErrNoRows) {
-		return 1, nil
-	}
+	err = tx.QueryRowContext(ctx, "SELECT first_number FROM id_gapless WHERE "+key.condition()+" FOR UPDATE").Scan(&began)
 	return began, err
+}
+
+// last returns the last number that was taken, or sql.ErrNoRows.
+func last(ctx context.Context, db Querier, key rowKey) (n int64, err error) {
+	err = db.QueryRowContext(ctx, "SELECT n FROM id_gapless WHERE "+key.condition()).Scan(&n)
+	return n, err
 }

@@ -18,6 +18,8 @@ type SeriesDefinition struct {
 	Zone string
 	// Reset is "day", "month", "year" or "never". By default the finest date field sets it.
 	Reset string
+	// YearStarts is the first day of a fiscal year, such as "04-01", for a format with {fy}.
+	YearStarts string
 }
 
 // CreateSeries adds a series and opens it. It fails the test if the definition
@@ -29,7 +31,8 @@ func (a *Allocator) CreateSeries(name string, definition SeriesDefinition) *allo
 	a.t.Helper()
 	d, err := series.Definition{
 		Name: name, Format: definition.Format, Zone: definition.Zone, Reset: numberformat.Reset(definition.Reset),
-	}.Complete()
+		YearStarts: definition.YearStarts,
+	}.CompleteNew()
 	a.must(err)
 
 	ctx := context.Background()

@@ -14,7 +14,7 @@ func addCommands(root *cobra.Command) {
 			newNextCommand(), newCreateCommand(), newListCommand(), newShowCommand(), newAlterCommand(), newDoctorCommand(), newServeCommand(),
 		}},
 		{"Define and change:", []*cobra.Command{
-			newMigrateCommand(), newSeriesCommand(), newExportCommand(), newApplyCommand(), newAdvanceCommand(), newDropCommand(),
+			newMigrateCommand(), newSeriesCommand(), newGaplessCommand(), newExportCommand(), newApplyCommand(), newAdvanceCommand(), newDropCommand(),
 			newSQLCommand(), newProcedureCommand(),
 		}},
 		{"Move in:", []*cobra.Command{newAdoptCommand(), newImportCommand()}},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 
@@ -25,7 +26,7 @@ func newExportCommand() *cobra.Command {
 				case err != nil:
 					return err
 				case wantsJSON(cmd):
-					return printJSON(cmd, file.Maps())
+					return printJSON(cmd, file.JSON())
 				}
 				return file.Write(cmd.OutOrStdout())
 			})
@@ -88,8 +89,12 @@ func printPlan(cmd *cobra.Command, plan *admin.Plan, check bool) error {
 			return err
 		}
 	} else {
+		out := bufio.NewWriter(cmd.OutOrStdout())
 		for _, difference := range differences {
-			fmt.Fprintln(cmd.OutOrStdout(), difference)
+			fmt.Fprintln(out, difference)
+		}
+		if err := out.Flush(); err != nil {
+			return err
 		}
 	}
 	printNotes(cmd, plan.Notes)

@@ -53,11 +53,13 @@ func TestExportHasDefinitionsAndNoPositions(t *testing.T) {
 	}
 
 	useSQLite(t)
-	require.Equal(t, outcome{stdout: `create sequence "events"
+	applied := idalloc(t, exported, "apply", "-")
+	require.Empty(t, applied.stderr)
+	require.Regexp(t, `^create sequence "events"
 create sequence "Invoices", starting at 100
 create sequence "orders", starting at 1
-create series "so"
-`}, idalloc(t, exported, "apply", "-"))
+create series "so": numbers such as SO-\d{8}-000001, starting again each day in Asia/Shanghai
+$`, applied.stdout)
 	require.Equal(t, exported, idalloc(t, "", "export").stdout)
 }
 
@@ -101,4 +103,17 @@ func TestARefusedApplyChangesNothing(t *testing.T) {
 		require.Equal(t, 1, strings.Count(got.stderr, "\n"), got.stderr)
 		require.Equal(t, exported, idalloc(t, "", "export").stdout)
 	}
+}
+
+func TestApplyTakesAnotherSystemsFieldsOnlyAsQuotedOrStoredText(t *testing.T) {
+	useSQLite(t)
+	const bare = "series:\n  inv:\n    format: YYYY/{fy}/{n}\n    year_starts: 04-01\n"
+	require.Contains(t, idalloc(t, bare, "apply", "-").stderr, "write {yyyy}/{fy}/{n}, or {'YYYY'}")
+	require.Regexp(t, `such as AYYYY/\d\d/1, starting again each year on 1 April`, idalloc(t, strings.Replace(bare, "YYYY", "A{'YYYY'}", 1), "apply", "-").stdout)
+	stored := strings.Replace(bare, "YYYY", "AYYYY", 1)
+	require.Zero(t, idalloc(t, stored, "apply", "-", "--check").code)
+	require.Contains(t, idalloc(t, strings.Replace(stored, "04-01", "07-01", 1), "apply", "-").stderr, "could print a number twice")
+	file := idalloc(t, "", "export").stdout
+	useSQLite(t)
+	require.Zero(t, idalloc(t, file, "apply", "-").code)
 }

@@ -42,16 +42,18 @@ func newSeriesCreateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "create NAME --format FORMAT",
 		Short: "Add a series",
-		Long: "Add a series, and idalloc's tables if they are missing. Its format, zone and reset never change.\n\n" +
+		Long: "Add a series, and idalloc's tables if they are missing. Its format, zone, reset and year's start never change.\n\n" +
 			"A format is text with the fields {yyyy}, {yy}, {mm}, {dd}, and {n} or {n:6} for the number in six digits.\n" +
+			"With --year-starts, {fyyyy} and {fy} are the year in which the fiscal year began, and {fyyyy+1} and {fy+1} the next.\n" +
 			"The finest date field sets how often the number starts again.",
 		Example: "  idalloc series create so --format 'SO-{yyyy}{mm}{dd}-{n:6}' --tz Asia/Shanghai\n" +
+			"  idalloc series create inv --format 'INV/{fy}-{fy+1}/{n:5}' --year-starts 04-01 --tz Asia/Kolkata\n" +
 			"  idalloc series create tickets --format 'T{yy}{mm}{dd}-{n:7}' --reset year --start 52000",
 		Args: validSeriesName,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			d.Name, d.Step, d.MaxStep, d.FailoverGap = args[0], step.value, maxStep.value, gap.value
 			d.Zone = storedZone(d.Zone)
-			d, err := d.Complete()
+			d, err := d.CompleteNew()
 			if err != nil {
 				return usageError{err}
 			}
@@ -61,7 +63,7 @@ func newSeriesCreateCommand() *cobra.Command {
 					return err
 				}
 				status := seriesStatusOf(d, max(1, start.value))
-				printNotes(cmd, append([]string{fmt.Sprintf("created series %q: numbers such as %s, %s", d.Name, status.Example, status.resetText())}, notes...))
+				printNotes(cmd, append([]string{fmt.Sprintf("created series %q: numbers such as %s, %s", d.Name, status.Example, d.DescribeReset())}, notes...))
 				if wantsJSON(cmd) {
 					return printJSON(cmd, status)
 				}
@@ -73,6 +75,7 @@ func newSeriesCreateCommand() *cobra.Command {
 	flags.StringVar(&d.Format, "format", "", "how numbers are printed, such as 'SO-{yyyy}{mm}{dd}-{n:6}'")
 	flags.StringVar(&d.Zone, "tz", "UTC", "the `zone` in which days begin, such as Asia/Shanghai or +08:00")
 	flags.StringVar((*string)(&d.Reset), "reset", "", "start again at 1 each `period`: day, month, year or never (default: the finest date field)")
+	flags.StringVar(&d.YearStarts, "year-starts", "", "the fiscal year's first `day`, such as 04-01 for 1 April")
 	flags.Var(&start, "start", "the current period's first number, if another system has used those below")
 	flags.Var(&step, "step", "fewest numbers in one segment (default 10)")
 	flags.Var(&maxStep, "max-step", "most numbers in one segment (default: a hundredth of the gap)")

@@ -9,7 +9,6 @@ import (
 
 	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/admindb"
-	"github.com/idalloc/idalloc/internal/sequence/numberformat"
 	"github.com/idalloc/idalloc/internal/sequence/series"
 )
 
@@ -31,22 +30,11 @@ type periodStatus struct {
 }
 
 func seriesStatusOf(d series.Definition, exampleNumber int64) seriesStatus {
-	var template numberformat.Template
-	calendar, err := d.Calendar()
-	if err == nil {
-		template, err = calendar.Template(time.Now())
-	}
+	example, err := d.Example(time.Now(), exampleNumber)
 	if err != nil {
 		return seriesStatus{Definition: d, Problem: err.Error()}
 	}
-	return seriesStatus{Definition: d, Example: template.Print(exampleNumber)}
-}
-
-func (s seriesStatus) resetText() string {
-	if s.Reset == numberformat.Never {
-		return "never starting again"
-	}
-	return fmt.Sprintf("starting again each %s in %s", s.Reset, s.Zone)
+	return seriesStatus{Definition: d, Example: example}
 }
 
 func (s seriesStatus) warn(cmd *cobra.Command) {
@@ -134,6 +122,11 @@ func printSeries(cmd *cobra.Command, s seriesStatus) {
 		{"example", s.Example},
 		{"zone", printable(s.Zone)},
 		{"reset", s.Reset},
+	})
+	if s.YearStarts != "" {
+		out.AppendRow(table.Row{"year_starts", printable(s.YearStarts)})
+	}
+	out.AppendRows([]table.Row{
 		{"step", s.Step},
 		{"max_step", s.MaxStep},
 		{"failover_gap", s.FailoverGap},

@@ -36,6 +36,16 @@ func TestSeriesFromCreateToShow(t *testing.T) {
 	assert.JSONEq(t, "[]", seriesOK(t, "list --json"), "periods do not flood the list of sequences")
 }
 
+func TestSeriesWithAFiscalYear(t *testing.T) {
+	useSQLite(t)
+	created := idalloc(t, "", "series", "create", "inv", "--format", "{'DD'}/{fy}-{fy+1}/{n:5}", "--year-starts", "April 1", "--tz", "Asia/Kolkata")
+	assert.Contains(t, created.stderr, "each year on 1 April in Asia/Kolkata")
+	assert.Equal(t, "DD/25-26/00001\n", seriesOK(t, "series next inv --at 2025-04-01"))
+	assert.Equal(t, "DD/25-26/00002\n", seriesOK(t, "series next inv --at 2026-03-31T18:29:59Z"))
+	assert.Equal(t, "DD/26-27/00001\n", seriesOK(t, "series next inv --at 2026-03-31T18:30:00Z"))
+	assert.Regexp(t, `year_starts +04-01\n`, seriesOK(t, "series show inv"))
+}
+
 func TestSeriesMistakes(t *testing.T) {
 	useSQLite(t)
 	seriesOK(t, "series create so --format {yyyy}{mm}{dd}{n:6}")
@@ -50,6 +60,8 @@ func TestSeriesMistakes(t *testing.T) {
 		{"series create x --format {n} --tz local", "differs from one machine", exitUsage},
 		{"series create x --format {n} --reset week", "use day, month, year or never", exitUsage},
 		{"series create x --format {n} --failover-gap 0", "whole number from 1", exitUsage},
+		{"series create x --format INV-%Y%m-{n}", "write INV-{yyyy}{mm}-{n}", exitUsage},
+		{"series create x --format {yyyy}{n} --year-starts 04-01", "add {fy}", exitUsage},
 		{"series create SO --format {n}", "exists already", exitFailure},
 		{"series next x", `no such series "x"`, exitFailure},
 		{"series show x", `no such series "x"`, exitFailure},

@@ -107,6 +107,25 @@ func TestGaplessRaceForAFirstNumberWhoseHolderRollsBack(t *testing.T) {
 	})
 }
 
+func TestGaplessScopesThatStartAtOneDoNotDeadlock(t *testing.T) {
+	onServers(t, func(t *testing.T, db *rig.Database) {
+		counter, pool := newCounter(t, "{n}"), openPool(t, db.Config)
+		for _, level := range isolationLevels {
+			scopes := map[string]*sql.Tx{}
+			for _, scope := range []string{level.String() + " a", level.String() + " b"} {
+				tx, err := pool.BeginTx(t.Context(), &sql.TxOptions{Isolation: level})
+				require.NoError(t, err)
+				require.NoError(t, counter.StartAt(t.Context(), tx, scope, march, 1))
+				scopes[scope] = tx
+			}
+			for scope, tx := range scopes {
+				assert.Equal(t, "1", take(t, counter, tx, scope, march))
+				require.NoError(t, tx.Commit())
+			}
+		}
+	})
+}
+
 func TestGaplessScopesInUseDoNotWaitForASharedLockRow(t *testing.T) {
 	onServers(t, func(t *testing.T, db *rig.Database) {
 		counter, pool := newCounter(t, "{n}"), openPool(t, db.Config)

@@ -93,13 +93,14 @@ func TestGaplessTakesOneRoundTripAndLeavesLastInsertIDAlone(t *testing.T) {
 		var requests atomic.Int64
 		proxy.FilterRequests(func(data []byte) []byte { requests.Add(1); return data })
 		counter, pool := newCounter(t, "{n}"), openPool(t, proxy.Config(db))
-		for _, want := range []string{"1", "2", "3"} {
+		for i, trips := range []int64{2, 1, 1} { // a period's first number also checks the reset
+			want := fmt.Sprint(i + 1)
 			tx := beginTx(t, pool)
 			_, err := tx.ExecContext(t.Context(), "DO LAST_INSERT_ID(777)")
 			require.NoError(t, err)
 			before := requests.Load()
 			assert.Equal(t, want, take(t, counter, tx, "", march))
-			assert.EqualValues(t, 1, requests.Load()-before)
+			assert.Equal(t, trips, requests.Load()-before)
 			var last int
 			require.NoError(t, tx.QueryRowContext(t.Context(), "SELECT LAST_INSERT_ID()").Scan(&last))
 			assert.Equal(t, 777, last)
@@ -126,6 +127,100 @@ func TestGaplessStartsAboveOne(t *testing.T) {
 		}
 		assert.ErrorContains(t, startAt("moved", 1), "began at 4711")
 		assert.Equal(t, "2027-1", issue(t, counter, pool, "moved", march.AddDate(1, 0, 0)))
+	})
+}
+
+func TestGaplessCountsFiscalYears(t *testing.T) {
+	onServers(t, func(t *testing.T, db *rig.Database) {
+		counter, pool := newCounter(t, "INV/{fy}-{fy+1}/{n:5}", gapless.WithYearStart(time.April, 1)), openPool(t, db.Config)
+		assert.Equal(t, "INV/25-26/00001", issue(t, counter, pool, "", march.AddDate(0, -11, 0)))
+		assert.Equal(t, "INV/25-26/00002", issue(t, counter, pool, "", march.AddDate(0, 0, 30)))
+		assert.Equal(t, "INV/26-27/00001", issue(t, counter, pool, "", march.AddDate(0, 0, 31)))
+	})
+}
+
+func TestGaplessPeekTakesNothingAndWaitsForNobody(t *testing.T) {
+	onServers(t, func(t *testing.T, db *rig.Database) {
+		counter, pool := newCounter(t, "{yyyy}-{n}"), openPool(t, db.Config)
+		peek := func(from gapless.Querier) string {
+			number, err := counter.Peek(t.Context(), from, "a", march)
+			require.NoError(t, err)
+			return number
+		}
+		assert.Equal(t, "2026-1", peek(pool))
+		assert.Empty(t, column[int](t, db, "SELECT n FROM id_gapless"))
+		holder := beginTx(t, pool)
+		assert.Equal(t, "2026-1", take(t, counter, holder, "a", march))
+		assert.Equal(t, []string{"2026-1", "2026-2"}, []string{peek(pool), peek(holder)})
+		require.NoError(t, holder.Commit())
+		assert.Equal(t, "2026-2", peek(pool))
+		assert.Equal(t, "2026-2", issue(t, counter, pool, "a", march))
+	})
+}
+
+func TestGaplessListShowsAnAuditorEveryPeriod(t *testing.T) {
+	t.Parallel()
+	db := rig.Shared(t).NewDatabase(t)
+	db.Admin.MustExec(idalloc(t, db.DSN, "migrate", "--print-gapless"))
+	counter, pool := newCounter(t, "{yyyy}-{n}"), openPool(t, db.Config)
+	tx := beginTx(t, pool)
+	require.NoError(t, counter.StartAt(t.Context(), tx, "north", march, 4711))
+	require.NoError(t, counter.StartAt(t.Context(), tx, "unused", march, 1))
+	require.NoError(t, tx.Commit())
+	issue(t, counter, pool, "north", march)
+	issue(t, counter, pool, "north", march)
+	db.Admin.MustExec("INSERT INTO id_gapless SELECT 'receipts', slot + high.n, 'all', 1, 1 FROM id_gapless_lock, (SELECT 0 n UNION SELECT 2000) high")
+
+	user, grant := newUser(t, db)
+	grant("GRANT SELECT ON id_gapless TO app")
+	assert.Regexp(t, `LAST +COUNT\ninvoices +north +2026 +4711 +4712 +2\ninvoices +unused +2026 +0\n$`, idalloc(t, user.FormatDSN(), "gapless", "list", "Invoices"))
+	assert.Equal(t, 2+2048, strings.Count(idalloc(t, user.FormatDSN(), "gapless", "list", "--json"), `"period"`))
+}
+
+func TestGaplessRepeatsNothingWhenItsResetOrZoneChanges(t *testing.T) {
+	onServers(t, func(t *testing.T, db *rig.Database) {
+		pool, may := openPool(t, db.Config), march.AddDate(0, 2, 0)
+		refuses := func(counter *gapless.Counter, scope string, at time.Time) {
+			t.Helper()
+			_, err := counter.Peek(t.Context(), pool, scope, at)
+			assert.ErrorContains(t, err, "another reset", scope)
+			tx := beginTx(t, pool)
+			_, err = counter.Next(t.Context(), tx, scope, at)
+			assert.ErrorContains(t, err, "another reset", scope)
+			require.NoError(t, tx.Rollback())
+		}
+		resets := []string{"day", "month", "year", "never"}
+		for _, before := range resets {
+			for _, after := range resets {
+				if before == after {
+					continue
+				}
+				// In January the fiscal year has another number than the calendar's.
+				for _, at := range []time.Time{may, march.AddDate(0, -2, 5)} {
+					scope := fmt.Sprint(before, after, at.Month())
+					issue(t, newCounter(t, "{fy}{mm}{dd}-{n}", gapless.WithReset(before), gapless.WithYearStart(time.April, 1)), pool, scope, at)
+					refuses(newCounter(t, "{fy}{mm}{dd}-{n}", gapless.WithReset(after), gapless.WithYearStart(time.April, 1)), scope, at)
+				}
+			}
+		}
+
+		const format = "AB-{yyyy}{mm}-{n:3}"
+		monthly, yearly := newCounter(t, format), newCounter(t, format, gapless.WithReset("year"))
+		issue(t, yearly, pool, "", may)
+		issue(t, yearly, pool, "", may)
+		refuses(monthly, "", may)
+		tx := beginTx(t, pool)
+		require.NoError(t, monthly.StartAt(t.Context(), tx, "", may, 3))
+		assert.Equal(t, "AB-202605-003", take(t, monthly, tx, "", may))
+		require.NoError(t, tx.Commit())
+		assert.Equal(t, "AB-202606-001", issue(t, monthly, pool, "", may.AddDate(0, 1, 0)))
+		assert.Equal(t, "AB-202701-001", issue(t, yearly, pool, "", may.AddDate(0, 8, 0)), "between periods, a reset may change")
+		assert.Equal(t, "AB-202801-001", issue(t, monthly, pool, "", may.AddDate(1, 8, 0)))
+
+		// It is June in UTC, and still May further west.
+		west, err := gapless.New("invoices", format, time.FixedZone("", -13*60*60))
+		require.NoError(t, err)
+		assert.Equal(t, "AB-202605-004", issue(t, west, pool, "", may.AddDate(0, 1, 0)))
 	})
 }
 

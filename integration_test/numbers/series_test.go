@@ -179,6 +179,23 @@ func TestTheSecondReleasesFenceMovesASeries(t *testing.T) {
 	assert.Regexp(t, `^SO-20250301-[12]\d{5}\n$`, idalloc(t, db.DSN, "series", "next", "so", "--at", "2025-03-01"))
 }
 
+// The second release knows no year's start, so it would count a fiscal year's numbers in two rows.
+func TestTheSecondReleaseRefusesASeriesWithAFiscalYear(t *testing.T) {
+	onServers(t, func(t *testing.T, db *rig.Database) {
+		idalloc(t, db.DSN, "series", "create", "inv", "--format", "INV/{fy}-{fy+1}/{n:5}", "--year-starts", "04-01")
+		assert.Equal(t, "INV/25-26/00001\n", idalloc(t, db.DSN, "series", "next", "inv", "--at", "2025-12-31"))
+		output, err := exec.CommandContext(t.Context(), rig.SecondRelease(t), "--dsn", db.DSN, "series", "next", "inv", "--at", "2026-03-31").CombinedOutput()
+		require.Error(t, err)
+		assert.Contains(t, string(output), "{fy} is no field")
+		assert.Equal(t, "INV/25-26/00002\n", idalloc(t, db.DSN, "series", "next", "inv", "--at", "2026-03-31"))
+		assert.Equal(t, "INV/26-27/00001\n", idalloc(t, db.DSN, "series", "next", "inv", "--at", "2026-04-01"))
+
+		output, err = exec.CommandContext(t.Context(), rig.SecondRelease(t), "--dsn", db.DSN, "series", "create", "old", "--format", "%Y-{n}").CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		assert.Equal(t, "%Y-1\n", idalloc(t, db.DSN, "series", "next", "old"), "what it stores keeps serving")
+	})
+}
+
 func TestPastPeriodsLeaveMemory(t *testing.T) {
 	t.Parallel()
 	db := migrated(t, rig.Shared(t))

@@ -149,16 +149,18 @@ func (p *Plan) addSeries(wanted, all []series.Definition) error {
 			p.firstOnly.Add(w.Name, true)
 			continue
 		}
+		complete := series.Definition.CompleteNew
 		if old != nil {
+			complete = series.Definition.Complete
 			w.Name, w.Step, w.MaxStep, w.FailoverGap = old.Name, cmp.Or(w.Step, old.Step), cmp.Or(w.MaxStep, old.MaxStep), cmp.Or(w.FailoverGap, old.FailoverGap)
 		}
-		d, err := w.Complete()
+		d, err := complete(w)
 		switch {
 		case err != nil:
 			return err
-		case old != nil && (d.Format != old.Format || d.Zone != old.Zone || d.Reset != old.Reset):
-			return fmt.Errorf("series %q has the format %q, the zone %s and the reset %s. A change of those could print a number twice: "+
-				"put them back, and add a series under a new name", old.Name, old.Format, old.Zone, old.Reset)
+		case old != nil && (d.Format != old.Format || d.Zone != old.Zone || d.Reset != old.Reset || d.YearStarts != old.YearStarts):
+			return fmt.Errorf("series %q has the format %q, %s. A change of those could print a number twice: "+
+				"put them back, and add a series under a new name", old.Name, old.Format, old.DescribeReset())
 		case old == nil || d != *old:
 			p.Series = append(p.Series, Drift[series.Definition]{old, d})
 		}

@@ -39,8 +39,8 @@ func (t *Tx) InsertSeries(ctx context.Context, d series.Definition) error {
 	if t.server.Site.Further() {
 		return fmt.Errorf("%w %q on this site: a series lives on the first site only, or both would print the same numbers", sequence.ErrInvalid, d.Name)
 	}
-	_, err := t.store.Write(ctx, t.tx, "INSERT INTO id_series ("+sqlstore.SeriesColumns+") VALUES (?, ?, ?, ?, ?, ?, ?)",
-		d.Name, d.Format, d.Zone, string(d.Reset), d.Step, d.MaxStep, d.FailoverGap)
+	_, err := t.store.Write(ctx, t.tx, "INSERT INTO id_series ("+sqlstore.SeriesColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		d.Name, d.Format, d.Zone, string(d.Reset), d.YearStarts, d.Step, d.MaxStep, d.FailoverGap)
 	if errors.Is(err, store.ErrExists) {
 		return store.SeriesExists(d.Name)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -15,8 +16,11 @@ type Difference struct {
 	Type   string `json:"type"`   // sequence or series
 	Name   string `json:"name"`
 	// Start is the first number of a new sequence.
-	Start  *int64        `json:"start,omitempty,string"`
-	Fields []FieldChange `json:"fields,omitempty"`
+	Start *int64 `json:"start,omitempty,string"`
+	// Example is today's first number of a new series, and Resets says when it starts again.
+	Example string        `json:"example,omitempty"`
+	Resets  string        `json:"-"`
+	Fields  []FieldChange `json:"fields,omitempty"`
 }
 
 // A FieldChange is a field that an alter changes.
@@ -37,7 +41,11 @@ func Differences(plan *admin.Plan) []Difference {
 		all = append(all, d)
 	}
 	for _, drift := range plan.Series {
-		all = append(all, difference("series", drift, seriesEntry))
+		d := difference("series", drift, seriesEntry)
+		if example, err := drift.New.Example(time.Now(), 1); err == nil && drift.Old == nil {
+			d.Example, d.Resets = example, drift.New.DescribeReset()
+		}
+		all = append(all, d)
 	}
 	return all
 }
@@ -61,6 +69,9 @@ func (d Difference) String() string {
 	line := fmt.Sprintf("%s %s %q", d.Action, d.Type, d.Name)
 	if d.Start != nil {
 		return fmt.Sprintf("%s, starting at %d", line, *d.Start)
+	}
+	if d.Example != "" {
+		return fmt.Sprintf("%s: numbers such as %s, %s", line, d.Example, d.Resets)
 	}
 	var changes []string
 	for _, field := range d.Fields {

@@ -1,7 +1,7 @@
 package definitions
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"database/sql"
 	"errors"
@@ -12,99 +12,96 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/numberformat"
 	"github.com/idalloc/idalloc/internal/sequence/series"
-	"github.com/idalloc/idalloc/internal/store/bounded"
 )
 
 const (
-	// maxFileSize holds about 200,000 sequences.
-	maxFileSize = 16 << 20
+	// maxFileSize and maxDefinitions are twice what 500,000 sequences need, with descriptions and as JSON.
+	maxFileSize    = 256 << 20
+	maxDefinitions = 1_000_000
 	// maxFields stops a misindented file early: the library compares each key of a definition with every other.
 	maxFields = 32
 
 	expectedForm = "write it as `idalloc export` does, with names under `sequences:` or `series:`"
 )
 
-// Read parses a file, in YAML or JSON. Its errors name the line.
-func Read(r io.Reader) (wanted admin.Wanted, err error) {
-	root, err := parse(r)
-	if err != nil {
-		return wanted, err
+// Read parses a file, in YAML or JSON. Its errors name the line. It keeps the definitions in memory, and not their text.
+func Read(r io.Reader) (admin.Wanted, error) {
+	limited := &io.LimitedReader{R: r, N: maxFileSize + 1}
+	text := bufio.NewReaderSize(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)), maxPiece)
+	parse := parseYAML
+	if isJSON(text) {
+		parse = parseJSON
 	}
-	err = eachPair(root, func(section, entries *yaml.Node) error {
-		switch strings.ToLower(section.Value) {
-		case "sequences":
-			return eachEntry(entries, &wanted.Sequences, readSequence)
-		case "series":
-			return eachEntry(entries, &wanted.Series, readSeries)
-		}
-		return errorAt(section, fmt.Errorf("unknown section %.40q: %s", section.Value, expectedForm))
-	})
-	return wanted, err
+	c := collector{sections: keyLines{}}
+	err := parse(text, &c)
+	if limited.N == 0 {
+		err = fmt.Errorf("it is larger than the limit of %d MiB", maxFileSize>>20)
+	}
+	return c.wanted, err
 }
 
-func parse(r io.Reader) (*yaml.Node, error) {
-	text, err := bounded.ReadAll(r, maxFileSize)
-	if err != nil {
-		return nil, err
+// A collector is given a file's sections and entries in order.
+type collector struct {
+	wanted   admin.Wanted
+	sections keyLines
+	// names and inSeries belong to the latest section.
+	names    keyLines
+	inSeries bool
+}
+
+func (c *collector) section(key *yaml.Node) error {
+	c.names, c.inSeries = keyLines{}, strings.EqualFold(key.Value, "series")
+	if !c.inSeries && !strings.EqualFold(key.Value, "sequences") {
+		return errorAt(key, fmt.Errorf("unknown section %.40q: %s", key.Value, expectedForm))
 	}
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF) && root == nil:
-			// A failed export leaves such a file behind, and a check against it must not pass.
-			return nil, errors.New("it is empty: " + expectedForm)
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, fmt.Errorf("%w: save it as UTF-8, indent with spaces, and put quotes around a value that starts with { or has a colon", err)
-		case isNull(document.Content[0]):
-		case root != nil:
-			return nil, errorAt(&document, errors.New("a second YAML document starts here: join the two"))
-		default:
-			root = document.Content[0]
-		}
+	return c.sections.add(key)
+}
+
+func (c *collector) entry(name, fields *yaml.Node) error {
+	if len(c.wanted.Sequences)+len(c.wanted.Series) == maxDefinitions {
+		return errorAt(name, fmt.Errorf("a file holds at most %d definitions: split it", maxDefinitions))
 	}
+	if err := c.names.add(name); err != nil {
+		return err
+	}
+	if c.inSeries {
+		d, err := readSeries(name, fields)
+		c.wanted.Series = append(c.wanted.Series, d)
+		return err
+	}
+	w, err := readSequence(name, fields)
+	c.wanted.Sequences = append(c.wanted.Sequences, w)
+	return err
+}
+
+// keyLines has the line of each key of a mapping.
+type keyLines map[string]int
+
+// add refuses a key that comes twice.
+func (lines keyLines) add(key *yaml.Node) error {
+	if key.Kind != yaml.ScalarNode {
+		return errorAt(key, errors.New("put quotes around this name"))
+	}
+	folded := sequence.FoldName(key.Value)
+	if line, twice := lines[folded]; twice {
+		return errorAt(key, fmt.Errorf("%q is on line %d already: remove one", key.Value, line))
+	}
+	lines[folded] = key.Line
+	return nil
 }
 
 func errorAt(node *yaml.Node, err error) error { return fmt.Errorf("line %d: %w", node.Line, err) }
 
 func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
 
-// eachPair goes through a mapping in the file's order, and refuses a key that comes twice.
-func eachPair(mapping *yaml.Node, visit func(key, value *yaml.Node) error) error {
-	if mapping.Kind != yaml.MappingNode && !isNull(mapping) {
-		return errorAt(mapping, errors.New("expected a name and a colon: "+expectedForm))
-	}
-	lines := map[string]int{}
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		key, folded := pair[0], sequence.FoldName(pair[0].Value)
-		if key.Kind != yaml.ScalarNode {
-			return errorAt(key, errors.New("put quotes around this name"))
-		}
-		if line, twice := lines[folded]; twice {
-			return errorAt(key, fmt.Errorf("%q is on line %d already: remove one", key.Value, line))
-		}
-		lines[folded] = key.Line
-		if err := visit(key, pair[1]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func eachEntry[T any](entries *yaml.Node, all *[]T, read func(name, fields *yaml.Node) (T, error)) error {
-	return eachPair(entries, func(name, fields *yaml.Node) error {
-		entry, err := read(name, fields)
-		*all = append(*all, entry)
-		return err
-	})
-}
+var errNoMapping = errors.New("expected a name and a colon: " + expectedForm)
 
 // readSequence gives each field that is left out its default, so that removing
 // a line undoes it. The steps are the exception: they are chosen once, and then stay.
@@ -139,13 +136,14 @@ func readSeries(name, fields *yaml.Node) (series.Definition, error) {
 	d := series.Definition{Name: name.Value}
 	err := readFields(name, fields, map[string]setter{
 		"format": set(&d.Format, parseText), "zone": set(&d.Zone, parseText), "reset": set(&d.Reset, numberformat.ParseReset),
-		"step": set(&d.Step, parseNumber), "max_step": set(&d.MaxStep, parseNumber), "failover_gap": set(&d.FailoverGap, parseNumber),
+		"year_starts": set(&d.YearStarts, parseText),
+		"step":        set(&d.Step, parseNumber), "max_step": set(&d.MaxStep, parseNumber), "failover_gap": set(&d.FailoverGap, parseNumber),
 	})
 	if err != nil {
 		return d, err
 	}
 	if _, err := d.Complete(); err != nil {
-		return d, errorAt(name, err)
+		return d, errorAt(name, cmp.Or(numberformat.CheckTyped(d.Format), err))
 	}
 	return d, nil
 }

@@ -3,10 +3,11 @@
 package definitions
 
 import (
-	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"io"
 	"slices"
 	"strconv"
@@ -18,6 +19,7 @@ import (
 	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/sequence/numberformat"
 	"github.com/idalloc/idalloc/internal/sequence/series"
 )
 
@@ -37,7 +39,10 @@ type Entry struct {
 }
 
 // A File is a database's definitions, by name.
-type File struct{ Sequences, Series []Entry }
+type File struct {
+	Sequences []sequence.Record
+	Series    []series.Definition
+}
 
 func number(key string, value int64) Field {
 	return Field{Key: key, Value: strconv.FormatInt(value, 10)}
@@ -69,9 +74,10 @@ func sequenceEntry(r sequence.Record) Entry {
 
 func seriesEntry(d series.Definition) Entry {
 	return Entry{d.Name, []Field{
-		{Key: "format", Value: d.Format, isText: true},
+		{Key: "format", Value: numberformat.Quote(d.Format), isText: true},
 		{Key: "zone", Value: d.Zone, isText: true},
 		{Key: "reset", Value: string(d.Reset)},
+		{Key: "year_starts", Value: d.YearStarts, isText: true, isDefault: d.YearStarts == ""},
 		number("step", d.Step),
 		number("max_step", d.MaxStep),
 		number("failover_gap", d.FailoverGap),
@@ -92,40 +98,57 @@ func Export(ctx context.Context, db *admindb.DB) (file File, err error) {
 	if err != nil {
 		return file, err
 	}
-	for _, r := range records {
+	file.Sequences = slices.DeleteFunc(records, func(r sequence.Record) bool { return series.IsPeriodRow(r.Name) })
+	for i, r := range file.Sequences {
 		if site.Further() && r.MinValue.Int64 == site.Start() {
-			r.MinValue = sql.NullInt64{} // the site's, not the sequence's
-		}
-		if !series.IsPeriodRow(r.Name) {
-			file.Sequences = append(file.Sequences, sequenceEntry(r))
+			file.Sequences[i].MinValue = sql.NullInt64{} // the site's, not the sequence's
 		}
 	}
-	for _, d := range allSeries {
-		file.Series = append(file.Series, seriesEntry(d))
-	}
+	file.Series = allSeries
 	// Each server has its own collation, and a file should not change with it.
-	byName := func(a, b Entry) int { return cmp.Compare(sequence.FoldName(a.Name), sequence.FoldName(b.Name)) }
-	slices.SortFunc(file.Sequences, byName)
-	slices.SortFunc(file.Series, byName)
+	byName := func(a, b string) int { return cmp.Compare(sequence.FoldName(a), sequence.FoldName(b)) }
+	slices.SortFunc(file.Sequences, func(a, b sequence.Record) int { return byName(a.Name, b.Name) })
+	slices.SortFunc(file.Series, func(a, b series.Definition) int { return byName(a.Name, b.Name) })
 	return file, nil
 }
 
 // Write writes the file as YAML, one field a line, so that a change is a small diff.
 func (f File) Write(w io.Writer) error {
-	root := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{scalar("sequences", true), section(f.Sequences)}}
-	if len(f.Series) > 0 {
-		root.Content = append(root.Content, scalar("series", true), section(f.Series))
+	if len(f.Sequences) == 0 {
+		if _, err := io.WriteString(w, "sequences: {}\n"); err != nil {
+			return err
+		}
 	}
-	buffered := bufio.NewWriter(w)
-	encoder := yaml.NewEncoder(buffered)
-	encoder.SetIndent(2)
-	return cmp.Or(encoder.Encode(root), encoder.Close(), buffered.Flush())
+	if err := writeSection(w, "sequences", f.Sequences, sequenceEntry); err != nil {
+		return err
+	}
+	return writeSection(w, "series", f.Series, seriesEntry)
 }
 
-func section(entries []Entry) *yaml.Node {
+// writeSection encodes a few entries at a time, since the library keeps some 10 KB for each until its document ends.
+func writeSection[T any](w io.Writer, title string, all []T, entryOf func(T) Entry) error {
+	const batchSize = 100
+	skip := 0
+	for batch := range slices.Chunk(all, batchSize) {
+		var text bytes.Buffer
+		encoder := yaml.NewEncoder(&text)
+		encoder.SetIndent(2)
+		root := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{scalar(title, true), section(batch, entryOf)}}
+		if err := cmp.Or(encoder.Encode(root), encoder.Close()); err != nil {
+			return err
+		}
+		if _, err := w.Write(text.Bytes()[skip:]); err != nil {
+			return err
+		}
+		skip = len(title + ":\n")
+	}
+	return nil
+}
+
+func section[T any](definitions []T, entryOf func(T) Entry) *yaml.Node {
 	all := &yaml.Node{Kind: yaml.MappingNode}
-	for _, entry := range entries {
-		fields := &yaml.Node{Kind: yaml.MappingNode}
+	for _, definition := range definitions {
+		entry, fields := entryOf(definition), &yaml.Node{Kind: yaml.MappingNode}
 		for _, field := range entry.Fields {
 			if !field.isDefault {
 				fields.Content = append(fields.Content, scalar(field.Key, true), scalar(field.Value, field.isText))
@@ -147,20 +170,22 @@ func scalar(value string, isText bool) *yaml.Node {
 	return node
 }
 
-// Maps returns the file's sections for JSON, in which every value is a string.
-func (f File) Maps() map[string]map[string]map[string]string {
-	sections := map[string]map[string]map[string]string{}
-	for name, entries := range map[string][]Entry{"sequences": f.Sequences, "series": f.Series} {
-		sections[name] = map[string]map[string]string{}
-		for _, entry := range entries {
-			fields := map[string]string{}
-			for _, field := range entry.Fields {
-				if !field.isDefault {
-					fields[field.Key] = field.Value
-				}
+// JSON returns the file's sections for encoding/json, in which every value is a string.
+func (f File) JSON() map[string]map[string]json.RawMessage {
+	return map[string]map[string]json.RawMessage{"sequences": jsonSection(f.Sequences, sequenceEntry), "series": jsonSection(f.Series, seriesEntry)}
+}
+
+// jsonSection encodes each entry at once, since its text takes a fraction of the memory of its map.
+func jsonSection[T any](definitions []T, entryOf func(T) Entry) map[string]json.RawMessage {
+	all := make(map[string]json.RawMessage, len(definitions))
+	for _, definition := range definitions {
+		entry, fields := entryOf(definition), map[string]string{}
+		for _, field := range entry.Fields {
+			if !field.isDefault {
+				fields[field.Key] = field.Value
 			}
-			sections[name][entry.Name] = fields
 		}
+		all[entry.Name], _ = json.Marshal(fields) // cannot fail for strings
 	}
-	return sections
+	return all
 }

@@ -4,6 +4,8 @@
 // A format is text with fields in braces, in any letter case:
 //
 //	{yyyy} {yy} {mm} {dd}   the date, in 4, 2, 2 and 2 digits
+//	{fy} {fyyyy}            the year in which the fiscal year began, in 2 and 4 digits
+//	{fy+1} {fyyyy+1}        the year after that
 //	{n} {n:6}               the number, padded with zeros to the width
 //	{scope}                 a gapless counter's scope
 //
@@ -33,33 +35,41 @@ const (
 	literal field = iota
 	year
 	shortYear
+	fiscalYear
+	shortFiscalYear
 	month
 	day
 	number
 	scope
 )
 
-var fieldsByName = map[string]field{"yyyy": year, "yy": shortYear, "mm": month, "dd": day, "n": number, "scope": scope}
+var fieldsByName = map[string]field{
+	"yyyy": year, "yy": shortYear, "mm": month, "dd": day, "n": number, "scope": scope,
+	"fyyyy": fiscalYear, "fy": shortFiscalYear, "fyyyy+1": fiscalYear, "fy+1": shortFiscalYear,
+}
 
 // A part is a field, or the text between two fields.
 type part struct {
 	field field
 	text  string
+	// later is what a fiscal year's field adds to the year.
+	later int
 }
 
-// A Format is a parsed format with its reset.
+// A Format is a parsed format with its reset and the start of its year.
 type Format struct {
-	parts []part
-	width int
-	reset Reset
+	parts     []part
+	width     int
+	reset     Reset
+	yearStart YearStart
 }
 
 // Parse reads a format. With an empty reset, the finest date field sets the period.
-func Parse(text string, reset Reset) (*Format, error) {
-	f := &Format{reset: reset}
+func Parse(text string, reset Reset, yearStart YearStart) (*Format, error) {
+	f := &Format{reset: reset, yearStart: yearStart}
 	err := f.parse(text)
 	if err == nil {
-		err = errors.Join(f.checkNumber(), f.settleReset())
+		err = errors.Join(f.checkNumber(), f.settleReset(), f.checkFiscalYear())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("format %.140q: %w", text, err)
@@ -97,10 +107,11 @@ func (f *Format) parse(text string) error {
 
 func (f *Format) parseField(text string) error {
 	name, width, hasWidth := strings.Cut(text, ":")
-	found := fieldsByName[strings.ToLower(strings.TrimSpace(name))]
+	key := strings.ToLower(strings.ReplaceAll(name, " ", ""))
+	found := fieldsByName[key]
 	switch {
 	case found == literal:
-		return fmt.Errorf("{%s} is no field; use {yyyy}, {yy}, {mm}, {dd}, {n} or {n:6}, each in braces of its own", text)
+		return fmt.Errorf("{%s} is no field; use {yyyy}, {yy}, {mm}, {dd}, {fyyyy}, {fy}, {fy+1}, {n} or {n:6}, each in braces of its own", text)
 	case (found == number || found == scope) && f.has(found):
 		return fmt.Errorf("it has {%s} twice; keep one", name)
 	case hasWidth && found != number:
@@ -111,7 +122,7 @@ func (f *Format) parseField(text string) error {
 			return fmt.Errorf("the width in {%s} is not a number from 1 to %d; write it as in {n:6}", text, maxWidth)
 		}
 	}
-	f.parts = append(f.parts, part{field: found})
+	f.parts = append(f.parts, part{field: found, later: strings.Count(key, "+1")})
 	return nil
 }
 
@@ -120,6 +131,10 @@ func (f *Format) index(wanted field) int {
 }
 
 func (f *Format) has(wanted field) bool { return f.index(wanted) >= 0 }
+
+func (f *Format) hasCalendarYear() bool { return f.has(year) || f.has(shortYear) }
+
+func (f *Format) hasFiscalYear() bool { return f.has(fiscalYear) || f.has(shortFiscalYear) }
 
 // checkNumber makes sure that a printed string shows where its number starts
 // and ends. Dates have a fixed width, so only a scope can blur that.
@@ -143,7 +158,7 @@ func (f *Format) settleReset() error {
 		reset   Reset
 		field   string
 		printed bool
-	}{{Daily, "{dd}", f.has(day)}, {Monthly, "{mm}", f.has(month)}, {Yearly, "{yyyy}", f.has(year) || f.has(shortYear)}}
+	}{{Daily, "{dd}", f.has(day)}, {Monthly, "{mm}", f.has(month)}, {Yearly, "{yyyy}", f.hasCalendarYear() || f.hasFiscalYear()}}
 	needed := false
 	for _, unit := range units {
 		if f.reset == "" && unit.printed {
@@ -163,8 +178,28 @@ func (f *Format) settleReset() error {
 	return nil
 }
 
+// checkFiscalYear makes sure that a printed string shows its period where years do not start on 1 January.
+//
+// A year's start always needs a fiscal field. That also protects a series from the second release, which
+// would ignore the start and count by the calendar, but refuses a field that it does not know.
+func (f *Format) checkFiscalYear() error {
+	switch given := f.yearStart != (YearStart{}); {
+	case given && !f.hasFiscalYear():
+		return fmt.Errorf("the year starts on %s, so the format must print the fiscal year; add {fy} or {fyyyy}", f.yearStart.Words())
+	case !given && f.hasFiscalYear():
+		return errors.New("it prints a fiscal year; say on which day the year starts, such as 04-01 for 1 April")
+	case f.reset == Monthly && f.yearStart.day > 1 && !f.hasCalendarYear() && !f.has(day):
+		return fmt.Errorf("a fiscal year has days of %s at its start and at its end, which would print alike; add {yyyy}, or reset each year",
+			f.yearStart.month)
+	}
+	return nil
+}
+
 // Reset returns how often numbers start again at 1.
 func (f *Format) Reset() Reset { return f.reset }
+
+// YearStart returns the first day of the fiscal year, if the format has one.
+func (f *Format) YearStart() YearStart { return f.yearStart }
 
 // Width returns the width of the number, or 0 if it is not padded.
 func (f *Format) Width() int { return f.width }

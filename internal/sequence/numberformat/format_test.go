@@ -11,6 +11,8 @@ import (
 	"github.com/idalloc/idalloc/internal/sequence/numberformat"
 )
 
+var calendarYear numberformat.YearStart
+
 var firstOfMarch = numberformat.Date{Year: 2026, Month: time.March, Day: 1}
 
 func TestFormatsPrintAndPickTheirPeriod(t *testing.T) {
@@ -29,7 +31,7 @@ func TestFormatsPrintAndPickTheirPeriod(t *testing.T) {
 		{"{yyyy}{mm}{dd}-{n:2}", numberformat.Yearly, 3, "20260301-03", "2026"},
 		{"{dd}-{n:18}", numberformat.Never, 1<<63 - 1, "01-9223372036854775807", "all"},
 	} {
-		format, err := numberformat.Parse(c.format, c.reset)
+		format, err := numberformat.Parse(c.format, c.reset, calendarYear)
 		require.NoError(t, err)
 		template, err := format.Template(firstOfMarch, "acme")
 		require.NoError(t, err)
@@ -67,7 +69,7 @@ func TestBadFormatsAreRefusedWithTheReason(t *testing.T) {
 		{" {n}", "", "space"},
 		{strings.Repeat("x", 126) + "{n}", "", "at most 128"},
 	} {
-		_, err := numberformat.Parse(c.format, c.reset)
+		_, err := numberformat.Parse(c.format, c.reset, calendarYear)
 		assert.ErrorContains(t, err, c.reason, c.format)
 	}
 }
@@ -94,7 +96,7 @@ func TestNoAcceptedFormatPrintsOneStringTwice(t *testing.T) {
 	accepted := 0
 	for _, text := range texts {
 		for _, reset := range []numberformat.Reset{"", numberformat.Monthly, numberformat.Yearly} {
-			format, err := numberformat.Parse(strings.ReplaceAll(text, "|", ""), reset)
+			format, err := numberformat.Parse(strings.ReplaceAll(text, "|", ""), reset, calendarYear)
 			if err != nil {
 				continue
 			}
@@ -124,7 +126,7 @@ func TestNoAcceptedFormatPrintsOneStringTwice(t *testing.T) {
 
 func TestYearsThatWouldPrintAlikeAreRefused(t *testing.T) {
 	for text, years := range map[string][]int{"{yy}-{n}": {1999, 2100}, "{yyyy}{n}": {1, 10000}} {
-		format, err := numberformat.Parse(text, "")
+		format, err := numberformat.Parse(text, "", calendarYear)
 		require.NoError(t, err)
 		for _, year := range years {
 			_, err := format.Template(numberformat.Date{Year: year, Month: 1, Day: 1}, "")
@@ -140,7 +142,7 @@ func TestPeriodsFollowTheCalendar(t *testing.T) {
 		numberformat.Yearly:  {"2023", "2025"},
 		numberformat.Never:   {"all", "all"},
 	} {
-		format, err := numberformat.Parse("{yyyy}{mm}{dd}{n}", reset)
+		format, err := numberformat.Parse("{yyyy}{mm}{dd}{n}", reset, calendarYear)
 		require.NoError(t, err)
 		period := format.Period(numberformat.Date{Year: 2024, Month: time.December, Day: 31})
 		assert.Equal(t, want, [2]string{period.Add(-1).String(), period.Add(1).String()})

@@ -60,20 +60,23 @@ type Period struct {
 }
 
 // Period returns the period that holds a date.
-func (f *Format) Period(date Date) Period {
-	switch f.reset {
+func (f *Format) Period(date Date) Period { return f.PeriodUnder(f.reset, date) }
+
+// PeriodUnder returns the period that would hold a date under another reset.
+func (f *Format) PeriodUnder(reset Reset, date Date) Period {
+	switch reset {
 	case Monthly:
 		date.Day = 1
 	case Yearly:
-		date.Month, date.Day = time.January, 1
+		date = f.yearStart.onOrBefore(date)
 	case Never:
 		date = Date{1, time.January, 1}
 	}
-	return Period{f.reset, date}
+	return Period{reset, date}
 }
 
 // String returns the name under which the period's counter is stored:
-// 2026-03-01, 2026-03, 2026 or all.
+// 2026-03-01, 2026-03, 2026 or all. A fiscal year has the name of the year in which it begins.
 func (p Period) String() string {
 	switch p.reset {
 	case Monthly:

@@ -15,10 +15,14 @@ type Template struct {
 // cannot tell from others, and so the zero time too.
 func (f *Format) Template(date Date, scopeText string) (Template, error) {
 	first, last := 1900, 9999
-	if f.has(shortYear) && !f.has(year) {
+	switch {
+	case (f.has(shortYear) || f.has(shortFiscalYear)) && !f.has(year) && !f.has(fiscalYear):
 		first, last = 2000, 2099
+	case f.hasFiscalYear():
+		last-- // so that {fyyyy+1} keeps its width
 	}
-	if date.Year < first || date.Year > last {
+	fiscal := f.yearStart.onOrBefore(date).Year
+	if fiscal < first || date.Year > last {
 		return Template{}, fmt.Errorf("the date is %s, and this format serves the years %d to %d: check the time that was given", date, first, last)
 	}
 	template := Template{width: f.width}
@@ -31,6 +35,10 @@ func (f *Format) Template(date Date, scopeText string) (Template, error) {
 			text = appendPadded(text, int64(date.Year), 4)
 		case shortYear:
 			text = appendPadded(text, int64(date.Year%100), 2)
+		case fiscalYear:
+			text = appendPadded(text, int64(fiscal+p.later), 4)
+		case shortFiscalYear:
+			text = appendPadded(text, int64((fiscal+p.later)%100), 2)
 		case month:
 			text = appendPadded(text, int64(date.Month), 2)
 		case day:

@@ -30,17 +30,19 @@ const (
 	segmentsPerGap = 100
 )
 
-// A Definition is a row of id_series. Format, Zone and Reset never change.
+// A Definition is a row of id_series. Format, Zone, Reset and YearStarts never change.
 // The other numbers are copied to each new period's row.
 type Definition struct {
 	Name   string `db:"name" json:"name"`
 	Format string `db:"format" json:"format"`
 	// Zone is a name such as Asia/Shanghai, or an offset such as +08:00.
-	Zone        string             `db:"zone" json:"zone"`
-	Reset       numberformat.Reset `db:"reset" json:"reset"`
-	Step        int64              `db:"step" json:"step"`
-	MaxStep     int64              `db:"max_step" json:"max_step"`
-	FailoverGap int64              `db:"failover_gap" json:"failover_gap"`
+	Zone  string             `db:"zone" json:"zone"`
+	Reset numberformat.Reset `db:"reset" json:"reset"`
+	// YearStarts is the first day of a fiscal year, such as 04-01, or empty.
+	YearStarts  string `db:"year_starts" json:"year_starts,omitempty"`
+	Step        int64  `db:"step" json:"step"`
+	MaxStep     int64  `db:"max_step" json:"max_step"`
+	FailoverGap int64  `db:"failover_gap" json:"failover_gap"`
 }
 
 // Complete fills in the fields that are zero, and returns a
@@ -53,17 +55,57 @@ func (d Definition) Complete() (Definition, error) {
 	if err != nil {
 		return d, Invalid(d.Name, err)
 	}
-	format, err := numberformat.Parse(d.Format, reset)
+	d.Format, d.Reset = numberformat.Unquote(d.Format), reset
+	format, err := d.parseFormat()
 	if err != nil {
 		return d, Invalid(d.Name, err)
 	}
-	d.Zone, d.Reset = cmp.Or(d.Zone, "UTC"), format.Reset()
+	d.Zone, d.Reset, d.YearStarts = cmp.Or(d.Zone, "UTC"), format.Reset(), format.YearStart().String()
 	tenth := int64(math.Pow10(cmp.Or(format.Width(), unpaddedWidth) - 1))
 	d.FailoverGap = cmp.Or(d.FailoverGap, max(tenth, segmentsPerGap*max(1, d.Step, d.MaxStep)))
 	d.MaxStep = cmp.Or(d.MaxStep, max(1, d.Step, min(d.FailoverGap/segmentsPerGap, largestSegment)))
 	d.Step = cmp.Or(d.Step, min(defaultStep, d.MaxStep))
 	_, err = d.Calendar()
 	return d, err
+}
+
+// CompleteNew is [Definition.Complete] for a series that is yet to be stored, and so can still be put right.
+// It also refuses text that looks like another system's field, such as %Y.
+func (d Definition) CompleteNew() (Definition, error) {
+	if err := numberformat.CheckTyped(d.Format); err != nil {
+		return d, Invalid(d.Name, err)
+	}
+	return d.Complete()
+}
+
+func (d Definition) parseFormat() (*numberformat.Format, error) {
+	yearStart, err := numberformat.ParseYearStart(d.YearStarts)
+	if err != nil {
+		return nil, err
+	}
+	return numberformat.Parse(d.Format, d.Reset, yearStart)
+}
+
+// Example returns number n as the series prints it at t.
+func (d Definition) Example(t time.Time, n int64) (string, error) {
+	calendar, err := d.Calendar()
+	if err != nil {
+		return "", err
+	}
+	template, err := calendar.Template(t)
+	return template.Print(n), err
+}
+
+// DescribeReset says when numbers start again, such as: starting again each year on 1 April in Asia/Kolkata.
+func (d Definition) DescribeReset() string {
+	if d.Reset == numberformat.Never {
+		return "never starting again"
+	}
+	when := string(d.Reset)
+	if start, err := numberformat.ParseYearStart(d.YearStarts); err == nil && d.YearStarts != "" && d.Reset == numberformat.Yearly {
+		when += " on " + start.Words()
+	}
+	return fmt.Sprintf("starting again each %s in %s", when, d.Zone)
 }
 
 // ValidateName returns a [sequence.ErrInvalid] for what cannot name a series.
@@ -80,7 +122,7 @@ func (d Definition) Calendar() (*Calendar, error) {
 	if err := ValidateName(d.Name); err != nil {
 		return nil, err
 	}
-	format, err := numberformat.Parse(d.Format, d.Reset)
+	format, err := d.parseFormat()
 	switch {
 	case err != nil:
 		return nil, Invalid(d.Name, err)

@@ -14,7 +14,7 @@ import (
 )
 
 // SeriesColumns make a [series.Definition].
-const SeriesColumns = "name, format, zone, `reset`, step, max_step, failover_gap"
+const SeriesColumns = "name, format, zone, `reset`, year_starts, step, max_step, failover_gap"
 
 var _ store.SeriesStore = (*Store)(nil)
 
