@@ -17,24 +17,26 @@ import (
 )
 
 type adoptFlags struct {
-	tables                            *tableFlags
-	room                              count
-	fallback                          *sequence.Fallback
-	watch                             time.Duration
-	all, status, finish, undo, dryRun bool
+	tables                                    *tableFlags
+	room                                      count
+	fallback                                  *sequence.Fallback
+	watch                                     time.Duration
+	all, atOnce, status, finish, undo, dryRun bool
 }
 
 func newAdoptCommand() *cobra.Command {
 	f := &adoptFlags{room: count{max: math.MaxInt64}}
 	cmd := &cobra.Command{
 		Use:   "adopt {NAME --table TABLE.COLUMN | --all}",
-		Short: "Take over from AUTO_INCREMENT while its writers still run",
-		Long: "Take over from the AUTO_INCREMENT of a table, or of all its shards. It raises their counters and gives the sequence\n" +
-			"the numbers that were jumped over, so that writers of both kinds can run side by side. Move the writers over,\n" +
-			"see with --status that no old one is left, and then --finish. --undo leads back. Each step can be run again.",
-		Example: "  idalloc adopt orders --table orders.id\n" +
+		Short: "Take over from AUTO_INCREMENT",
+		Long: "Take over from the AUTO_INCREMENT of a table, or of all its shards.\n\n" +
+			"If the application can be restarted: stop it, run this with --at-once, and start the version that takes its IDs from the sequence.\n\n" +
+			"Without --at-once it raises the counters and gives the sequence the numbers that were jumped over, so that writers of both\n" +
+			"kinds can run side by side. Move the writers over, see with --status that no old one is left, and then --finish.\n\n" +
+			"--undo leads back. Each step can be run again.",
+		Example: "  idalloc adopt --all --at-once --dry-run\n  idalloc adopt orders --table orders.id --at-once\n" +
 			"  idalloc adopt orders --table 'shop_*.orders_*.id' --table-dsn 'admin@tcp(shard1)/' --table-dsn 'admin@tcp(shard2)/' --table-password-file pw\n" +
-			"  idalloc adopt --all --dry-run\n  idalloc adopt --status\n  idalloc adopt orders --finish",
+			"  idalloc adopt --status\n  idalloc adopt orders --finish",
 		Args: f.check,
 		RunE: f.run,
 	}
@@ -42,16 +44,17 @@ func newAdoptCommand() *cobra.Command {
 	flags.SortFlags = false
 	f.tables = addTableFlags(cmd, "table", "the AUTO_INCREMENT column")
 	flags.BoolVar(&f.all, "all", false, "take every AUTO_INCREMENT table of the database, each under its name; with --finish or --undo, every adopted one")
+	flags.BoolVar(&f.atOnce, "at-once", false, "for a stopped application: end AUTO_INCREMENT and go on at its next number; with --undo, the reverse")
 	flags.BoolVar(&f.status, "status", false, "say where each adoption stands, and whether old writers still write")
-	flags.BoolVar(&f.finish, "finish", false, "take AUTO_INCREMENT off, and move the sequence above the old writers' rows")
+	flags.BoolVar(&f.finish, "finish", false, "end AUTO_INCREMENT, and move the sequence above the old writers' rows")
 	flags.BoolVar(&f.undo, "undo", false, "lead back to where old writers can be deployed again, one by one")
 	flags.Var(&f.room, "room", "numbers to set aside for the sequence (default 1,000,000,000; for a column narrower than BIGINT, by its size)")
-	flags.DurationVar(&f.watch, "watch", 5*time.Second, "how long --status and --finish look for old writers")
+	flags.DurationVar(&f.watch, "watch", 5*time.Second, "how long --status, --finish and --at-once look for old writers")
 	addMovingInFlags(cmd, &f.dryRun, &f.fallback)
 	addYesFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("status", "finish", "undo")
+	cmd.MarkFlagsMutuallyExclusive("at-once", "room", "status", "finish")
 	cmd.MarkFlagsMutuallyExclusive("all", "table")
-	cmd.MarkFlagsMutuallyExclusive("room", "status", "finish")
 	cmd.MarkFlagsMutuallyExclusive("fallback", "status", "undo")
 	return cmd
 }
@@ -85,7 +88,7 @@ func (f *adoptFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	return f.tables.onTarget(cmd, target, func(db *admindb.DB, servers *columns.Servers) error {
 		job := &adopt.Job{
-			DB: db, Servers: servers, Room: f.room.value, Watch: f.watch, DryRun: f.dryRun,
+			DB: db, Servers: servers, Room: f.room.value, AtOnce: f.atOnce, Watch: f.watch, DryRun: f.dryRun,
 			Confirm: f.confirm(cmd), Migrate: func() error { return migrateIfNeeded(cmd, target) },
 		}
 		if cmd.Flag("fallback").Changed {
@@ -117,6 +120,9 @@ var errNoTable = usagef(`required flag "table" not set: name the AUTO_INCREMENT 
 // starts reports whether the flags ask for the first step.
 func (f *adoptFlags) starts() bool { return !f.status && !f.finish && !f.undo }
 
+// finishes reports whether the flags ask to end the counters.
+func (f *adoptFlags) finishes() bool { return f.finish || f.atOnce && !f.undo }
+
 func (f *adoptFlags) runOnAll(cmd *cobra.Command, job *adopt.Job) error {
 	all, err := job.LoadAll(cmd.Context(), !f.finish && !f.undo)
 	if err != nil {
@@ -129,11 +135,14 @@ func (f *adoptFlags) runOnAll(cmd *cobra.Command, job *adopt.Job) error {
 }
 
 func (f *adoptFlags) do(cmd *cobra.Command, job *adopt.Job, all []*adopt.Adoption) error {
+	if err := job.Servers.CheckSetAside(); err != nil {
+		return err
+	}
 	ctx := cmd.Context()
 	switch {
 	case f.status:
 		return job.Observe(ctx, all)
-	case f.finish:
+	case f.finishes():
 		return job.Finish(ctx, all)
 	case f.undo:
 		return job.Undo(ctx, all)

@@ -16,14 +16,15 @@ type adoptionStatus struct {
 	movedIn
 	Stage adopt.Stage `json:"stage,omitempty"`
 	// AutoIncrement is the lowest of the tables'.
-	AutoIncrement int64          `json:"auto_increment,string,omitempty"`
-	Tables        []adoptedTable `json:"tables"`
-	OldWriters    string         `json:"old_writers,omitempty"`
-	Writing       *bool          `json:"old_writers_write,omitempty"`
-	Statements    []string       `json:"statements,omitempty"`
-	Steps         []string       `json:"steps"`
-	WayBack       string         `json:"way_back"`
-	Problem       string         `json:"problem,omitempty"`
+	AutoIncrement int64             `json:"auto_increment,string,omitempty"`
+	Tables        []adoptedTable    `json:"tables"`
+	Referrers     []referringColumn `json:"referring_columns,omitempty"`
+	OldWriters    string            `json:"old_writers,omitempty"`
+	Writing       *bool             `json:"old_writers_write,omitempty"`
+	Statements    []string          `json:"statements,omitempty"`
+	Steps         []string          `json:"steps"`
+	WayBack       string            `json:"way_back"`
+	Problem       string            `json:"problem,omitempty"`
 }
 
 type adoptedTable struct {
@@ -32,10 +33,20 @@ type adoptedTable struct {
 	AutoIncrement int64  `json:"auto_increment,string,omitempty"`
 }
 
+type referringColumn struct {
+	Column  string `json:"column"`
+	Server  string `json:"server,omitempty"`
+	Type    string `json:"type"`
+	Guessed bool   `json:"by_name"`
+}
+
 func (f *adoptFlags) statusOf(a *adopt.Adoption) adoptionStatus {
 	status := adoptionStatus{movedIn: movedIn{a.Action, statusOf(a.Record)}, AutoIncrement: a.AutoIncrement(), Statements: a.Statements}
 	for _, t := range a.Tables {
 		status.Tables = append(status.Tables, adoptedTable{t.Key().Column.String(), t.Server.Address, t.Counter})
+	}
+	for _, r := range a.Referrers {
+		status.Referrers = append(status.Referrers, referringColumn{r.Key().Column.String(), r.Server.Address, r.Type, r.Guessed})
 	}
 	if a.Problem != nil {
 		status.Action, status.Problem = "skip", a.Problem.Error()
@@ -44,6 +55,8 @@ func (f *adoptFlags) statusOf(a *adopt.Adoption) adoptionStatus {
 	status.Stage, status.Steps, status.WayBack = a.Stage(), a.Steps(), a.WayBack()
 	if f.undo {
 		status.Steps = a.StepsBack()
+	} else if f.atOnce {
+		status.Steps = a.StepsAtOnce()
 	}
 	if f.status {
 		status.OldWriters, status.Writing = a.OldWriters(), new(a.Writing())
@@ -57,7 +70,7 @@ func (f *adoptFlags) printOne(cmd *cobra.Command, a *adopt.Adoption) error {
 	case f.status:
 	case f.dryRun:
 		printNotes(cmd, []string{"dry run, nothing was changed"})
-	case a.Action == admin.Unchanged && (f.finish || f.undo):
+	case a.Action == admin.Unchanged && (f.finishes() || f.undo):
 		printNotes(cmd, []string{fmt.Sprintf("%s already, so nothing was changed", a.Stage())})
 	case a.Action == admin.Unchanged:
 		printNotes(cmd, []string{"adopted before, so nothing was changed"})
@@ -67,10 +80,12 @@ func (f *adoptFlags) printOne(cmd *cobra.Command, a *adopt.Adoption) error {
 		return printJSON(cmd, status)
 	}
 	out, r, columns := cmd.OutOrStdout(), a.Record, printable(a.Columns())
-	switch status.Stage {
-	case adopt.Finished:
-		fmt.Fprintf(out, "%q goes on at %d, and %s has no AUTO_INCREMENT.\n", r.Name, r.MaxID, columns)
-	case adopt.SideBySide:
+	switch {
+	case status.Stage == adopt.Finished:
+		fmt.Fprintf(out, "%q goes on at %d, and %s assigns no more IDs.\n", r.Name, r.MaxID, columns)
+	case status.Stage == adopt.SideBySide && a.HasEmptyRoom():
+		fmt.Fprintf(out, "%q hands out nothing. Writers that leave %s to AUTO_INCREMENT go on at %d.\n", r.Name, columns, status.AutoIncrement)
+	case status.Stage == adopt.SideBySide:
 		fmt.Fprintf(out, "%q hands out %d to %d. Writers that leave %s to AUTO_INCREMENT go on at %d.\n", r.Name, r.MaxID, r.MaxValue.Int64, columns, status.AutoIncrement)
 	default:
 		fmt.Fprintf(out, "%q and %s: %s.\n", r.Name, columns, status.Stage)
@@ -97,7 +112,8 @@ func printStatements(cmd *cobra.Command, a *adopt.Adoption) {
 
 func (f *adoptFlags) printAll(cmd *cobra.Command, all []*adopt.Adoption) (err error) {
 	statuses := make([]adoptionStatus, len(all))
-	var notes []string
+	var remarks adopt.Remarks
+	var skipped []string
 	out := newTable(cmd.OutOrStdout(), table.Row{"biz_tag", "columns", "action", "stage", "numbers", "used", "auto_increment", "old writers"})
 	out.SetColumnConfigs([]table.ColumnConfig{{Name: "action", Hidden: f.status}, {Name: "old writers", Hidden: !f.status}})
 	for i, a := range all {
@@ -105,25 +121,37 @@ func (f *adoptFlags) printAll(cmd *cobra.Command, all []*adopt.Adoption) (err er
 		statuses[i] = s
 		var numbers, used, counter string
 		if a.Problem != nil {
-			notes, err = append(notes, fmt.Sprintf("skipped %q: %s", s.Name, printable(s.Problem))), errReported
+			if skipped = append(skipped, fmt.Sprintf("skipped %q: %s", s.Name, printable(s.Problem))); a.Failed() {
+				err = errReported
+			}
+		} else if a.HasEmptyRoom() {
+			numbers = "none"
 		} else if s.Stage != adopt.NotAdopted {
 			if numbers, used = fmt.Sprintf("from %d", s.MaxID), s.usedText(); s.MaxValue != nil {
 				numbers = fmt.Sprintf("%d to %d", s.MaxID, *s.MaxValue)
 			}
 		}
 		for _, note := range a.Notes {
-			notes = append(notes, fmt.Sprintf("%q: %s", s.Name, note))
+			if a.Problem == nil {
+				remarks.Add(s.Name, printable(note))
+			}
 		}
 		if s.AutoIncrement > 0 {
 			counter = fmt.Sprint(s.AutoIncrement)
 		}
 		out.AppendRow(table.Row{printable(s.Name), printable(a.Columns()), s.Action, s.Stage, numbers, used, counter, printable(s.OldWriters)})
 	}
+	notes := remarks.Lines()
 	switch {
 	case len(all) == 0:
 		notes = append(notes, "There is no table to do that with.")
 	case f.dryRun:
 		notes = append(notes, "dry run, nothing was changed")
+	case len(skipped) == len(all):
+	case f.atOnce && f.undo:
+		notes = append(notes, "Now start the old version of the application, and drop the sequences that have no numbers.")
+	case f.atOnce:
+		notes = append(notes, "Now start the application, with each writer taking its IDs from these sequences.")
 	case f.undo:
 		notes = append(notes, "Now deploy the old writers, one by one.")
 	case !f.status && !f.finish:
@@ -137,6 +165,6 @@ func (f *adoptFlags) printAll(cmd *cobra.Command, all []*adopt.Adoption) (err er
 			printStatements(cmd, a)
 		}
 	}
-	printNotes(cmd, notes)
+	printNotes(cmd, append(notes, skipped...))
 	return err
 }

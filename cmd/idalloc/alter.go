@@ -24,7 +24,7 @@ func newAlterCommand() *cobra.Command {
 			if change.Start != nil && !change.Restart {
 				return usagef("--start goes with --restart; to skip ahead, use `idalloc advance --to`")
 			}
-			rereading := len(tables.patterns) > 0 || tables.servers.given()
+			rereading := len(tables.patterns) > 0 || tables.servers.given() || len(tables.ignored) > 0
 			if change == (admin.Change{}) && !rereading {
 				return usagef("give something to change, such as --step")
 			}
@@ -37,13 +37,16 @@ func newAlterCommand() *cobra.Command {
 				}
 			}
 			return tables.withServers(cmd, func(db *admindb.DB, servers *columns.Servers) (err error) {
+				if change.ForgetColumns {
+					servers.ForgetSetAside()
+				}
 				if change.Columns, err = tables.find(cmd, servers); err == nil && change.Columns == nil && rereading {
 					change.Columns, err = servers.RereadAll(cmd.Context(), args[0])
 				}
 				if err != nil {
 					return err
 				}
-				notes, err := admin.Alter(cmd.Context(), db, args[0], change, confirmation(cmd))
+				notes, err := admin.Alter(cmd.Context(), db, servers, args[0], change, confirmation(cmd))
 				if err != nil {
 					return err
 				}

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idalloc/idalloc/internal/admin/admindb"
-	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
 )
@@ -32,9 +31,6 @@ func newListCommand() *cobra.Command {
 				}
 				statuses := make([]sequenceStatus, len(records))
 				for i, record := range records {
-					if record, err = columns.WithRange(cmd.Context(), db, record); err != nil {
-						return err
-					}
 					statuses[i] = statusOf(record)
 				}
 				if wantsJSON(cmd) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -33,12 +32,9 @@ func newShowCommand() *cobra.Command {
 				if _, denied := errors.AsType[*store.SetupError](err); err != nil && !denied {
 					return err
 				}
-				if len(sources) > 0 {
-					record.Row = columns.Bound(record.Row, sources)
-				}
 				status := statusOf(record)
 				for _, source := range sources {
-					status.Columns = append(status.Columns, fmt.Sprintf("%s (%s)", source, cmp.Or(source.Type, "not found")))
+					status.Columns = append(status.Columns, fmt.Sprintf("%s (%s)", source, source.Type))
 				}
 				if detail, remedy, small := doctor.SmallGap(record.Row); small {
 					status.Warnings = append(status.Warnings, detail+": "+remedy)

@@ -29,13 +29,16 @@ func (p *patternsFlag) Type() string   { return "table.column" }
 type tableFlags struct {
 	name     string
 	patterns patternsFlag
-	servers  *serverFlags
+	// ignored are columns that only seem to refer to those.
+	ignored patternsFlag
+	servers *serverFlags
 }
 
-// addTableFlags adds --NAME for columns, and --table-dsn with its password and CA.
+// addTableFlags adds --NAME for columns, --ignore-column, and --table-dsn with its password and CA.
 func addTableFlags(cmd *cobra.Command, name, usage string) *tableFlags {
 	f := &tableFlags{name: name}
 	cmd.Flags().Var(&f.patterns, name, usage+"; may be repeated, and takes * as in 'shop_*.orders_*.id'")
+	cmd.Flags().Var(&f.ignored, "ignore-column", "a column that only seems by its name to refer to the key, and need not hold its IDs; may be repeated, and takes *")
 	f.servers = addServerFlags(cmd, "table-dsn", "the `DSN` of a server that holds the tables; may be repeated (default --dsn)")
 	return f
 }
@@ -44,6 +47,9 @@ func addTableFlags(cmd *cobra.Command, name, usage string) *tableFlags {
 func (f *tableFlags) refuseServersAlone() error {
 	if len(f.patterns) == 0 && f.servers.given() {
 		return usagef("--table-dsn goes with --%s", f.name)
+	}
+	if len(f.patterns) == 0 && len(f.ignored) > 0 {
+		return usagef("--ignore-column goes with --%s", f.name)
 	}
 	return nil
 }
@@ -68,6 +74,7 @@ func (f *tableFlags) onTarget(cmd *cobra.Command, target connect.Target, work fu
 	return onTarget(target, func(db *admindb.DB) (err error) {
 		servers := columns.NewServers(db, target.MySQL)
 		servers.Progress = tableProgress(cmd)
+		servers.SetAside(f.ignored)
 		defer func() { err = errors.Join(err, servers.Close()) }()
 		for _, other := range others {
 			if err := servers.Add(other.MySQL); err != nil {
@@ -84,6 +91,9 @@ func (f *tableFlags) find(cmd *cobra.Command, servers *columns.Servers) (*column
 		return nil, nil
 	}
 	selection, err := servers.Find(cmd.Context(), f.patterns)
+	if err == nil {
+		err = servers.CheckSetAside()
+	}
 	return &selection, err
 }
 

@@ -194,7 +194,7 @@ func TestAnInterruptedAdoptionGoesOnInTheSameRoom(t *testing.T) {
 	release = s.hold(1)
 	require.Contains(t, s.run("", s.with("adopt", "orders", "--finish", "--yes", "--watch", "0")...).stderr, "an open transaction is using the table")
 	release()
-	require.Equal(t, []string{"", "10000002"}, s.counters())
+	require.Equal(t, []string{"18446744073709551615", "10000002"}, s.counters())
 	require.EqualValues(t, 10_000_003, s.finish(s.servers...).MaxID, "beyond a deleted row of the table that lost its counter")
 }
 
@@ -295,15 +295,29 @@ func TestAdoptOnGalera(t *testing.T) {
 	cluster.AwaitSynced(t, cluster.Nodes...)
 	require.Empty(t, column[int64](t, db, fmt.Sprintf("SELECT id FROM orders WHERE writer = 'old' AND id BETWEEN %d AND %d", adopted.MaxID, adopted.MaxValue)))
 
-	c.fails("all writers of the Galera cluster wait", "adopt", "orders", "--finish", "--watch", "0")
+	id := tableID(t, db, "orders")
 	require.Equal(t, "finished", c.finish().Stage)
+	require.Equal(t, id, tableID(t, db, "orders"), "the table was copied")
 	modern.await()
+	cluster.AwaitSynced(t, cluster.Nodes...)
+	for _, node := range cluster.Nodes {
+		requireForgottenWritersFail(t, node.Database(t, db.Name))
+	}
+	c.fails("all writers of the Galera cluster wait", "adopt", "orders", "--undo")
 	require.Equal(t, "side by side", c.adoption("--undo", "--yes").Stage)
 	old = startWriters(t, 6, insertOld)
 	modern.await()
 	modern.stop()
 	old.stop()
 	cluster.AwaitSynced(t, cluster.Nodes...)
+
+	db, c = newDatabase(t, cluster.Nodes[0], shop)
+	cluster.AwaitSynced(t, cluster.Nodes...)
+	cluster.Nodes[1].Database(t, db.Name).Admin.MustExec("INSERT INTO orders VALUES (7000, 'old'); DELETE FROM orders")
+	cluster.AwaitSynced(t, cluster.Nodes...)
+	require.InDelta(t, 7002, c.adopt(atOnce...).MaxID, 1, "each node counts in steps of 3")
+	cluster.AwaitSynced(t, cluster.Nodes...)
+	requireForgottenWritersFail(t, cluster.Nodes[2].Database(t, db.Name))
 }
 
 func TestAdoptAThousandShards(t *testing.T) {

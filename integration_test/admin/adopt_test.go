@@ -2,7 +2,6 @@ package admin_test
 
 import (
 	"math"
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -111,7 +110,7 @@ func TestAdoptWithBothKindsOfWriter(t *testing.T) {
 		require.Equal(t, "keep", c.finish().Action)
 		require.Equal(t, "keep", c.adopt().Action)
 		c.follow(finished.Steps[0])
-		require.Equal(t, "snowflake", c.show("orders").EffectiveFallback)
+		require.Equal(t, "snowflake53", c.show("orders").EffectiveFallback)
 		modern.await()
 		modern.stop()
 
@@ -143,7 +142,7 @@ func TestFinishAndUndoChangeOnlyAutoIncrement(t *testing.T) {
 		require.Equal(t, before, definitions())
 		require.Len(t, planned.Statements, 1)
 		finished := c.finish()
-		require.Equal(t, strings.Replace(before, " AUTO_INCREMENT", "", 1), definitions())
+		require.Contains(t, []string{before, strings.Replace(before, " AUTO_INCREMENT", "", 1)}, definitions(), "as on MySQL, or as on MariaDB")
 		require.Equal(t, []int64{10_000_005, math.MaxUint32}, []int64{finished.MaxID, finished.MaxValue}, "a deleted row had an ID too")
 		require.Equal(t, finished.MaxID, planned.MaxID)
 		c.healthy()
@@ -169,7 +168,7 @@ func TestFinishAfterAutoIncrementWasRemovedByHand(t *testing.T) {
 	c.adopt()
 	db.Admin.MustExec("INSERT INTO orders (writer) VALUES ('old'); DELETE FROM orders")
 	seen := c.adoption("--status", "--watch", "0")
-	db.Admin.MustExec("SET foreign_key_checks = 0; " + c.adoption("--finish", "--dry-run", "--watch", "0").Statements[0] + " SET foreign_key_checks = 1")
+	db.Admin.MustExec("SET foreign_key_checks = 0; ALTER TABLE orders MODIFY id BIGINT NOT NULL; SET foreign_key_checks = 1")
 	require.Equal(t, "partly finished", c.adoption("--status").Stage)
 	require.Equal(t, seen.AutoIncrement, c.finish().MaxID)
 }
@@ -210,39 +209,48 @@ func TestAdoptAll(t *testing.T) {
 	})
 }
 
-func TestAdoptionsOfTheFirstRelease(t *testing.T) {
-	t.Parallel()
-	db, c := newDatabase(t, rig.Shared(t), shop+`;
-		CREATE TABLE users (id INT AUTO_INCREMENT PRIMARY KEY);
-		CREATE TABLE users_2 (id INT AUTO_INCREMENT PRIMARY KEY)`)
-	first := func(args ...string) {
-		t.Helper()
-		output, err := exec.CommandContext(t.Context(), rig.FirstRelease(t), append(args, "--dsn", db.DSN)...).CombinedOutput()
-		require.NoError(t, err, "%s", output)
-	}
-	first("adopt", "users", "--table", "users.id")
-	c.fails("idalloc migrate", "adopt", "--status")
-	c.ok("migrate")
-	require.Equal(t, "create", c.adopt().Action)
-	require.Equal(t, "keep", c.adopt().Action)
-	require.Equal(t, "side by side", c.adoption("--status", "--watch", "0").Stage)
-	c.fails("users.id is int and cannot hold snowflake IDs", "alter", "users", "--fallback", "snowflake")
-	c.finds("ok AUTO_INCREMENT: users.id goes on at 1000000001")
-	db.Admin.MustExec("INSERT INTO orders (writer) VALUES ('old')")
-	c.ok("alter", "orders", "--max-value", "none", "--yes")
-	c.ok("advance", "orders", "--past", "orders.id", "--yes")
-	require.Equal(t, []int64{1_000_005_001}, c.next("orders", 1))
-	require.Equal(t, "overlapping", c.adoption("--status").Stage)
-	require.Equal(t, "finished", c.finish().Stage)
-	c.ok("adopt", "users", "--finish", "--yes", "--watch", "0")
-	require.Equal(t, []int64{1_000_000_001}, c.next("users", 1))
-	require.Equal(t, []int64{math.MaxInt32}, column[int64](t, db, "SELECT column_max FROM id_alloc WHERE biz_tag = 'users'"))
+// The first release records an adoption only in the description, and so does the second on the first's tables.
+func TestMigrateConvertsAdoptionsInDescriptions(t *testing.T) {
+	onServers(t, func(t *testing.T, server *rig.Server) {
+		for _, printed := range []bool{false, true} {
+			other, _ := newDatabase(t, server, "CREATE TABLE `odd.name` (id SMALLINT UNSIGNED AUTO_INCREMENT PRIMARY KEY)")
+			db, c := newDatabase(t, server, shop+"; CREATE TABLE users (id INT AUTO_INCREMENT PRIMARY KEY); CREATE TABLE gone LIKE users")
+			first := func(args ...string) { c.runRelease(rig.FirstRelease(t), args...) }
+			first("adopt", "users", "--table", "users.id")
+			first("adopt", "odd", "--table", other.Name+".`odd.name`.id")
+			first("adopt", "gone", "--table", "gone.id")
+			first("create", "plain", "--description", "adopted from the old system")
+			c.runRelease(rig.SecondRelease(t), "adopt", "orders", "--table", "orders.id")
+			db.Admin.MustExec("INSERT INTO orders (writer) VALUES ('old'); DROP TABLE gone")
+			first("alter", "orders", "--max-value", "none", "--yes")
+			c.fails("idalloc migrate", "adopt", "users", "--status")
 
-	// The first release drops a sequence without its rows in id_column and id_adoption.
-	first("drop", "users", "--yes")
-	c.ok("create", "users")
-	c.ok("alter", "users", "--fallback", "snowflake53")
-	c.healthy()
+			migrate := func() {
+				if printed {
+					db.Admin.MustExec(c.ok("migrate", "--print"))
+				} else {
+					c.ok("migrate")
+				}
+			}
+			migrate()
+			require.Equal(t, []string{"gone 9223372036854775807", "odd 65535", "orders 9223372036854775807", "users 2147483647"},
+				column[string](t, db, "SELECT CONCAT(biz_tag, ' ', column_max) FROM id_alloc WHERE column_max IS NOT NULL ORDER BY 1"))
+			c.fails("users.id is int", "alter", "users", "--fallback", "snowflake")
+			c.fails("can repeat IDs that the AUTO_INCREMENT of users.id gave out", "alter", "users", "--max-value", "2000000000")
+			c.finds(`warning remembered columns: "gone": cannot read gone.id`)
+			c.ok("alter", "gone", "--forget-columns", "--yes")
+			migrate()
+			require.Regexp(t, `odd .* side by side(.|\n)*orders .* overlapping(.|\n)*users .* side by side`, c.ok("adopt", "--status", "--watch", "0"))
+			c.ok("adopt", "--all", "--finish", "--yes", "--watch", "0")
+			require.Equal(t, []int64{1_000_000_001}, c.next("users", 1))
+			require.Equal(t, []int64{1_000_005_001}, c.next("orders", 1))
+
+			// The first release drops a sequence without its rows in id_column and id_adoption.
+			first("drop", "users", "--yes")
+			c.ok("create", "users")
+			c.ok("alter", "users", "--fallback", "snowflake53")
+		}
+	})
 }
 
 func TestAdoptGivesMoreRoomOnceItIsUsedUp(t *testing.T) {

@@ -39,7 +39,7 @@ func TestRememberedColumnsBoundEveryCommand(t *testing.T) {
 			"a sequence with no maximum": {"alter", "orders", "--max-value", "none"},
 			"-3000000000":                {"alter", "orders", "--min-value", "-3000000000"},
 			"3000000000:":                {"sql", "ALTER SEQUENCE orders MAXVALUE 3000000000"},
-			"2147483647:":                {"alter", "orders", "--table", "ordersX2.id"},
+			"502, the next":              {"alter", "orders", "--table", "ordersX2.id"},
 		} {
 			c.fails("cannot hold "+want, args...)
 		}
@@ -102,13 +102,13 @@ func TestDoctorReachesRememberedServersOnlyWithTheirPasswords(t *testing.T) {
 	shard.Admin.MustExec("INSERT INTO orders_7 VALUES (40)")
 	c.finds("warning remembered columns: \"orders\": cannot read *.orders_*.id on tcp(" + server.Addr + ")")
 	c.finds("no password is remembered")
-	c.finds("warning column type: "+shard.Name+".audit.order_id", reach...)
+	c.finds("ok column type: "+shard.Name+".audit.order_id", reach...)
 	_, remedies := c.doctor(reach...)
 	require.Contains(t, remedies, "run `idalloc advance orders --past '*.orders_*.id' --table-dsn '"+dsn+"' --discard`")
 	c.ok(append([]string{"alter", "orders"}, reach...)...)
 }
 
-func TestTheFirstReleasesGrantsAreEnoughForWhatItDid(t *testing.T) {
+func TestAUserWithNoRightsOnIDColumn(t *testing.T) {
 	t.Parallel()
 	server := rig.Shared(t)
 	db, admin := newDatabase(t, server, shop+"; CREATE TABLE users (id INT PRIMARY KEY)")
@@ -118,7 +118,11 @@ func TestTheFirstReleasesGrantsAreEnoughForWhatItDid(t *testing.T) {
 		GRANT SELECT, UPDATE ON %[1]s.id_worker TO operator; GRANT SELECT, UPDATE ON %[1]s.id_server TO operator`, db.Name))
 	t.Cleanup(func() { server.Admin.MustExec("DROP USER operator") })
 	c := as(t, db, "operator", "secret")
-	require.Equal(t, "create", c.adopt().Action)
+	definition := definitionOf(t, db, "orders")
+	c.fails("id_", "adopt", "orders", "--table", "orders.id")
+	require.Equal(t, definition, definitionOf(t, db, "orders"))
+	admin.adopt()
+	c.fails("can repeat IDs that the AUTO_INCREMENT", "alter", "orders", "--max-value", "none")
 	c.ok("advance", "orders", "--past", "users.id")
 	c.finds("warning remembered columns: this user may not read id_column")
 	c.ok("show", "users")

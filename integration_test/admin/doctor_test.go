@@ -111,7 +111,7 @@ func TestDoctorOnAColumn(t *testing.T) {
 			"danger column type: users.id is int",
 			"danger column type: profiles.owner is int",
 			"danger column type: photos.profile is int",
-			"warning column type: audit.user_id is double, seems by its name to refer to users.id",
+			"danger column type: audit.user_id is double, seems by its name to refer to users.id",
 			"danger AUTO_INCREMENT: users.id has it",
 		} {
 			c.finds(want, "--table", "users.id")

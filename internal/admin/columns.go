@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -40,9 +39,6 @@ func (s *session) remember(ctx context.Context, r sequence.Record, read []column
 			s.ask(risk{"forget", r.Name}, "The adoption of %s is not finished. Once it is forgotten, nothing keeps %q from the IDs that AUTO_INCREMENT gave out.",
 				columns.Name(adopted), r.Name)
 		}
-		if strings.HasPrefix(r.Description, columns.AdoptionMark) && adoptedOf(sources) == nil {
-			r.Description = ""
-		}
 	}
 	// Rows that a dropped sequence of this name left behind must not come to count.
 	if replace && r.ColumnMax.Valid || !r.ColumnMax.Valid && len(sources) > 0 {
@@ -65,6 +61,12 @@ func adoptedOf(sources []columns.Source) (adopted []columns.Source) {
 	return adopted
 }
 
+// HasLeftRoom reports whether a sequence has adopted columns, and no longer stays below their counters.
+func HasLeftRoom(r sequence.Row, sources []columns.Source) bool {
+	adopted := adoptedOf(sources)
+	return len(adopted) > 0 && !isInRoom(r, adopted)
+}
+
 // isInRoom reports whether a sequence's maximum may be what keeps it below an
 // AUTO_INCREMENT. A finished adoption has none, or the end of its columns.
 func isInRoom(r sequence.Row, adopted []columns.Source) bool {
@@ -78,7 +80,10 @@ func (s *session) keepWithinColumns(ctx context.Context, old sequence.Row, r seq
 	if err != nil {
 		return nil, err
 	}
-	return sources, checkChange(old, r.Row, sources)
+	if err := checkChange(old, r.Row, sources); err != nil || len(s.current) == 0 {
+		return sources, err
+	}
+	return sources, checkChange(old, r.Row, s.current)
 }
 
 // checkAllOf holds all that is in force on a sequence against its columns.
@@ -120,12 +125,27 @@ func checkChange(old, r sequence.Row, sources []columns.Source) error {
 		return misfit("min_value", math.MinInt64, "a sequence with no minimum", fmt.Sprintf("give --min-value %d", low))
 	case r.MaxID != old.MaxID && beyond(sequence.Int(r.MaxID)):
 		return misfit("max_id", r.MaxID, fmt.Sprintf("%d, the next number", r.MaxID), fmt.Sprintf("stay from %d to %d", low, high))
+	case r.FailoverGap != old.FailoverGap && r.FailoverGap.Int64 > r.LeftInColumns()/2 && r.IncrementBy > 0 && isNarrow(high) && !r.Cycle:
+		return misfit("failover_gap", math.MaxInt64, "the numbers after a failover, which skips up to twice the gap", fmt.Sprintf("give a --failover-gap below %d", r.LeftInColumns()/2))
 	}
 	return nil
 }
 
 // isNarrow reports whether a column's end is one that a sequence could come to.
 func isNarrow(end int64) bool { return -sequence.FallbackFloor < end && end < sequence.FallbackFloor }
+
+// notesOnColumns says what else depends on columns that have just been named.
+func notesOnColumns(ctx context.Context, given *columns.Selection) ([]string, error) {
+	if given == nil {
+		return nil, nil
+	}
+	notes := columns.NotesOnReferrers(given.Referrers)
+	users, err := columns.NameCounterUsers(ctx, given.Columns)
+	if users != "" {
+		notes = append(notes, fmt.Sprintf("warning: %s, which does not take its IDs from the sequence", users))
+	}
+	return notes, err
+}
 
 func misfitOf(sources []columns.Source, number int64) []columns.Source {
 	return slices.DeleteFunc(slices.Clone(sources), func(s columns.Source) bool { return s.Min <= number && number <= s.Max })

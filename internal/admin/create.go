@@ -34,11 +34,19 @@ func Create(ctx context.Context, db *admindb.DB, servers *columns.Servers, name 
 		notes = append(notes, fmt.Sprintf("it starts at %d, in this site's range", r.MaxID))
 	}
 	if change.Columns != nil {
-		var more []string
-		if r, more, err = change.startPastRows(ctx, servers, site, r); err != nil {
+		dependents, err := notesOnColumns(ctx, change.Columns)
+		if err != nil {
 			return nil, err
 		}
-		notes = append(notes, more...)
+		counting, err := warnOfCounters(ctx, change.Columns.Columns)
+		if err != nil {
+			return nil, err
+		}
+		var ofRows []string
+		if r, ofRows, err = change.startPastRows(ctx, servers, site, r); err != nil {
+			return nil, err
+		}
+		notes = slices.Concat(dependents, notes, counting, ofRows)
 	}
 	chosen := r.Row
 	r.Row = change.fitSteps(chosen)
@@ -87,11 +95,17 @@ func (c Change) fitRange(name string) (r sequence.Record, notes []string, err er
 		*bound = &end
 		notes = append(notes, fmt.Sprintf("it ends at %d, as its narrowest column does", end.Int64))
 	}
-	if slices.ContainsFunc(c.Columns.Columns, func(column columns.Column) bool { return column.AutoIncrement }) {
-		notes = append(notes, "warning: a writer that leaves the ID to AUTO_INCREMENT takes one of this sequence's; if any still runs, use `idalloc adopt` first")
-	}
 	r, err = c.NewRecord(name)
 	return r, notes, err
+}
+
+func warnOfCounters(ctx context.Context, all []columns.Column) ([]string, error) {
+	for _, column := range all {
+		if counter, err := column.Counter(ctx); err != nil || counter > 0 {
+			return []string{"warning: a writer that leaves the ID to AUTO_INCREMENT takes one of this sequence's; if any still runs, use `idalloc adopt` first"}, err
+		}
+	}
+	return nil, nil
 }
 
 func (c Change) startPastRows(ctx context.Context, servers *columns.Servers, site store.Site, r sequence.Record) (sequence.Record, []string, error) {
@@ -104,6 +118,8 @@ func (c Change) startPastRows(ctx context.Context, servers *columns.Servers, sit
 		return r, []string{"warning: its columns hold text, so check yourself that it starts beyond their rows"}, nil
 	case err != nil || found.last == nil || r.Passed(*found.last):
 		return r, nil, err
+	case r.IncrementBy > 0 && *found.last >= columns.Bound(r.Row, c.Columns.Sources).ColumnMax.Int64:
+		return r, nil, refuse("max_id", "%s and cannot hold the numbers after %d, which its rows reach: widen it", columns.Narrowest(c.Columns.Sources, *found.last+1), *found.last)
 	case c.Start != nil:
 		return r, nil, refuse("max_id", "the start, %d, would repeat IDs, since its columns reach %d: start beyond that, or leave --start out", r.MaxID, *found.last)
 	}

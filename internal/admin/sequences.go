@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 
 	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
@@ -22,8 +23,14 @@ func (s *session) noteSteps(old, chosen, r sequence.Row) {
 }
 
 // Alter changes a sequence, and returns notes on what follows from that.
-func Alter(ctx context.Context, db *admindb.DB, name string, change Change, confirm Confirm) ([]string, error) {
+func Alter(ctx context.Context, db *admindb.DB, servers *columns.Servers, name string, change Change, confirm Confirm) ([]string, error) {
+	// The columns are read first: that can take long, and the row is not locked yet.
+	now, err := change.lookAtColumns(ctx, db, servers, name)
+	if err != nil {
+		return nil, err
+	}
 	return transact(ctx, db, confirm, func(s *session) error {
+		s.current, s.notes = now.sources, slices.Clone(now.notes)
 		old, err := s.tx.Lock(ctx, name)
 		if err != nil {
 			return err
@@ -51,7 +58,10 @@ func Alter(ctx context.Context, db *admindb.DB, name string, change Change, conf
 			record.Row = change.fitSteps(chosen)
 			s.noteSteps(record.Row, chosen, record.Row)
 		}
-		return s.alter(ctx, old, record, change.Restart)
+		if err := s.alter(ctx, old, record, change.Restart); err != nil || record.Kind == old.Kind {
+			return err
+		}
+		return s.noteHigherIDs(record.Row, now)
 	})
 }
 
@@ -61,30 +71,6 @@ func boundAhead(r sequence.Row) sql.NullInt64 {
 		return r.MinValue
 	}
 	return r.MaxValue
-}
-
-// alterColumns remembers and forgets what the change says.
-func (s *session) alterColumns(ctx context.Context, r sequence.Record, change Change) (sequence.Record, error) {
-	if change.Columns == nil && !change.ForgetColumns {
-		return r, nil
-	}
-	var read []columns.Source
-	if change.Columns != nil {
-		read = change.Columns.Sources
-	}
-	r, sources, err := s.remember(ctx, r, read, change.ForgetColumns)
-	switch {
-	case err != nil:
-		return r, err
-	case len(sources) == 0:
-		s.note("%q remembers no column", r.Name)
-		return r, nil
-	}
-	s.note("%q remembers %s: up to %d", r.Name, columns.Name(sources), r.ColumnMax.Int64)
-	if r.IncrementBy > 0 && !r.MaxValue.Valid && isNarrow(r.ColumnMax.Int64) {
-		s.note("it has no maximum, so a failover can take it past that: give it --max-value %d", r.ColumnMax.Int64)
-	}
-	return r, checkAllOf(r.Row, sources)
 }
 
 func (s *session) alter(ctx context.Context, old, r sequence.Record, restart bool) error {
@@ -104,8 +90,9 @@ func (s *session) alter(ctx context.Context, old, r sequence.Record, restart boo
 		s.ask(risk{"cycle", r.Name}, "Once %q cycles, it repeats its IDs.", r.Name)
 	}
 	adopted := adoptedOf(sources)
-	if source, marked := columns.Marked(sequence.Record{Description: r.Description}); marked && len(sources) == 0 {
-		adopted = []columns.Source{source} // on SQLite, and for a user who may not read id_column
+	if len(sources) == 0 && old.ColumnMax.Valid && old.MinValue.Valid {
+		// This user may not read id_column, and the bounds could be those of a room.
+		adopted = []columns.Source{{Key: columns.Key{Column: admindb.Column{Table: "its tables"}}}}
 	}
 	if isInRoom(old.Row, adopted) && (!r.MaxValue.Valid || r.MaxValue.Int64 > old.MaxValue.Int64) {
 		s.ask(risk{"unbound", r.Name}, "Past %d, %q can repeat IDs that the AUTO_INCREMENT of %s gave out, unless `idalloc advance --past` follows. "+
@@ -120,7 +107,7 @@ func (s *session) alter(ctx context.Context, old, r sequence.Record, restart boo
 func (s *session) noteIDs(old, r sequence.Row, adopted bool) {
 	check := fmt.Sprintf("check its columns with `idalloc doctor %s --table TABLE.COLUMN`", Shell(r.Name))
 	if r.ColumnMax.Valid {
-		check = fmt.Sprintf("`idalloc doctor %s` checks the columns that refer to its own", Shell(r.Name))
+		check = "its remembered columns hold those, and so must every client"
 	}
 	before, _ := old.EffectiveFallback()
 	switch after, whyNone := r.EffectiveFallback(); after {

@@ -9,6 +9,7 @@ import (
 	"maps"
 
 	"github.com/idalloc/idalloc/internal/admin/admindb"
+	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 )
@@ -29,6 +30,8 @@ type session struct {
 	questions []string
 	// made names the sequences that this attempt has created: nobody has their IDs yet.
 	made map[string]bool
+	// current are the remembered columns of the sequence that is altered, as they were just before the attempt.
+	current []columns.Source
 }
 
 func (s *session) note(format string, args ...any) {

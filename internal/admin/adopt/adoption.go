@@ -9,13 +9,17 @@
 //	old rows  │ the room           │ writers still on AUTO_INCREMENT
 //
 // One rule keeps IDs unique at every step, also if a run is cut short: while a
-// column has AUTO_INCREMENT, its counter is above all that the sequence may hand out.
+// table counts, its counter is above all that the sequence may hand out.
+//
+// An adoption at once goes through the same stages with an empty room: no counter
+// is raised, and the sequence has no number to hand out until all of them are ended.
 package adopt
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -33,6 +37,8 @@ type Job struct {
 	Servers *columns.Servers
 	// Room is how many numbers to set aside. 0 chooses by the tables' size.
 	Room int64
+	// AtOnce is for writers that are stopped. It makes Finish start an adoption too, and Undo leave the sequence no room.
+	AtOnce bool
 	// Fallback, if set, is what a sequence serves in an outage once it is finished.
 	Fallback *sequence.Fallback
 	// Watch is how long to look for old writers.
@@ -51,6 +57,7 @@ type Job struct {
 //
 //	NotAdopted ─ Start ─▶ SideBySide ─ Finish ─▶ Finished
 //	                           ▲──────── Undo ──────┘
+//	NotAdopted ─────────── Finish, AtOnce ──────▶ Finished
 //
 // A Start or Undo that is cut short leaves Interrupted, and a Finish leaves
 // PartlyFinished. Each can be run again. Overlapping comes only from outside.
@@ -63,11 +70,11 @@ const (
 	Interrupted Stage = "interrupted"
 	// SideBySide has the sequence in its room, below every counter.
 	SideBySide Stage = "side by side"
-	// PartlyFinished has it there still, and some columns without AUTO_INCREMENT.
+	// PartlyFinished has it there still, and some counters ended.
 	PartlyFinished Stage = "partly finished"
-	// Finished has no AUTO_INCREMENT left, and the sequence beyond the old writers' IDs.
+	// Finished has no table that counts, and the sequence beyond the old writers' IDs.
 	Finished Stage = "finished"
-	// Overlapping has a counter among the sequence's numbers: a shard is new, or the sequence has left its room.
+	// Overlapping has a counter among the sequence's numbers: a shard is new, the sequence has left its room, or a finished table counts again.
 	Overlapping Stage = "overlapping"
 )
 
@@ -77,21 +84,25 @@ type Adoption struct {
 	Record  sequence.Record
 	Sources []columns.Source
 	Tables  []*Table
-	// Action and Notes say what the job did to it, and Problem why it did nothing.
+	// Referrers are the columns that store the tables' IDs.
+	Referrers []columns.Referrer
+	// Action and Notes say what the job did to it, and Problem why it did not go through.
 	Action  admin.Action
 	Notes   []string
 	Problem error
-	// Statements are the ALTERs that copy tables, in a dry run.
+	// Statements are the ALTERs that end or restore the counters, in a dry run.
 	Statements []string
 
 	exists bool
 	site   store.Site
 	// earlier are the sources that it had adopted before this job, and others those that it only remembers.
 	earlier, others []columns.Source
-	// journaled says that id_adoption has rows for it. Those of the first release have none.
+	// journaled says that id_adoption has rows for it. It has none after `alter --forget-columns` has named its tables anew.
 	journaled bool
 	// overlapsBuffers says that a table which joins has IDs that processes may have buffered.
 	overlapsBuffers bool
+	// startsAtOnce says that Finish is to start the adoption too.
+	startsAtOnce bool
 	// watched is how long its counters were watched.
 	watched time.Duration
 }
@@ -99,7 +110,7 @@ type Adoption struct {
 // A Table is one AUTO_INCREMENT column, or one that was.
 type Table struct {
 	columns.Column
-	// Counter is the next ID of its AUTO_INCREMENT, or 0 if it has none.
+	// Counter is the next ID of its AUTO_INCREMENT, or 0 if that is ended.
 	Counter int64
 	// Moved says that the counter rose while it was watched.
 	Moved bool
@@ -109,6 +120,10 @@ type Table struct {
 	entry      entry
 	// known says that the table was adopted before, so that a counter above the room has jumped over it.
 	known bool
+	// copy is planned for a table that Undo must copy.
+	copy *tableCopy
+	// statement is the ALTER that is planned for it.
+	statement string
 }
 
 // Load reads where a sequence and its tables stand: those that it has adopted, and the given ones.
@@ -164,7 +179,7 @@ func (j *Job) Load(ctx context.Context, name string, given columns.Selection) (*
 	if err != nil {
 		return nil, err
 	}
-	a.Sources, a.journaled = all.Sources, len(entries) > 0
+	a.Sources, a.Referrers, a.journaled = all.Sources, all.Referrers, len(entries) > 0
 	for i, column := range all.Columns {
 		entry, listed := entries[tableKey(column)]
 		a.Tables = append(a.Tables, &Table{Column: column, entry: entry, known: listed || !a.journaled && i < remembered})
@@ -251,6 +266,14 @@ func (a *Adoption) capacity() int64 {
 	return columns.Bound(a.Record.Row, a.allSources()).ColumnMax.Int64
 }
 
+// narrowest says which column sets the capacity, as in "orders.id is int".
+func (a *Adoption) narrowest() string {
+	if a.capacity() == math.MaxInt64 {
+		return a.Columns() + " ends at 2^63"
+	}
+	return columns.Narrowest(a.allSources(), a.capacity()+1)
+}
+
 // inRoom reports whether the sequence's maximum is the end of a room, and not a bound of its own.
 func (a *Adoption) inRoom() bool {
 	r := a.Record
@@ -259,6 +282,11 @@ func (a *Adoption) inRoom() bool {
 	}
 	return a.has(func(t *Table) bool { return t.entry.RoomEnd == r.MaxValue.Int64 || t.Counter > r.MaxValue.Int64 }) ||
 		!a.journaled && len(a.earlier) > 0 && r.MinValue.Valid && r.MaxValue.Int64 < a.capacity()
+}
+
+// HasEmptyRoom reports whether the sequence hands out nothing because a step at once has left it no room.
+func (a *Adoption) HasEmptyRoom() bool {
+	return a.inRoom() && !a.Record.MinValue.Valid && a.Record.Left() == 0
 }
 
 // Stage returns how far the adoption has come.
@@ -295,6 +323,17 @@ func (a *Adoption) Columns() string {
 		return fmt.Sprintf("%s (%d tables)", columns.Name(a.Sources), len(a.Tables))
 	}
 	return columns.Name(a.Sources)
+}
+
+// listStatements copies the tables' planned statements, for a dry run to print.
+func (a *Adoption) listStatements() {
+	for _, t := range a.where(func(t *Table) bool { return t.statement != "" }) {
+		statement := t.statement + ";"
+		if t.Server.Address != "" {
+			statement += " -- on " + t.Server.Address
+		}
+		a.Statements = append(a.Statements, statement)
+	}
 }
 
 func (a *Adoption) note(format string, args ...any) {

@@ -28,7 +28,7 @@ func (j *Job) readOwners(ctx context.Context) error {
 	j.owners = []owner{}
 	for _, r := range records {
 		sources, _, err := j.sourcesOf(ctx, r)
-		if err != nil && !isSetupError(err) {
+		if err != nil {
 			return err
 		}
 		if len(sources) > 0 {
@@ -65,12 +65,13 @@ func (j *Job) refuseTaken(ctx context.Context, a *Adoption) error {
 // the DSNs name, or all of them if no further server is given. With candidates,
 // it adds one for each other AUTO_INCREMENT table there, under the table's name.
 // Tables of one name in several databases are taken to be shards of one.
-// What cannot be read has a Problem.
+// What cannot be read has a Problem, and so has an invisible key.
 func (j *Job) LoadAll(ctx context.Context, candidates bool) ([]*Adoption, error) {
 	if err := j.readOwners(ctx); err != nil {
 		return nil, err
 	}
 	var names []string
+	var skipped []*Adoption
 	given := map[string]*columns.Selection{}
 	include := func(name string) *columns.Selection {
 		if given[sequence.FoldName(name)] == nil {
@@ -89,8 +90,17 @@ func (j *Job) LoadAll(ctx context.Context, candidates bool) ([]*Adoption, error)
 			return nil, err
 		}
 		for _, column := range found {
-			if j.ownerOf(column) == "" {
-				include(column.Table).Add(columns.Select(column))
+			switch {
+			case j.ownerOf(column) != "":
+			case column.Invisible:
+				// No statement that leaves out its list of columns can give such a key.
+				skipped = append(skipped, unadoptable(column.Table, []columns.Source{{Key: column.Key()}}, leftAlone{fmt.Errorf("%s is invisible, so the application does not fill it", column)}))
+			default:
+				selection, err := j.Servers.Select(ctx, column)
+				if err != nil {
+					return nil, column.Server.Blame(err)
+				}
+				include(column.Table).Add(selection)
 			}
 		}
 	}
@@ -99,8 +109,12 @@ func (j *Job) LoadAll(ctx context.Context, candidates bool) ([]*Adoption, error)
 	for i, name := range names {
 		var err error
 		if all[i], err = j.Load(ctx, name, *given[sequence.FoldName(name)]); err != nil {
-			all[i] = &Adoption{Record: sequence.Record{Row: sequence.NewRow(name)}, Sources: given[sequence.FoldName(name)].Sources, Problem: err}
+			all[i] = unadoptable(name, given[sequence.FoldName(name)].Sources, err)
 		}
 	}
-	return all, ctx.Err()
+	return append(all, skipped...), ctx.Err()
+}
+
+func unadoptable(name string, sources []columns.Source, problem error) *Adoption {
+	return &Adoption{Record: sequence.Record{Row: sequence.NewRow(name)}, Sources: sources, Problem: problem}
 }

@@ -2,7 +2,6 @@ package adopt
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -10,12 +9,12 @@ import (
 	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 )
 
 // An entry is a row of id_adoption, the journal. A plan is written there before
 // the first table is altered, so that a second run goes on with the same room.
-// It also keeps a counter that is lost when AUTO_INCREMENT is taken off.
+// It also keeps a counter that is lost when it is ended.
 type entry struct {
 	Sequence string `db:"biz_tag"`
 	columns.Key
@@ -41,16 +40,11 @@ func tableKey(column columns.Column) columns.Key {
 	return key
 }
 
-func isSetupError(err error) bool {
-	_, is := errors.AsType[*store.SetupError](err)
-	return is
-}
-
 func readJournal(ctx context.Context, db *admindb.DB, r sequence.Record) (map[columns.Key]entry, error) {
 	var rows []entry
 	err := db.Explain(db.DB().SelectContext(ctx, &rows, "SELECT "+entryColumns+" FROM id_adoption WHERE biz_tag = ?", r.Name))
-	if isSetupError(err) && !r.ColumnMax.Valid {
-		return nil, nil // the first release's tables, or its rights
+	if mysqlerr.Is(err, mysqlerr.UnknownTable) && !r.ColumnMax.Valid {
+		return nil, nil // the first adoption creates idalloc's tables
 	}
 	entries := map[columns.Key]entry{}
 	for _, row := range rows {
@@ -68,17 +62,10 @@ func (j *Job) save(ctx context.Context, a *Adoption, change func(sequence.Record
 	if j.DryRun {
 		return a.simulate(change)
 	}
-	err := columns.CanRemember(ctx, j.DB)
-	journaling := err == nil
-	if err != nil && !isSetupError(err) {
-		return err
-	}
 	var saved sequence.Record
-	err = j.DB.Transact(ctx, func(tx *admindb.Tx) (err error) {
-		if journaling {
-			if err := j.writeJournal(ctx, tx, a); err != nil {
-				return err
-			}
+	err := j.DB.Transact(ctx, func(tx *admindb.Tx) (err error) {
+		if err := j.writeJournal(ctx, tx, a); err != nil {
+			return err
 		}
 		if saved = a.Record; change == nil {
 			return nil
@@ -92,13 +79,11 @@ func (j *Job) save(ctx context.Context, a *Adoption, change func(sequence.Record
 				return fmt.Errorf("%q changed during the adoption: run it again", saved.Name)
 			}
 		}
-		if journaling {
-			saved.Row = columns.Bound(saved.Row, a.allSources())
-		}
+		saved.Row = columns.Bound(saved.Row, a.allSources())
 		if saved, err = change(saved); err != nil {
 			return err
 		}
-		if err := write(ctx, saved); err != nil || !journaling {
+		if err := write(ctx, saved); err != nil {
 			return err
 		}
 		return columns.Remember(ctx, j.DB, tx.SQL(), saved.Name, a.allSources())
@@ -139,9 +124,6 @@ const journalTimeout = 10 * time.Second
 
 // saveEntry writes what has been learned of one table. It leaves the row of another run's plan alone.
 func (j *Job) saveEntry(ctx context.Context, a *Adoption, t *Table) error {
-	if !a.journaled {
-		return nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, journalTimeout)
 	defer cancel()
 	e := t.entry

@@ -16,8 +16,8 @@ import (
 type plan struct {
 	// start is 0 for a room that is kept. It rises by what old writers take until their counters are raised.
 	start, end int64
-	// restore says that tables without AUTO_INCREMENT get it back.
-	restore bool
+	// restore says that ended counters count again. With empty they go on at start, and the sequence gets no numbers.
+	restore, empty bool
 	// fallbackID is the highest in those tables, if they have any.
 	fallbackID int64
 }
@@ -32,7 +32,7 @@ func (j *Job) plan(ctx context.Context, a *Adoption, restore bool) (p plan, err 
 	} else if p.start, p.end, err = j.planNewRoom(ctx, a, restore); err != nil {
 		return p, err
 	}
-	if restore {
+	if p.empty = p.start > p.end; restore {
 		p.fallbackID, err = j.planRestoring(ctx, a, p.end)
 	}
 	return p, err
@@ -134,16 +134,12 @@ func (j *Job) planNewRoom(ctx context.Context, a *Adoption, restore bool) (start
 	if err != nil {
 		return 0, 0, err
 	}
-	if start = max(next, r.MaxID); start >= sequence.FallbackFloor && (r.HadFallback || j.fallback(r) != sequence.FallbackNone) {
-		return 0, 0, fmt.Errorf("the AUTO_INCREMENT of %s is at %d, among the fallback IDs: adopt it under a new name with the fallback off", a.Columns(), start)
-	}
-	room, err := j.roomFrom(a, start)
+	start = max(next, r.MaxID)
+	room, err := j.checkedRoom(a, start)
 	if err != nil {
 		return 0, 0, err
 	}
-	if end = start + room - 1; a.site.Shared && end >= a.site.End() && start <= store.FurtherSitesEnd {
-		return 0, 0, errOtherSite(a, end)
-	}
+	end = start + room - 1
 
 	moving := a.where(func(t *Table) bool { return t.Counter <= end && (t.counts() || restore) })
 	old := oldCounters(moving)
@@ -160,6 +156,20 @@ func (j *Job) planNewRoom(ctx context.Context, a *Adoption, restore bool) (start
 	}
 	a.noteCost(room, slices.Max(append(counters, end+1))-end-1, shrunkTo)
 	return start, end, nil
+}
+
+// checkedRoom returns the size of a new room from start on, or why the sequence cannot have those numbers.
+func (j *Job) checkedRoom(a *Adoption, start int64) (room int64, err error) {
+	if r := a.Record; start >= sequence.FallbackFloor && (r.HadFallback || j.fallback(r) != sequence.FallbackNone) {
+		return 0, fmt.Errorf("the AUTO_INCREMENT of %s is at %d, among the fallback IDs: adopt it under a new name with the fallback off", a.Columns(), start)
+	}
+	if !j.AtOnce {
+		room, err = j.roomFrom(a, start)
+	}
+	if end := start + room - 1; err == nil && a.site.Shared && end >= a.site.End() && start <= store.FurtherSitesEnd {
+		err = errOtherSite(a, end)
+	}
+	return room, err
 }
 
 func errOtherSite(a *Adoption, number int64) error {
@@ -195,7 +205,10 @@ func (a *Adoption) noteCost(room, distance, shrunkTo int64) {
 		}
 		return "under 0.01% of the column's range"
 	}
-	a.note("The room is %d numbers, %s. What is unused at --finish is given up for good; --room sets its size.", room, share(room))
+	if room > 0 {
+		a.note("The room is %d numbers, %s.", room, share(room))
+		a.note("What is unused of the room at --finish is given up for good; --room sets its size.")
+	}
 	if distance > 0 {
 		a.note("The shards' counters keep their distances, in case those keep their IDs apart. That costs %d more, %s.", distance, share(distance))
 	}

@@ -2,6 +2,7 @@ package adopt
 
 import (
 	"cmp"
+	"database/sql"
 	"fmt"
 	"slices"
 
@@ -40,9 +41,17 @@ func (j *Job) roomFrom(a *Adoption, start int64) (int64, error) {
 	left := max(0, last-start)
 	room := cmp.Or(j.Room, defaultRoom(start, last))
 	if room < 2 || room > left {
-		return 0, fmt.Errorf("%s has %d numbers left, too few to share: widen the column, or give a smaller --room", a.Columns(), left)
+		return 0, fmt.Errorf("%s, which leaves %d numbers, too few to share: widen the column, or give a smaller --room or --at-once", a.narrowest(), left)
 	}
 	return room, nil
+}
+
+// emptyRoom returns the sequence at next or beyond, with a maximum below that, so that it hands out nothing.
+// Only an empty room has no minimum.
+func emptyRoom(r sequence.Record, next, end int64) sequence.Record {
+	r.HadFallback, r.MaxID = r.HadFallback || r.HighWater.Valid && r.FallsBack(), max(r.MaxID, next)
+	r.MinValue, r.MaxValue, r.HighWater = sql.NullInt64{}, sequence.Int(end), sequence.Int(r.MaxID-1)
+	return r
 }
 
 // spread returns new counters from first to last, in the order of the old ones
@@ -83,6 +92,9 @@ func fitSteps(r sequence.Row) sequence.Row {
 // restoreSteps gives a sequence that has left its room the usual steps again,
 // unless someone has chosen others than fitSteps did.
 func restoreSteps(inRoom, r sequence.Row) sequence.Row {
+	if !inRoom.MinValue.Valid {
+		return fitSteps(r) // an empty room has lowered none
+	}
 	usual := sequence.NewRow(r.Name)
 	inRoom.MaxID, inRoom.HighWater, inRoom.Step, inRoom.MaxStep = inRoom.MinValue.Int64, usual.HighWater, usual.Step, usual.MaxStep
 	if fitted := fitSteps(inRoom); r.Step == fitted.Step && r.MaxStep == fitted.MaxStep {

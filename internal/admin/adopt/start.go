@@ -3,7 +3,6 @@ package adopt
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -16,18 +15,21 @@ import (
 // them. On an adopted sequence it takes in new shards, and gives a new room
 // when little of the old is left. One that fails gets a Problem, and does not hold up the others.
 func (j *Job) Start(ctx context.Context, all []*Adoption) error {
-	for i, a := range all {
-		if a.Problem = j.start(ctx, a); ctx.Err() != nil {
-			return ctx.Err()
-		}
-		j.Servers.Progress("adopting", i+1, len(all))
-	}
-	return nil
+	return j.stepThrough(ctx, "adopting", all, func(a *Adoption) error { return j.start(ctx, a) })
 }
 
 func (j *Job) start(ctx context.Context, a *Adoption) error {
-	if done, err := j.checkStart(ctx, a); done || err != nil {
+	if done, err := j.checkStart(ctx, a); err != nil || done && len(a.earlier) > 0 {
 		return err
+	} else if done {
+		return j.save(ctx, a, unchanged)
+	}
+	users, err := columns.NameCounterUsers(ctx, columnsOf(a.where((*Table).counts)))
+	if err != nil {
+		return err
+	}
+	if users != "" {
+		a.note("warning: %s, so --finish will refuse until that gives an ID.", users)
 	}
 	p, err := j.plan(ctx, a, false)
 	if err != nil {
@@ -37,9 +39,6 @@ func (j *Job) start(ctx context.Context, a *Adoption) error {
 		if err := j.Migrate(); err != nil {
 			return err
 		}
-	}
-	if err := j.checkRemembering(ctx, a); err != nil {
-		return err
 	}
 	switch {
 	case !a.exists:
@@ -55,7 +54,7 @@ func (j *Job) start(ctx context.Context, a *Adoption) error {
 // checkStart reports whether there is nothing to start, or why it cannot be done.
 func (j *Job) checkStart(ctx context.Context, a *Adoption) (done bool, err error) {
 	r, adopted := a.Record, len(a.earlier) > 0
-	if err := j.refuseTaken(ctx, a); err != nil {
+	if err := j.checkNewTables(ctx, a); err != nil {
 		return false, err
 	}
 	if !adopted && r.HighWater.Valid {
@@ -63,22 +62,22 @@ func (j *Job) checkStart(ctx context.Context, a *Adoption) (done bool, err error
 	}
 	if adopted && !a.inRoom() {
 		if joining := a.where(func(t *Table) bool { return t.counts() && !t.known }); len(joining) > 0 {
-			return false, fmt.Errorf("%q has left its room, and %s still has AUTO_INCREMENT: give --finish to take that off, or --undo to run side by side again", r.Name, joining[0])
+			return false, fmt.Errorf("%q has left its room, and %s still counts: give --finish to end that, or --undo to run side by side again", r.Name, joining[0])
 		}
 		return true, nil
 	}
 	for _, t := range a.Tables {
 		switch fallback := j.fallback(r); {
 		case t.known:
-		case adopted && t.Capacity() <= r.MaxValue.Int64:
-			return false, fmt.Errorf("%q was adopted from %s, and %s is %s and cannot hold its numbers: choose another name, or widen the column",
-				r.Name, columns.Name(a.earlier), t, t.Type)
+		case adopted && a.capacity() <= r.MaxValue.Int64:
+			return false, fmt.Errorf("%q was adopted from %s, and %s and cannot hold its numbers: choose another name, or widen the column",
+				r.Name, columns.Name(a.earlier), a.narrowest())
 		case t.stopped() && !adopted:
-			return false, fmt.Errorf("%s is not AUTO_INCREMENT: stop its writers, then run `idalloc create` with --table", t)
+			return false, fmt.Errorf("%s is not AUTO_INCREMENT, or that is ended: stop its writers, then run `idalloc create` with --table", t)
 		case t.Engine != "InnoDB":
 			return false, fmt.Errorf("%s is in a %s table, whose counter cannot be raised online: convert it to InnoDB", t, t.Engine)
-		case t.Capacity() < columns.LargestID(fallback):
-			return false, fmt.Errorf("%s is %s and cannot hold %s IDs: make it BIGINT, or leave the fallback off", t, t.Type, fallback)
+		case a.capacity() < columns.LargestID(fallback):
+			return false, fmt.Errorf("%s and cannot hold %s IDs: make it BIGINT, or leave the fallback off", columns.Narrowest(a.allSources(), columns.LargestID(fallback)), fallback)
 		}
 	}
 	if r.ByTime() {
@@ -95,7 +94,7 @@ func errByTime(r sequence.Record) error {
 // numbers, only if those are apart from the tables' already.
 func (j *Job) checkInUse(ctx context.Context, a *Adoption) error {
 	r := a.Record
-	err := j.each(ctx, "measuring", a.Tables, func(ctx context.Context, t *Table) error {
+	return j.each(ctx, "measuring", a.Tables, func(ctx context.Context, t *Table) error {
 		ahead, err := admin.RowAhead(ctx, j.DB, a.site, r.Row, t.Column)
 		if err == nil && (ahead.Valid || t.counts() && (!r.MaxValue.Valid || t.Counter <= r.MaxValue.Int64)) {
 			err = fmt.Errorf("%q is in use, and its numbers are not kept apart from those in %s: choose another name, or see `idalloc doctor %s --table %s`",
@@ -103,15 +102,9 @@ func (j *Job) checkInUse(ctx context.Context, a *Adoption) error {
 		}
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	if !j.DryRun && columns.CanRemember(ctx, j.DB) != nil {
-		a.earlier = a.Sources
-		return nil
-	}
-	return j.save(ctx, a, func(r sequence.Record) (sequence.Record, error) { return r, nil })
 }
+
+func unchanged(r sequence.Record) (sequence.Record, error) { return r, nil }
 
 // fallback returns what the sequence's fallback is to be. That of an unused one is off unless it is asked for.
 func (j *Job) fallback(r sequence.Record) sequence.Fallback {
@@ -119,19 +112,6 @@ func (j *Job) fallback(r sequence.Record) sequence.Fallback {
 		return r.Fallback
 	}
 	return *cmp.Or(j.Fallback, new(sequence.FallbackNone))
-}
-
-// checkRemembering lets an adoption go ahead without id_column and id_adoption
-// only if the description can stand in for them, as in the first release.
-func (j *Job) checkRemembering(ctx context.Context, a *Adoption) error {
-	if j.DryRun || len(a.Sources) == 1 && a.Sources[0].Server == "" && !a.Sources[0].IsPattern() && !a.Record.ColumnMax.Valid {
-		return nil
-	}
-	err := columns.CanRemember(ctx, j.DB)
-	if err != nil && len(a.earlier) > 0 {
-		return fmt.Errorf("%q was adopted from %s, and %w", a.Record.Name, columns.Name(a.earlier), err)
-	}
-	return err
 }
 
 // carryOut writes the plan down, together with the change first, if there is
@@ -161,14 +141,19 @@ func (j *Job) carryOut(ctx context.Context, a *Adoption, p plan, first func(sequ
 		start = max(start, t.entry.RaisedFrom)
 		t.see()
 	}
-	if start > end {
+	if start > end && !p.empty {
 		return fmt.Errorf("old writers used the room up before all counters of %s were raised, or one server is given under two addresses: "+
 			"run this again, with a larger --room", a.Columns())
 	}
 	for _, t := range a.Tables {
 		t.entry.Pending, t.entry.RaisedFrom = false, 0
 	}
-	return j.save(ctx, a, func(r sequence.Record) (sequence.Record, error) { return j.enterRoom(a, r, start, end), nil })
+	return j.save(ctx, a, func(r sequence.Record) (sequence.Record, error) {
+		if p.empty {
+			return emptyRoom(r, start, end), nil
+		}
+		return j.enterRoom(a, r, start, end), nil
+	})
 }
 
 // galeraMargin is how many numbers are skipped where writers cannot be held
@@ -181,25 +166,17 @@ func (j *Job) raise(ctx context.Context, editor editor, a *Adoption, t *Table) e
 		return nil // an earlier run did
 	}
 	if t.stopped() {
-		definition, err := editor.Definition(ctx, t.Path())
-		if err == nil && definition.Counter > 0 {
-			err = errors.New("it got AUTO_INCREMENT meanwhile: run this again")
-		}
-		if err != nil {
-			return err
-		}
-		t.Counter = t.entry.Counter
-		return editor.Restore(ctx, t.Path(), definition, t.Counter)
+		return restore(ctx, editor, t)
 	}
 	var from int64
-	err := editor.Raise(ctx, t.Path(), t.entry.Counter, func(counter int64) error {
-		if from = counter; editor.Galera {
+	err := editor.raise(ctx, t.Path(), t.entry.Counter, func(counter int64) error {
+		if from = counter; editor.galera {
 			return nil
 		}
 		t.entry.RaisedFrom = from
 		return j.saveEntry(ctx, a, t)
 	})
-	if t.Counter = max(from, t.entry.Counter); err != nil || !editor.Galera {
+	if t.Counter = max(from, t.entry.Counter); err != nil || !editor.galera {
 		return err
 	}
 	// Every node has applied the ALTER at the same point, so all earlier rows are here by now.
@@ -214,7 +191,6 @@ func (j *Job) raise(ctx context.Context, editor editor, a *Adoption, t *Table) e
 
 // enterRoom returns the sequence with the numbers from start to end.
 func (j *Job) enterRoom(a *Adoption, r sequence.Record, start, end int64) sequence.Record {
-	r.Description = cmp.Or(r.Description, fmt.Sprintf("%.256s", columns.AdoptionMark+columns.Name(a.Sources)))
 	if r.HighWater.Valid && a.overlapsBuffers {
 		r.Generation = sequence.NewToken()
 		a.note("Running processes drop their buffered numbers within a minute, since a new shard may have those. Let them write to it only after that.")

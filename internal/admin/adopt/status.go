@@ -47,6 +47,9 @@ func (j *Job) Observe(ctx context.Context, all []*Adoption) error {
 }
 
 func (a *Adoption) aboveRoom() []*Table {
+	if a.startsAtOnce {
+		return a.where((*Table).counts)
+	}
 	if !a.exists || !a.inRoom() {
 		return nil
 	}
@@ -91,13 +94,17 @@ func (a *Adoption) command(flag string) string {
 func (a *Adoption) Steps() []string {
 	name := admin.Shell(a.Record.Name)
 	check := fmt.Sprintf("Run `idalloc doctor %s`.", name)
-	if a.Record.Fallback == sequence.FallbackNone && a.capacity() >= columns.LargestID(sequence.FallbackSnowflake) {
-		check += fmt.Sprintf(" Once you need no way back, `idalloc alter %s --fallback snowflake` keeps IDs coming in an outage.", name)
+	if a.Record.Fallback == sequence.FallbackNone && a.capacity() >= columns.LargestID(sequence.FallbackSnowflake53) {
+		check += fmt.Sprintf(" Once you need no way back, `idalloc alter %s --fallback snowflake53` keeps IDs coming in an outage.", name)
 	}
-	finish := fmt.Sprintf("Run %s. It takes AUTO_INCREMENT off, and moves the sequence above the old writers' rows.", a.command("--finish"))
+	finish := fmt.Sprintf("Run %s. It ends AUTO_INCREMENT, and moves the sequence above the old writers' rows.", a.command("--finish"))
+	if a.HasEmptyRoom() && a.Stage() != Interrupted {
+		return []string{fmt.Sprintf("Stop the application, and run %s. To stay with AUTO_INCREMENT instead, run %s and `idalloc drop %s`.",
+			a.command("--at-once"), a.command("--at-once --undo"), name)}
+	}
 	switch a.Stage() {
 	case NotAdopted:
-		return []string{fmt.Sprintf("Run `idalloc adopt %s` with its --table.", name)}
+		return []string{fmt.Sprintf("Run `idalloc adopt %s` with its --table, and with --at-once if the application can be restarted.", name)}
 	case Interrupted:
 		return []string{"Run the interrupted command again."}
 	case Overlapping:
@@ -119,8 +126,19 @@ func (a *Adoption) Steps() []string {
 	return []string{check}
 }
 
+// StepsAtOnce returns what is left to do after a Finish at once.
+func (a *Adoption) StepsAtOnce() []string {
+	return append([]string{fmt.Sprintf("Start the application, with each writer taking its IDs from %q and inserting them.", a.Record.Name)}, a.Steps()...)
+}
+
 // StepsBack returns what is left to do after an Undo.
 func (a *Adoption) StepsBack() []string {
+	if a.HasEmptyRoom() {
+		return []string{
+			"Start the old version of the application.",
+			fmt.Sprintf("Run `idalloc drop %s`, since the sequence has no numbers now. To go forward again instead, run %s.", admin.Shell(a.Record.Name), a.command("--at-once")),
+		}
+	}
 	return []string{
 		"Deploy the old writers, one by one. Old and new writers may run side by side.",
 		fmt.Sprintf("Once no new writer is left, `idalloc drop %s` removes the sequence. To go forward again instead, run %s.", admin.Shell(a.Record.Name), a.command("--finish")),
@@ -129,7 +147,7 @@ func (a *Adoption) StepsBack() []string {
 
 // WayBack says how to return to AUTO_INCREMENT.
 func (a *Adoption) WayBack() string {
-	later := fmt.Sprintf("run %s first, and then deploy the old writers one by one.", a.command("--undo"))
+	later := fmt.Sprintf("run %s first, and then deploy the old writers one by one. With the application stopped, add --at-once to leave no gap.", a.command("--undo"))
 	if a.Stage() == SideBySide {
 		return "before --finish, just deploy the old writers again; their counter is above all of the sequence's numbers. After it, " + later
 	}

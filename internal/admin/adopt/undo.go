@@ -1,12 +1,15 @@
 package adopt
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"sync/atomic"
 
 	"github.com/idalloc/idalloc/internal/admin"
-	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 )
@@ -14,52 +17,48 @@ import (
 // Undo leads back to where old and new writers run side by side, so that the old
 // ones can be deployed one by one. Just putting AUTO_INCREMENT back would not do:
 // it would go on from the highest row, among the numbers that processes have buffered.
+// With AtOnce the room is empty: the counters go on right after those numbers, and new writers get no more.
 func (j *Job) Undo(ctx context.Context, all []*Adoption) error {
-	var work []*Adoption
-	var plans []plan
 	var risks risks
-	for _, a := range all {
+	plans := map[*Adoption]plan{}
+	work, err := keepIf(ctx, slices.DeleteFunc(slices.Clone(all), func(a *Adoption) bool { return a.exists && a.Stage() == SideBySide }), func(a *Adoption) (err error) {
 		switch {
 		case !a.exists:
 			return fmt.Errorf("%w; nothing has drawn from it, so there is nothing to undo", store.NotFound(a.Record.Name))
-		case a.Stage() == SideBySide:
-			continue
 		case a.Record.ByTime():
 			return errByTime(a.Record)
 		}
-		p, err := j.plan(ctx, a, true)
-		if err != nil {
+		if plans[a], err = j.plan(ctx, a, true); err != nil {
 			return err
 		}
-		work, plans = append(work, a), append(plans, p)
-		if err := risks.ofUndoing(ctx, j, a, p); err != nil {
-			return err
-		}
-	}
-	if err := j.confirm(ctx, work, risks); err != nil {
+		return risks.ofUndoing(ctx, j, a, plans[a], len(all) == 1)
+	})
+	if err != nil {
 		return err
 	}
-	for i, a := range work {
-		a.Action = admin.Advanced
-		// The bound comes first here: the sequence is in use, and must not come up to where the counters go.
-		bound := func(r sequence.Record) (sequence.Record, error) { return r, nil }
-		if !a.inRoom() {
-			bound = func(r sequence.Record) (sequence.Record, error) { return boundAt(r, plans[i].end) }
-		}
-		if err := j.carryOut(ctx, a, plans[i], bound); err != nil {
-			return err
-		}
-		j.Servers.Progress("undoing", i+1, len(work))
+	if err := j.confirm(work, &risks); err != nil {
+		return err
 	}
-	return nil
+	return j.stepThrough(ctx, "undoing", work, func(a *Adoption) error {
+		a.Action = admin.Advanced
+		if a.inRoom() {
+			return j.carryOut(ctx, a, plans[a], unchanged)
+		}
+		// The bound comes first here: the sequence is in use, and must not come up to where the counters go.
+		return j.carryOut(ctx, a, plans[a], func(r sequence.Record) (sequence.Record, error) { return boundAt(r, plans[a]) })
+	})
 }
 
-func boundAt(r sequence.Record, end int64) (sequence.Record, error) {
-	if r.MaxID > end {
+func boundAt(r sequence.Record, p plan) (sequence.Record, error) {
+	switch r.HadFallback = r.SharesIDSpace(); {
+	case p.empty && r.MaxID > p.start:
+		return r, fmt.Errorf("a process still draws from %q: stop the application first, or leave out --at-once", r.Name)
+	case p.empty:
+		return emptyRoom(r, p.start, p.end), nil
+	case r.MaxID > p.end:
 		return r, fmt.Errorf("%q has gone past its room already: run this again, with a larger --room", r.Name)
 	}
-	r.HadFallback = r.SharesIDSpace()
-	r.MinValue, r.MaxValue = sequence.Int(r.MaxID), sequence.Int(end)
+	r.MinValue, r.MaxValue = sequence.Int(r.MaxID), sequence.Int(p.end)
 	if !r.HighWater.Valid {
 		r.HighWater = sequence.Int(r.MaxID - 1)
 	}
@@ -67,19 +66,81 @@ func boundAt(r sequence.Record, end int64) (sequence.Record, error) {
 	return r, nil
 }
 
-func (r *risks) ofUndoing(ctx context.Context, j *Job, a *Adoption, p plan) error {
+func (r *risks) ofUndoing(ctx context.Context, j *Job, a *Adoption, p plan, alone bool) error {
+	var onGalera atomic.Bool
+	if err := j.edit(ctx, "reading", a.where((*Table).stopped), func(ctx context.Context, editor editor, t *Table) error {
+		if editor.galera {
+			onGalera.Store(true)
+		}
+		return planRestore(ctx, editor, t)
+	}); err != nil {
+		return err
+	}
+	if j.DryRun {
+		a.listStatements()
+	}
+
 	name := a.Record.Name
 	switch {
 	case p.fallbackID > 0:
-		r.first = append(r.first, fmt.Sprintf("%s has fallback IDs, so old writers will go on from %d for good, among such IDs. "+
+		r.first.Add(name, fmt.Sprintf("%s has fallback IDs, so old writers will go on from %d for good, among such IDs. "+
 			"Every column and client that gets their IDs must hold that, and no process may be falling back when they start.", a.Columns(), p.fallbackID+1))
 	case a.Record.FallsBack():
-		r.first = append(r.first, fmt.Sprintf("%q stops falling back. A process learns that within a minute, and a fallback ID from it meanwhile "+
-			"would move AUTO_INCREMENT among such IDs for good.", name))
+		r.first.Add(name, "It stops falling back. A process learns that within a minute, and a fallback ID from it meanwhile "+
+			"would move AUTO_INCREMENT among such IDs for good.")
 	}
-	r.second = append(r.second, fmt.Sprintf("Undoing keeps %q below AUTO_INCREMENT again, which goes on at %d or beyond and leaves a gap.",
-		name, a.lowestPlanned()))
-	return r.ofCopying(ctx, j, a, a.where((*Table).stopped), func(t *Table, d columns.Definition) string { return d.Restoration(t.entry.Counter) })
+	if copied := a.where(func(t *Table) bool { return t.copy != nil }); len(copied) > 0 {
+		slices.SortStableFunc(copied, func(a, b *Table) int { return cmp.Compare(b.copy.Bytes, a.copy.Bytes) })
+		sizes := make([]string, len(copied))
+		for i, t := range copied {
+			sizes[i] = fmt.Sprintf("%s (about %d rows, %.1f MB)", t, t.copy.Rows, float64(t.copy.Bytes)/1e6)
+		}
+		who := "its writers"
+		if onGalera.Load() {
+			who = "all writers of the Galera cluster"
+		}
+		r.first.Add(name, fmt.Sprintf("The server copies the table of %s, and %s wait meanwhile.", firstFew(sizes), who))
+	}
+	text := "Undoing keeps it below AUTO_INCREMENT again, which leaves a gap."
+	if p.empty {
+		text = "It then hands out no more numbers, so new writers fail."
+	}
+	if alone {
+		text += fmt.Sprintf(" AUTO_INCREMENT goes on at %d or beyond.", a.lowestPlanned())
+	}
+	r.second.Add(name, text)
+	return nil
+}
+
+// planRestore finds the statement that makes a table count again, and what it copies.
+func planRestore(ctx context.Context, editor editor, t *Table) error {
+	definition, err := editor.definition(ctx, t.Path())
+	if t.statement = definition.Restoration(t.entry.Counter); err != nil || definition.AtEnd {
+		return err
+	}
+	planned, err := editor.planCopy(ctx, t.Path(), definition)
+	if errors.Is(err, errCopyChanges) {
+		return fmt.Errorf("%w: run `%s; %s` in a session with the application's time zone, and then this again", err, modifySession, t.statement)
+	}
+	t.copy, t.statement = &planned, fmt.Sprintf("%s, time_zone = '%s'; %s", modifySession, planned.zone, t.statement)
+	return err
+}
+
+// restore makes a table count again, from its planned counter or a higher one.
+func restore(ctx context.Context, editor editor, t *Table) error {
+	definition, err := editor.definition(ctx, t.Path())
+	switch {
+	case err != nil:
+		return err
+	case definition.Counter > 0, definition.AtEnd != (t.copy == nil):
+		return errors.New("its AUTO_INCREMENT has changed meanwhile: run this again")
+	case t.copy != nil:
+		if err := editor.exec(ctx, "SET SESSION time_zone = ?", t.copy.zone); err != nil {
+			return err
+		}
+	}
+	t.Counter = t.entry.Counter
+	return editor.countFrom(ctx, t.Path(), definition.Restoration(t.Counter), t.Counter)
 }
 
 func (a *Adoption) lowestPlanned() int64 {

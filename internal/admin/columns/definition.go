@@ -16,11 +16,15 @@ import (
 // A Definition is a column as SHOW CREATE TABLE has it. That is where counters
 // are read, since information_schema may be a day behind.
 type Definition struct {
-	// Counter is the next ID that the table would assign, or 0 if the column has no AUTO_INCREMENT.
+	// Counter is the next ID that the table would assign, or 0 if it assigns none.
 	Counter int64
+	// AtEnd says that the column has AUTO_INCREMENT, with a counter that has no ID left.
+	AtEnd bool
+	// Table is the whole CREATE TABLE.
+	Table string
 
 	column admindb.Column
-	// attributes is all that follows the column's name, less AUTO_INCREMENT. A
+	// attributes is all that follows the column's name, less AUTO_INCREMENT and the CHECK against 0. A
 	// MODIFY drops whatever it does not repeat, such as a COMMENT.
 	attributes string
 }
@@ -47,7 +51,10 @@ func parseDefinition(table string, c admindb.Column) (Definition, error) {
 		}
 	}
 	line, _, _ := strings.Cut(rest, "\n")
-	definition := Definition{column: c, attributes: strings.TrimSuffix(line, ",")}
+	definition := Definition{Table: table, column: c, attributes: strings.TrimSuffix(line, ",")}
+	for _, name := range []string{admindb.Quote(c.Name), c.Name} {
+		definition.attributes = strings.TrimSuffix(definition.attributes, checkAgainstZero(name))
+	}
 	if unquoted, _, _ := strings.Cut(line, "'"); !strings.Contains(unquoted, autoIncrement) {
 		return definition, nil
 	}
@@ -58,17 +65,36 @@ func parseDefinition(table string, c admindb.Column) (Definition, error) {
 			return definition, err
 		}
 		// An unsigned counter beyond int64 comes out as the end of int64.
-		definition.Counter = int64(min(counter, math.MaxInt64))
+		if definition.Counter = int64(min(counter, math.MaxInt64)); counter == math.MaxUint64 {
+			definition.Counter, definition.AtEnd = 0, true
+		}
 	}
 	return definition, nil
 }
 
-// Removal returns the statement that takes AUTO_INCREMENT off the column.
-func (d Definition) Removal() string { return d.modify(d.attributes) }
+// Setting returns the statement that moves the table's counter, in place.
+func (d Definition) Setting(counter uint64) string {
+	return fmt.Sprintf("ALTER TABLE %s AUTO_INCREMENT = %d, ALGORITHM = INPLACE", d.column.QuotedTable(), counter)
+}
 
-// Restoration returns the statement that puts AUTO_INCREMENT back. It sets the
-// counter in the same step, so that no writer meets a lower one.
+// Removal returns the statement that takes AUTO_INCREMENT off the column on MariaDB, with no copy. With
+// refuseZero it adds a CHECK. MariaDB adds one instantly as part of a column, but copies the table for ADD CHECK.
+func (d Definition) Removal(refuseZero bool) string {
+	attributes := d.attributes
+	if refuseZero {
+		attributes += checkAgainstZero(admindb.Quote(d.column.Name))
+	}
+	return d.modify(attributes) + ", ALGORITHM = INSTANT"
+}
+
+func checkAgainstZero(name string) string { return " CHECK (" + name + " <> 0)" }
+
+// Restoration returns the statement that makes the table count again. It sets the counter in the
+// same step, so that no writer meets a lower one. Unless the counter is AtEnd, it copies the table.
 func (d Definition) Restoration(counter int64) string {
+	if d.AtEnd {
+		return d.Setting(uint64(counter))
+	}
 	attributes := strings.Replace(d.attributes, " NOT NULL", " NOT NULL"+autoIncrement, 1)
 	return fmt.Sprintf("%s, AUTO_INCREMENT = %d", d.modify(attributes), counter)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/idalloc/idalloc/internal/admin/admindb"
@@ -37,7 +38,7 @@ func (k Key) String() string {
 	return k.Column.String() + " on " + k.Server
 }
 
-// Counter returns the next ID of the column's AUTO_INCREMENT, or 0 if it has none.
+// Counter returns the next ID of the column's AUTO_INCREMENT, or 0 if it has none or that is ended.
 func (c Column) Counter(ctx context.Context) (int64, error) {
 	if !c.AutoIncrement {
 		return 0, nil
@@ -50,6 +51,8 @@ func (c Column) Counter(ctx context.Context) (int64, error) {
 type Selection struct {
 	Sources []Source
 	Columns []Column // each once
+	// Referrers are the columns that store the IDs of Columns, less those that are set aside.
+	Referrers []Referrer
 }
 
 // Add takes in another selection.
@@ -62,6 +65,15 @@ func (s *Selection) Add(other Selection) {
 	for _, column := range other.Columns {
 		if !seen[column.Key()] {
 			s.Columns = append(s.Columns, column)
+		}
+	}
+	listed := make(map[[2]Key]bool, len(s.Referrers))
+	for _, referrer := range s.Referrers {
+		listed[[2]Key{referrer.Key(), referrer.To}] = true
+	}
+	for _, referrer := range other.Referrers {
+		if !listed[[2]Key{referrer.Key(), referrer.To}] {
+			s.Referrers = append(s.Referrers, referrer)
 		}
 	}
 }
@@ -99,9 +111,12 @@ func (s *Servers) Find(ctx context.Context, patterns []admindb.Column) (Selectio
 			if place.server.IsMySQL() && qualified.Database == "" {
 				return all, fmt.Errorf("neither %s nor the DSN of its server names a database: write database.table.column, or end the DSN with it", pattern)
 			}
-			selection, err := place.server.match(ctx, qualified)
+			selection, err := s.match(ctx, place.server, qualified)
 			if err != nil {
 				return all, place.server.Blame(err)
+			}
+			if i := slices.IndexFunc(selection.Columns, Column.IsServersOwn); i >= 0 {
+				return all, fmt.Errorf("%s %w", selection.Columns[i], ErrServersOwn)
 			}
 			if len(selection.Columns) > 0 {
 				all.Add(selection)
@@ -123,6 +138,9 @@ func (s *Servers) Find(ctx context.Context, patterns []admindb.Column) (Selectio
 	return all, nil
 }
 
+// ErrServersOwn follows the name of a column for which [Info.IsServersOwn] holds.
+var ErrServersOwn = errors.New("is a key that the server has added and fills by itself, so it takes no sequence's IDs")
+
 // ErrGone marks a remembered pattern that no longer matches anything.
 var ErrGone = errors.New("there is no such column that this user can see")
 
@@ -133,7 +151,7 @@ func (s *Servers) Reread(ctx context.Context, source Source) (Selection, error) 
 	if err == nil {
 		pattern := source.Column
 		pattern.Database = cmp.Or(pattern.Database, server.home)
-		selection, err = server.match(ctx, pattern)
+		selection, err = s.match(ctx, server, pattern)
 	}
 	if err == nil && len(selection.Columns) == 0 {
 		err = ErrGone
@@ -152,57 +170,86 @@ func (s *Servers) AutoIncrements(ctx context.Context) ([]Column, error) {
 		if place.database == "" {
 			return nil, fmt.Errorf("%s names no database whose tables to take: write it after the slash", place.server.dsn)
 		}
-		selection, err := place.server.match(ctx, admindb.Column{Database: place.database, Table: "*"})
+		found, err := place.server.find(ctx, admindb.Column{Database: place.database, Table: "*"})
 		if err != nil {
 			return nil, place.server.Blame(err)
 		}
-		all.Add(Selection{Columns: slices.DeleteFunc(selection.Columns, func(c Column) bool { return !c.AutoIncrement })})
+		all.Add(Selection{Columns: slices.DeleteFunc(found, func(c Column) bool { return !c.AutoIncrement })})
 	}
 	return all.Columns, nil
 }
 
 // Select returns the selection of one column.
-func Select(column Column) Selection { return column.Server.selection(column.Path(), []Column{column}) }
+func (s *Servers) Select(ctx context.Context, column Column) (Selection, error) {
+	return s.selection(ctx, column.Path(), []Column{column})
+}
 
 // ownTables are those of idalloc that a * could match. Some have an AUTO_INCREMENT or a column id.
 var ownTables = []string{"id_alloc", "id_alloc_version", "id_worker", "id_server", "id_column", "id_adoption", "id_series", "id_site", "id_site_worker", "id_gapless", "id_gapless_lock"}
 
-func (s *Server) match(ctx context.Context, pattern admindb.Column) (Selection, error) {
+// find returns the columns that fit a pattern.
+func (s *Server) find(ctx context.Context, pattern admindb.Column) (found []Column, err error) {
 	if err := s.answers(ctx); err != nil {
-		return Selection{}, err
+		return nil, err
 	}
 	described, err := s.describe(ctx, pattern)
-	var found []Column
 	for _, column := range described {
 		if !pattern.IsPattern() || !slices.Contains(ownTables, column.Table) {
 			found = append(found, Column{column, s})
 		}
 	}
+	return found, err
+}
+
+func (s *Servers) match(ctx context.Context, server *Server, pattern admindb.Column) (Selection, error) {
+	found, err := server.find(ctx, pattern)
 	if err != nil || len(found) == 0 {
 		return Selection{}, err
 	}
 	if pattern.Name = found[0].Name; !pattern.IsPattern() {
 		pattern = found[0].Path() // in the server's letter case
 	}
-	return s.selection(pattern, found), nil
+	return s.selection(ctx, pattern, found)
 }
 
-func (s *Server) selection(pattern admindb.Column, found []Column) Selection {
-	source := Source{Key: Key{s.Address, s.short(pattern)}, Tables: len(found), Type: found[0].Type, Min: found[0].Lowest(), Max: found[0].Capacity()}
-	if s.Address != "" {
-		source.DSN = s.dsn
+// selection returns what a pattern has found on one server, with all that depends on it.
+func (s *Servers) selection(ctx context.Context, pattern admindb.Column, found []Column) (Selection, error) {
+	server := found[0].Server
+	source := Source{Key: Key{server.Address, server.short(pattern)}, Tables: len(found), Min: math.MinInt64, Max: math.MaxInt64}
+	if server.Address != "" {
+		source.DSN = server.dsn
 	}
-	for _, column := range found {
-		if source.Min = max(source.Min, column.Lowest()); column.Capacity() < source.Max {
-			source.Type, source.Max = column.Type, column.Capacity()
+	referrers, err := server.referrers(ctx, found)
+	if err == nil {
+		referrers, source.SetAside, err = s.withoutSetAside(ctx, referrers)
+	}
+	if err != nil {
+		return Selection{}, err
+	}
+	// narrows takes a column into the source's range, and reports whether it now sets the range's end.
+	narrows := func(column *Column) bool {
+		err = cmp.Or(err, column.readPartitions(ctx))
+		before := source.Max
+		source.Min, source.Max = max(source.Min, column.Lowest()), min(source.Max, column.Capacity())
+		return source.Max < before
+	}
+	for i := range found {
+		if narrows(&found[i]) || i == 0 {
+			source.Type = found[i].Limit()
 		}
 	}
-	return Selection{Sources: []Source{source}, Columns: found}
+	own := source.Type
+	for i := range referrers {
+		if narrows(&referrers[i].Column) {
+			source.Type = fmt.Sprintf("%s, but %s (%s) is %s", own, referrers[i].Key().Column, referrers[i].relation(), referrers[i].Limit())
+		}
+	}
+	return Selection{Sources: []Source{source}, Columns: found, Referrers: referrers}, err
 }
 
 func (s *Server) describe(ctx context.Context, pattern admindb.Column) (found []Info, err error) {
 	if s.IsMySQL() {
-		return s.Match(ctx, pattern)
+		return s.matchMySQL(ctx, pattern)
 	}
 	// In SQLite every column holds all of int64, whatever its declared type.
 	err = s.DB.DB().SelectContext(ctx, &found, `

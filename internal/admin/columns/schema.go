@@ -2,6 +2,8 @@ package columns
 
 import (
 	"context"
+	"database/sql"
+	"fmt"
 	"math"
 	"strings"
 
@@ -16,11 +18,35 @@ type Info struct {
 	AutoIncrement bool   `db:"auto_increment"`
 	Engine        string
 	DataType      string `db:"data_type"`
-	Digits        int    `db:"digits"` // of a DECIMAL or a string
+	Digits        int    `db:"digits"`   // of a DECIMAL or a string
+	Position      int    `db:"position"` // in its table, from 1
+	Invisible     bool   `db:"invisible"`
+	// LastInPartitions is the highest value that a partition takes, if that is less than the type holds.
+	LastInPartitions sql.NullInt64
+
+	partitioned bool
+}
+
+// IsServersOwn reports whether the column is the key that MySQL adds under sql_generate_invisible_primary_key.
+func (c Info) IsServersOwn() bool { return c.Invisible && c.Name == "my_row_id" }
+
+// Limit says what sets the column's capacity, as in "int".
+func (c Info) Limit() string {
+	if c.LastInPartitions.Valid {
+		return fmt.Sprintf("%s in partitions that end at %d", c.Type, c.LastInPartitions.Int64)
+	}
+	return c.Type
 }
 
 // Capacity returns the number up to which the column keeps every whole number exactly.
 func (c Info) Capacity() int64 {
+	if c.LastInPartitions.Valid {
+		return c.LastInPartitions.Int64
+	}
+	return c.typeCapacity()
+}
+
+func (c Info) typeCapacity() int64 {
 	signedBits := map[string]int{"tinyint": 7, "smallint": 15, "mediumint": 23, "int": 31, "bigint": 63}
 	if bits, ok := signedBits[c.DataType]; ok {
 		if strings.Contains(c.Type, "unsigned") {
@@ -41,7 +67,7 @@ func (c Info) Capacity() int64 {
 
 // Lowest is [Info.Capacity] for negative numbers.
 func (c Info) Lowest() int64 {
-	switch capacity := c.Capacity(); {
+	switch capacity := c.typeCapacity(); {
 	case strings.Contains(c.Type, "unsigned"):
 		return 0
 	case strings.HasSuffix(c.DataType, "int"), capacity == math.MaxInt64:
@@ -58,6 +84,7 @@ func (c Info) Lowest() int64 {
 const selectColumns = `
 	SELECT table_schema AS database_name, table_name AS table_name, column_name AS column_name,
 	  column_type AS column_type, data_type AS data_type, extra LIKE '%auto_increment%' AS auto_increment,
+	  ordinal_position AS position, extra LIKE '%invisible%' AS invisible,
 	  LEAST(COALESCE(numeric_precision - numeric_scale, character_maximum_length, 0), 100) AS digits
 	FROM information_schema.columns WHERE `
 
@@ -78,9 +105,9 @@ func matching(pattern admindb.Column) (condition string, args sqlstore.Args) {
 	return strings.Join(tests, " AND "), args
 }
 
-// Match returns the columns that fit a pattern, as the server spells them. The
+// matchMySQL returns the columns that fit a pattern, as the server spells them. The
 // pattern names its database, and without a column's name it takes all. A * matches no view.
-func (s *Server) Match(ctx context.Context, pattern admindb.Column) ([]Info, error) {
+func (s *Server) matchMySQL(ctx context.Context, pattern admindb.Column) ([]Info, error) {
 	condition, args := matching(pattern)
 	if pattern.Name != "" {
 		condition, args = condition+" AND column_name = ?", append(args, pattern.Name)
@@ -89,29 +116,31 @@ func (s *Server) Match(ctx context.Context, pattern admindb.Column) ([]Info, err
 	if err := s.DB.DB().SelectContext(ctx, &found, selectColumns+condition+" ORDER BY 1, 2, 3", args...); err != nil {
 		return nil, s.DB.Explain(err)
 	}
-	var tables []struct {
+	type table struct {
 		admindb.Column
-		Engine string `db:"engine"`
+		Engine      string `db:"engine"`
+		Partitioned bool   `db:"partitioned"`
 	}
+	var tables []table
 	condition, args = matching(pattern)
-	err := s.DB.DB().SelectContext(ctx, &tables, "SELECT table_schema AS database_name, table_name AS table_name, COALESCE(engine, '') AS engine "+
-		"FROM information_schema.tables WHERE table_type <> 'VIEW' AND "+condition, args...)
-	engines := make(map[admindb.Column]string, len(tables))
+	err := s.DB.DB().SelectContext(ctx, &tables, "SELECT table_schema AS database_name, table_name AS table_name, COALESCE(engine, '') AS engine, "+
+		"COALESCE(create_options, '') LIKE '%partitioned%' AS partitioned FROM information_schema.tables WHERE table_type <> 'VIEW' AND "+condition, args...)
+	byName := make(map[admindb.Column]table, len(tables))
 	for _, table := range tables {
-		engines[table.Column] = table.Engine
+		byName[table.Column] = table
 	}
 	kept := found[:0]
 	for _, column := range found {
-		engine, isTable := engines[admindb.Column{Database: column.Database, Table: column.Table}]
-		if column.Engine = engine; isTable || !pattern.IsPattern() {
+		table, isTable := byName[admindb.Column{Database: column.Database, Table: column.Table}]
+		if column.Engine, column.partitioned = table.Engine, table.Partitioned; isTable || !pattern.IsPattern() {
 			kept = append(kept, column)
 		}
 	}
 	return kept, s.DB.Explain(err)
 }
 
-// ForeignKeys returns, for each column of the server that foreign keys refer to, the columns that have them.
-func (s *Server) ForeignKeys(ctx context.Context) (map[admindb.Column][]admindb.Column, error) {
+// readForeignKeys returns, for each column of the server that foreign keys refer to, the columns that have them.
+func (s *Server) readForeignKeys(ctx context.Context) (map[admindb.Column][]admindb.Column, error) {
 	var keys []struct {
 		admindb.Column
 		To admindb.Column `db:"to"`

@@ -1,5 +1,10 @@
 // Package columns finds the user's columns that take a sequence's IDs, on any
 // number of shards and servers, and keeps the list that each sequence remembers.
+//
+// It is also the one check that comes before a change: what else must hold a key's
+// new IDs, or still needs its counter? Every [Selection] has the columns that refer
+// to its own, and a range that fits those and the partitions of both.
+// [Column.CounterUsers] finds the triggers and routines that give no ID.
 package columns
 
 import (
@@ -28,6 +33,8 @@ type Server struct {
 	passwordless bool
 	// home is the database of id_alloc, if that is on this server.
 	home string
+
+	catalog catalog
 
 	probe       sync.Once
 	unreachable error
@@ -84,11 +91,13 @@ type Servers struct {
 	given     []place
 	byAddress map[string]*Server
 	opened    []*admindb.DB
+	aside     setAside
 }
 
 // NewServers returns the server of db alone. config is that of db, or nil for SQLite.
 func NewServers(db *admindb.DB, config *mysql.Config) *Servers {
 	s := &Servers{own: &Server{DB: db}, byAddress: map[string]*Server{}, Progress: func(string, int, int) {}}
+	s.SetAside(nil)
 	if config != nil {
 		s.own.home, s.ownAt = config.DBName, addressOf(config)
 	}

@@ -21,10 +21,13 @@ type Source struct {
 	// Adopted says that the sequence took over from the AUTO_INCREMENT of these columns.
 	Adopted bool `db:"adopted"`
 	Tables  int  `db:"table_count"`
-	// Type is that of the narrowest column. All of them hold the numbers from Min to Max.
+	// The columns, and those that refer to them, all hold the numbers from Min to Max.
+	// Type says why no more, in words that can follow "orders.id is".
 	Type string `db:"column_type"`
 	Min  int64  `db:"column_min"`
 	Max  int64  `db:"column_max"`
+	// SetAside has a pattern on each line, for columns that only seem to refer to these.
+	SetAside string `db:"set_aside"`
 }
 
 // Covers reports whether the source's pattern matches a column, or all that another pattern does.
@@ -58,7 +61,7 @@ func Merge(old, read []Source) []Source {
 	for i, earlier := range all {
 		for _, source := range read {
 			if source.Covers(earlier.Key) && !slices.Contains(read, earlier) {
-				all[i].Type, all[i].Min, all[i].Max = source.Type, source.Min, source.Max
+				all[i].Type, all[i].Min, all[i].Max, all[i].SetAside = source.Type, source.Min, source.Max, source.SetAside
 			}
 		}
 	}

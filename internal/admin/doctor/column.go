@@ -30,10 +30,9 @@ type columnGroup struct {
 // A columnDoctor examines the user's columns.
 type columnDoctor struct {
 	doctor
-	servers  *columns.Servers
-	catalogs map[*columns.Server]*catalog
-	now      time.Time // by the clock of id_alloc's server
-	site     store.Site
+	servers *columns.Servers
+	now     time.Time // by the clock of id_alloc's server
+	site    store.Site
 }
 
 // ExamineColumns checks the columns that sequences remember, and those that the
@@ -41,7 +40,7 @@ type columnDoctor struct {
 // matched column is held against the sequence that remembers it or is named
 // after it. It changes nothing.
 func ExamineColumns(ctx context.Context, db *admindb.DB, servers *columns.Servers, name string, patterns []admindb.Column) ([]Finding, error) {
-	d := &columnDoctor{doctor: doctor{db: db}, servers: servers, catalogs: map[*columns.Server]*catalog{}}
+	d := &columnDoctor{doctor: doctor{db: db}, servers: servers}
 	records, err := db.Records(ctx)
 	if err == nil {
 		_, d.now, err = db.Workers(ctx)
@@ -69,6 +68,9 @@ func ExamineColumns(ctx context.Context, db *admindb.DB, servers *columns.Server
 		if err := d.findRemembered(ctx, groups[i]); err != nil {
 			return nil, err
 		}
+	}
+	if err := servers.CheckSetAside(); err != nil {
+		return nil, err
 	}
 	for _, group := range d.assign(given, groups, name != "") {
 		if err := d.checkGroup(ctx, group); err != nil && (len(group.asked) > 0 || ctx.Err() != nil) {
@@ -145,7 +147,7 @@ func (d *columnDoctor) assign(given columns.Selection, groups []*columnGroup, na
 		}
 	}
 	for group, own := range assigned {
-		group.Add(columns.Selection{Sources: given.Sources, Columns: own})
+		group.Add(columns.Selection{Sources: given.Sources, Columns: own, Referrers: given.Referrers})
 		group.asked = map[columns.Key]bool{}
 		for _, column := range own {
 			group.asked[column.Key()] = true
@@ -164,7 +166,7 @@ func (d *columnDoctor) assign(given columns.Selection, groups []*columnGroup, na
 func (g *columnGroup) sourceOf(column columns.Column) []columns.Source {
 	i := slices.IndexFunc(g.Sources, func(source columns.Source) bool { return source.Covers(column.Key()) })
 	if i < 0 {
-		return columns.Select(column).Sources
+		return []columns.Source{{Key: column.Key()}}
 	}
 	return append([]columns.Source{g.Sources[i]}, slices.DeleteFunc(slices.Clone(g.Sources), func(other columns.Source) bool {
 		return other.Column != g.Sources[i].Column || other.Server == g.Sources[i].Server
@@ -189,16 +191,15 @@ func sequenceNames(c admindb.Column) (names []string) {
 }
 
 func (d *columnDoctor) checkGroup(ctx context.Context, group *columnGroup) error {
-	for _, column := range group.Columns {
-		if d.catalogs[column.Server] == nil {
-			d.catalogs[column.Server] = &catalog{server: column.Server}
-		}
+	referrers := map[columns.Key][]columns.Referrer{}
+	for _, referrer := range group.Referrers {
+		referrers[referrer.To] = append(referrers[referrer.To], referrer)
 	}
 	checks := make([]columnCheck, len(group.Columns))
 	err := d.servers.Each(ctx, "checking", group.Columns, func(ctx context.Context, i int) error {
 		column := group.Columns[i]
 		checks[i] = columnCheck{doctor: doctor{db: d.db}, group: group, column: column, now: d.now, site: d.site}
-		return checks[i].run(ctx, d.catalogs[column.Server])
+		return checks[i].run(ctx, referrers[column.Key()])
 	})
 	var findings []Finding
 	for _, check := range checks {

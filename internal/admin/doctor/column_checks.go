@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/admin"
@@ -25,19 +27,16 @@ type columnCheck struct {
 	site   store.Site
 }
 
-func (c *columnCheck) run(ctx context.Context, catalog *catalog) error {
+func (c *columnCheck) run(ctx context.Context, referrers []columns.Referrer) error {
 	if c.column.Server.IsMySQL() {
-		referrers, err := catalog.referrers(ctx, c.group.Name, c.column.Path())
-		if err != nil {
-			return err
-		}
-		c.checkType(referrer{c.column, true}, "")
+		c.checkType(c.column, "", "")
 		for _, other := range referrers {
-			relation := ", seems by its name to refer to %s,"
-			if other.certain {
-				relation = ", refers to %s,"
+			if key := c.column.Key().Column; other.Guessed {
+				c.checkType(other.Column, fmt.Sprintf(", seems by its name to refer to %s,", key), fmt.Sprintf("; if it holds something else, run `idalloc alter %s%s --ignore-column %s`",
+					admin.Shell(c.group.Name), c.flags("table"), admin.Shell(other.Key().Column.String())))
+			} else {
+				c.checkType(other.Column, fmt.Sprintf(", refers to %s,", key), "")
 			}
-			c.checkType(other, fmt.Sprintf(relation, c.column.Key().Column))
 		}
 		if err := c.checkAutoIncrement(ctx); err != nil {
 			return err
@@ -54,28 +53,36 @@ func (c *columnCheck) flags(flag string) string {
 	return admin.TableFlags(flag, c.group.sourceOf(c.column))
 }
 
-func (c *columnCheck) checkType(column referrer, relation string) {
+// checkType holds the key, or a column that refers to it, against the sequence. ifWrong ends the remedy for a guess.
+func (c *columnCheck) checkType(column columns.Column, relation, ifWrong string) {
 	const check = "column type"
 	r, capacity := c.group.Row, column.Capacity()
-	subject := fmt.Sprintf("%s is %s%s", column.Column, column.Type, relation)
+	subject := fmt.Sprintf("%s is %s%s", column, column.Limit(), relation)
 	fallback, _ := r.EffectiveFallback()
+	remedy := func(flags string) string {
+		widen := "make it BIGINT"
+		if column.LastInPartitions.Valid {
+			widen = "add a partition for all higher values"
+		}
+		return fmt.Sprintf("%s, or run `idalloc alter %s %s`%s", widen, admin.Shell(r.Name), flags, ifWrong)
+	}
 	// After a failover the sequence goes on up to two gaps further.
 	fenced := store.Fence{}.MoveRow(r, 1)
+	// A key that is full fails its own inserts. Where something else ends first, nothing shows that until rows are lost or cut off.
+	endsBeforeKey := capacity < min(c.column.Capacity(), sequence.FallbackFloor)
 	switch {
 	case capacity < columns.LargestID(r.Kind):
-		c.add(dangerIf(column.certain), check, fmt.Sprintf("%s and cannot hold %s IDs", subject, r.Kind),
-			fmt.Sprintf("make it BIGINT, or run `idalloc alter %s --kind segments`", admin.Shell(r.Name)))
+		c.add(Danger, check, fmt.Sprintf("%s and cannot hold %s IDs", subject, r.Kind), remedy("--kind segments"))
 	case capacity < columns.LargestID(fallback):
-		c.add(dangerIf(column.certain), check, fmt.Sprintf("%s and cannot hold %s IDs", subject, fallback),
-			fmt.Sprintf("make it BIGINT, or run `idalloc alter %s --fallback none --max-value %d`", admin.Shell(r.Name), capacity))
+		c.add(Danger, check, fmt.Sprintf("%s and cannot hold %s IDs", subject, fallback), remedy(fmt.Sprintf("--fallback none --max-value %d", capacity)))
 	case r.IncrementBy < 0 && r.Rules().Min < 0 && column.Lowest() == 0:
-		c.add(dangerIf(column.certain), check, fmt.Sprintf("%s and cannot hold the negative numbers of %q", subject, r.Name), "make it a signed BIGINT")
-	case r.IncrementBy > 0 && r.Rules().Max > capacity && float64(fenced.MaxID) >= usedWarning*float64(capacity):
-		c.add(dangerIf(column.certain && fenced.MaxID > capacity), check,
-			fmt.Sprintf("%s and ends at %d; %q is at %d, and a failover can take it to %d", subject, capacity, r.Name, r.MaxID, fenced.MaxID),
-			fmt.Sprintf("make it BIGINT, or run `idalloc alter %s --max-value %d`", admin.Shell(r.Name), capacity))
+		c.add(Danger, check, fmt.Sprintf("%s and cannot hold the negative numbers of %q", subject, r.Name), "make it a signed BIGINT"+ifWrong)
+	case r.IncrementBy > 0 && r.Rules().Max > capacity && (endsBeforeKey || float64(fenced.MaxID) >= usedWarning*float64(capacity)):
+		c.add(dangerIf(endsBeforeKey || fenced.MaxID > capacity), check,
+			fmt.Sprintf("%s and ends at %d, before %q does; that is at %d, and a failover can take it to %d", subject, capacity, r.Name, r.MaxID, fenced.MaxID),
+			remedy(fmt.Sprintf("--max-value %d", capacity)))
 	case capacity < columns.LargestID(sequence.FallbackSnowflake) && fallback == sequence.FallbackNone && c.asked():
-		c.add(Warning, check, subject+" and cannot hold snowflake IDs", "keep the fallback off, or make it BIGINT first")
+		c.add(Warning, check, subject+" and cannot hold snowflake IDs", "keep the fallback off, or make it BIGINT first"+ifWrong)
 	default:
 		c.add(OK, check, subject+" and holds the sequence's IDs", "")
 	}
@@ -88,13 +95,29 @@ func (c *columnCheck) checkAutoIncrement(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	finished := admin.HasLeftRoom(r, slices.DeleteFunc(slices.Clone(c.group.Sources), func(s columns.Source) bool { return !s.Covers(column.Key()) }))
+	if column.AutoIncrement || finished {
+		programs, err := column.CounterUsers(ctx)
+		if err != nil {
+			return err
+		}
+		if users := strings.Join(programs, " and "); users != "" && counter == 0 {
+			c.add(Danger, check, fmt.Sprintf("%s gives no ID for %s, which assigns none, so it fails", users, column),
+				fmt.Sprintf("have it give an ID, or run `idalloc adopt %s --undo`", admin.Shell(r.Name)))
+		} else if users != "" {
+			c.add(Warning, check, fmt.Sprintf("%s gives no ID for %s, and so needs its AUTO_INCREMENT", users, column), "have it give an ID before that is ended")
+		}
+	}
 	const remove = "once all writers use the sequence, take AUTO_INCREMENT off the column"
 	adopt := func() string {
 		return fmt.Sprintf("%s; until then use `idalloc adopt %s%s`", remove, admin.Shell(r.Name), c.flags("table"))
 	}
 	switch {
 	case counter == 0:
-		c.add(OK, check, column.String()+" has none", "")
+		c.add(OK, check, column.String()+" assigns no IDs", "")
+	case finished:
+		c.add(Danger, check, fmt.Sprintf("%s counts again, as after TRUNCATE or an online schema change: a writer that gives no ID takes one of the sequence's", column),
+			fmt.Sprintf("run `idalloc adopt %s --finish`", admin.Shell(r.Name)))
 	case counter >= sequence.FallbackFloor && (r.SharesIDSpace() || r.MaxID < sequence.FallbackFloor) && (r.FallsBack() || c.asked()):
 		c.add(Danger, check, fmt.Sprintf("the counter of %s is at %d, among the fallback IDs, which a writer that gives no ID can now repeat", column, counter), remove)
 	case r.IncrementBy < 0 && r.Rules().Max < 0, r.IncrementBy < 0 && r.MaxID < 0:
