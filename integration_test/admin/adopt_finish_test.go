@@ -56,6 +56,9 @@ func TestFinishAndUndoOnAReplicatedServerOutsideUTC(t *testing.T) {
 			t.Parallel()
 			options := rig.Replicable(mariaDB)
 			options.Args = append(options.Args, "--default-time-zone=+08:00")
+			if mariaDB {
+				options.Args = append(options.Args, "--event-scheduler=DISABLED") // which makes information_schema.events an error
+			}
 			primary, replica := rig.Start(t, options), rig.Start(t, options)
 			replica.Follow(t, primary)
 			// MariaDB has no index on an expression, but one on a virtual column.
@@ -184,5 +187,16 @@ func TestFinishOnTablesWithMariaDBsOwnFeatures(t *testing.T) {
 	requireForgottenWritersFail(t, db)
 	db.Admin.MustExec("UPDATE users SET visits = 1 WHERE id = 0")
 	c.ok("adopt", "--all", "--undo", "--yes")
+	db.Admin.MustExec("INSERT INTO orders (writer) VALUES ('old')")
+}
+
+func TestATableThatMariaDBCanAlterOnlyByACopy(t *testing.T) {
+	t.Parallel()
+	db, c := newDatabase(t, rig.MariaDB(t), "CREATE TABLE orders (id INT AUTO_INCREMENT PRIMARY KEY, writer TEXT, UNIQUE (writer)) AUTO_INCREMENT = 40")
+	c.fails("stop its writers, and give --at-once", "adopt", "orders", "--table", "orders.id")
+	c.fails("copies the table of orders.id (about", "adopt", "orders", "--table", "orders.id", "--at-once", "--watch", "0")
+	require.EqualValues(t, 40, c.adopt(atOnce...).MaxID)
+	requireForgottenWritersFail(t, db)
+	c.adoption("--at-once", "--undo", "--yes")
 	db.Admin.MustExec("INSERT INTO orders (writer) VALUES ('old')")
 }

@@ -120,10 +120,12 @@ type Table struct {
 	entry      entry
 	// known says that the table was adopted before, so that a counter above the room has jumped over it.
 	known bool
-	// copy is planned for a table that Undo must copy.
+	// copy is planned for a table whose statement copies it.
 	copy *tableCopy
 	// statement is the ALTER that is planned for it.
 	statement string
+	// takesZero says that an insert with the ID 0 cannot be made to fail.
+	takesZero bool
 }
 
 // Load reads where a sequence and its tables stand: those that it has adopted, and the given ones.
@@ -329,6 +331,9 @@ func (a *Adoption) Columns() string {
 func (a *Adoption) listStatements() {
 	for _, t := range a.where(func(t *Table) bool { return t.statement != "" }) {
 		statement := t.statement + ";"
+		if t.copy != nil {
+			statement = fmt.Sprintf("%s, time_zone = '%s'; %s", modifySession, t.copy.zone, statement)
+		}
 		if t.Server.Address != "" {
 			statement += " -- on " + t.Server.Address
 		}

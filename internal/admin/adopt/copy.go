@@ -1,9 +1,9 @@
 package adopt
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,38 +15,80 @@ import (
 	"github.com/idalloc/idalloc/internal/admin/columns"
 )
 
-// A tableCopy is what putting AUTO_INCREMENT back on a column comes to.
+// A tableCopy is what putting AUTO_INCREMENT back on a column comes to, and in rare cases taking it off.
 //
 // The copy works out generated columns and their indexes again, in the session's time zone: DATE(at) of a
 // TIMESTAMP is another day at +08:00 than in UTC. So it runs in a zone that gives what the table holds now.
 type tableCopy struct {
-	Rows  int64 `db:"row_count"`
-	Bytes int64 `db:"byte_count"`
-	zone  string
+	Rows     int64 `db:"row_count"`
+	Bytes    int64 `db:"byte_count"`
+	zone     string
+	onGalera bool
 }
 
-// planCopy measures a table and chooses the zone. If none fits, the error names what would change.
-func (e editor) planCopy(ctx context.Context, c admindb.Column, d columns.Definition) (plan tableCopy, err error) {
+func (c tableCopy) String() string {
+	return fmt.Sprintf("about %d rows, %.1f MB", c.Rows, float64(c.Bytes)/1e6)
+}
+
+// byHand returns a table's planned statement as a remedy, for a copy that adopt does not make itself.
+func (t *Table) byHand() string {
+	return fmt.Sprintf("run `%s; %s` in a session with the application's time zone, and then this again", modifySession, t.statement)
+}
+
+// planCopy plans the copy that a table's statement makes. It fails if that would change anything.
+func (t *Table) planCopy(ctx context.Context, editor editor, d columns.Definition) error {
+	planned, changed, err := editor.chooseZone(ctx, t.Path(), d)
+	if err == nil && changed != "" {
+		err = fmt.Errorf("the server must copy the table (%s), and that would change %s, which was not written all in the server's time zone, or all in UTC: %s", planned, changed, t.byHand())
+	}
+	t.copy = &planned
+	return err
+}
+
+// ofCopying says which of an adoption's tables are copied, the largest first.
+func (r *risks) ofCopying(a *Adoption) {
+	copied := a.where(func(t *Table) bool { return t.copy != nil })
+	if len(copied) == 0 {
+		return
+	}
+	slices.SortStableFunc(copied, func(a, b *Table) int { return cmp.Compare(b.copy.Bytes, a.copy.Bytes) })
+	sizes, who := make([]string, len(copied)), "its writers"
+	for i, t := range copied {
+		if sizes[i] = fmt.Sprintf("%s (%s)", t, t.copy); t.copy.onGalera {
+			who = "all writers of the Galera cluster"
+		}
+	}
+	r.first.Add(a.Record.Name, fmt.Sprintf("The server copies the table of %s, and %s wait meanwhile.", firstFew(sizes), who))
+}
+
+// enterZone gives the session the time zone of a planned copy, if there is one.
+func (e editor) enterZone(ctx context.Context, planned *tableCopy) error {
+	if planned == nil {
+		return nil
+	}
+	return e.exec(ctx, "SET SESSION time_zone = ?", planned.zone)
+}
+
+// chooseZone measures a table and finds the zone to copy it in. If none fits, it names what would change.
+func (e editor) chooseZone(ctx context.Context, c admindb.Column, d columns.Definition) (plan tableCopy, changed string, err error) {
+	plan.onGalera = e.galera
 	err = e.conn.GetContext(ctx, &plan, "SELECT COALESCE(table_rows, 0) AS row_count, COALESCE(data_length + index_length, 0) AS byte_count "+
 		"FROM information_schema.tables WHERE table_schema = ? AND table_name = ?", c.Database, c.Table)
 	if err == nil {
 		err = e.conn.GetContext(ctx, &plan.zone, "SELECT @@GLOBAL.time_zone")
 	}
 	if err != nil {
-		return plan, err
+		return plan, "", err
 	}
 	derived := derivedByZone(d.Table)
-	var changed string
 	// Applications write in the server's zone unless they set another. The second release's --finish copied in UTC.
 	for _, plan.zone = range []string{plan.zone, "+00:00"} {
 		if changed, err = e.changedInZone(ctx, c.QuotedTable(), derived, plan.zone); err != nil || changed == "" {
-			return plan, err
+			break
 		}
 	}
-	return plan, fmt.Errorf("%w %s, which was not written all in the server's time zone, or all in UTC", errCopyChanges, changed)
+	return plan, changed, err
 }
-
-var errCopyChanges = errors.New("putting AUTO_INCREMENT back copies the table, and that would change")
 
 // A derived is a stored generated column with its expression, or an index with its parts.
 type derived struct {

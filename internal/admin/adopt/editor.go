@@ -88,6 +88,9 @@ func (e editor) raise(ctx context.Context, c admindb.Column, to int64, note func
 		if d.Counter == 0 {
 			return errors.New("its AUTO_INCREMENT was ended meanwhile: run this again")
 		}
+		if e.mariaDB && d.RemovalCopies() {
+			return errors.New("a unique key goes by a hash, so MariaDB cannot alter the table while it is written to: stop its writers, and give --at-once")
+		}
 		if err := note(d.Counter); err != nil || d.Counter >= to {
 			return err
 		}
@@ -107,7 +110,7 @@ func (e editor) countFrom(ctx context.Context, c admindb.Column, statement strin
 	return err
 }
 
-// ending returns the statement after which an insert fails that gives no ID, or 0. It copies nothing.
+// ending returns the statement after which an insert fails that gives no ID, or 0.
 //
 // MySQL would copy the table to take AUTO_INCREMENT off, so the counter goes to its end. MariaDB forgets such
 // a counter at a restart, but takes the attribute off instantly, and adds a CHECK against 0 in the same step. That
@@ -121,10 +124,17 @@ func (e editor) ending(ctx context.Context, c admindb.Column, d columns.Definiti
 }
 
 // end makes a table assign no more IDs. First it calls note with where the counter stands, which is then lost.
-func (e editor) end(ctx context.Context, c admindb.Column, note func(from int64) error) error {
+// planned is nil unless that copies the table.
+func (e editor) end(ctx context.Context, c admindb.Column, planned *tableCopy, note func(from int64) error) error {
+	if err := e.enterZone(ctx, planned); err != nil {
+		return err
+	}
 	return e.locked(ctx, c, func(d columns.Definition) error {
 		if d.Counter == 0 {
 			return nil // another run did
+		}
+		if e.mariaDB && d.RemovalCopies() && planned == nil {
+			return errors.New("its definition has changed meanwhile: run this again")
 		}
 		statement, _, err := e.ending(ctx, c, d)
 		if err == nil {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/columns"
@@ -97,19 +96,7 @@ func (r *risks) ofFinishing(ctx context.Context, j *Job, a *Adoption, alone bool
 	if err != nil {
 		return err
 	}
-	var takeZero atomic.Bool
-	err = j.edit(ctx, "reading", a.where((*Table).counts), func(ctx context.Context, editor editor, t *Table) error {
-		definition, err := editor.definition(ctx, t.Path())
-		if err != nil {
-			return err
-		}
-		var takesZero bool
-		if t.statement, takesZero, err = editor.ending(ctx, t.Path(), definition); takesZero {
-			takeZero.Store(true)
-		}
-		return err
-	})
-	if err != nil {
+	if err := j.edit(ctx, "reading", a.where((*Table).counts), planEnding); err != nil {
 		return err
 	}
 	if j.DryRun {
@@ -120,7 +107,8 @@ func (r *risks) ofFinishing(ctx context.Context, j *Job, a *Adoption, alone bool
 		r.first.Add(name, "With the fallback on, there is no safe rolling way back: once a row has a fallback ID, "+
 			"AUTO_INCREMENT would go on among such IDs for good. --fallback none keeps the way back open.")
 	}
-	if takeZero.Load() {
+	r.ofCopying(a)
+	if a.has(func(t *Table) bool { return t.takesZero }) {
 		r.first.Add(name, "A row has the ID 0, so MariaDB cannot be made to refuse that ID: a forgotten writer's upsert with it would change that row.")
 	}
 	if a.Stage() == Finished {
@@ -136,6 +124,18 @@ func (r *risks) ofFinishing(ctx context.Context, j *Job, a *Adoption, alone bool
 		r.first.Add(name, "An old writer has written since the last look.")
 	}
 	return nil
+}
+
+// planEnding finds the statement that ends a table's counter, and what it copies.
+func planEnding(ctx context.Context, editor editor, t *Table) error {
+	definition, err := editor.definition(ctx, t.Path())
+	if err == nil {
+		t.statement, t.takesZero, err = editor.ending(ctx, t.Path(), definition)
+	}
+	if err != nil || !editor.mariaDB || !definition.RemovalCopies() {
+		return err
+	}
+	return t.planCopy(ctx, editor, definition)
 }
 
 // startAtOnce returns the sequence as it is while the counters are ended. Its maximum of 0 is below all of them.
@@ -176,7 +176,7 @@ func (j *Job) finish(ctx context.Context, a *Adoption) error {
 	}
 	if !j.DryRun {
 		if err := j.edit(ctx, "ending counters", counting, func(ctx context.Context, editor editor, t *Table) error {
-			return editor.end(ctx, t.Path(), func(counter int64) error { return j.noteLastCounter(ctx, a, t, counter, inRoom) })
+			return editor.end(ctx, t.Path(), t.copy, func(counter int64) error { return j.noteLastCounter(ctx, a, t, counter, inRoom) })
 		}); err != nil {
 			return err
 		}

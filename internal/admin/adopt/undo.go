@@ -1,13 +1,11 @@
 package adopt
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"sync/atomic"
 
 	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -67,13 +65,7 @@ func boundAt(r sequence.Record, p plan) (sequence.Record, error) {
 }
 
 func (r *risks) ofUndoing(ctx context.Context, j *Job, a *Adoption, p plan, alone bool) error {
-	var onGalera atomic.Bool
-	if err := j.edit(ctx, "reading", a.where((*Table).stopped), func(ctx context.Context, editor editor, t *Table) error {
-		if editor.galera {
-			onGalera.Store(true)
-		}
-		return planRestore(ctx, editor, t)
-	}); err != nil {
+	if err := j.edit(ctx, "reading", a.where((*Table).stopped), planRestore); err != nil {
 		return err
 	}
 	if j.DryRun {
@@ -89,18 +81,7 @@ func (r *risks) ofUndoing(ctx context.Context, j *Job, a *Adoption, p plan, alon
 		r.first.Add(name, "It stops falling back. A process learns that within a minute, and a fallback ID from it meanwhile "+
 			"would move AUTO_INCREMENT among such IDs for good.")
 	}
-	if copied := a.where(func(t *Table) bool { return t.copy != nil }); len(copied) > 0 {
-		slices.SortStableFunc(copied, func(a, b *Table) int { return cmp.Compare(b.copy.Bytes, a.copy.Bytes) })
-		sizes := make([]string, len(copied))
-		for i, t := range copied {
-			sizes[i] = fmt.Sprintf("%s (about %d rows, %.1f MB)", t, t.copy.Rows, float64(t.copy.Bytes)/1e6)
-		}
-		who := "its writers"
-		if onGalera.Load() {
-			who = "all writers of the Galera cluster"
-		}
-		r.first.Add(name, fmt.Sprintf("The server copies the table of %s, and %s wait meanwhile.", firstFew(sizes), who))
-	}
+	r.ofCopying(a)
 	text := "Undoing keeps it below AUTO_INCREMENT again, which leaves a gap."
 	if p.empty {
 		text = "It then hands out no more numbers, so new writers fail."
@@ -118,12 +99,7 @@ func planRestore(ctx context.Context, editor editor, t *Table) error {
 	if t.statement = definition.Restoration(t.entry.Counter); err != nil || definition.AtEnd {
 		return err
 	}
-	planned, err := editor.planCopy(ctx, t.Path(), definition)
-	if errors.Is(err, errCopyChanges) {
-		return fmt.Errorf("%w: run `%s; %s` in a session with the application's time zone, and then this again", err, modifySession, t.statement)
-	}
-	t.copy, t.statement = &planned, fmt.Sprintf("%s, time_zone = '%s'; %s", modifySession, planned.zone, t.statement)
-	return err
+	return t.planCopy(ctx, editor, definition)
 }
 
 // restore makes a table count again, from its planned counter or a higher one.
@@ -134,10 +110,9 @@ func restore(ctx context.Context, editor editor, t *Table) error {
 		return err
 	case definition.Counter > 0, definition.AtEnd != (t.copy == nil):
 		return errors.New("its AUTO_INCREMENT has changed meanwhile: run this again")
-	case t.copy != nil:
-		if err := editor.exec(ctx, "SET SESSION time_zone = ?", t.copy.zone); err != nil {
-			return err
-		}
+	}
+	if err := editor.enterZone(ctx, t.copy); err != nil {
+		return err
 	}
 	t.Counter = t.entry.Counter
 	return editor.countFrom(ctx, t.Path(), definition.Restoration(t.Counter), t.Counter)

@@ -77,15 +77,24 @@ func (d Definition) Setting(counter uint64) string {
 	return fmt.Sprintf("ALTER TABLE %s AUTO_INCREMENT = %d, ALGORITHM = INPLACE", d.column.QuotedTable(), counter)
 }
 
-// Removal returns the statement that takes AUTO_INCREMENT off the column on MariaDB, with no copy. With
+// Removal returns the statement that takes AUTO_INCREMENT off the column on MariaDB. With
 // refuseZero it adds a CHECK. MariaDB adds one instantly as part of a column, but copies the table for ADD CHECK.
 func (d Definition) Removal(refuseZero bool) string {
 	attributes := d.attributes
 	if refuseZero {
 		attributes += checkAgainstZero(admindb.Quote(d.column.Name))
 	}
+	if d.RemovalCopies() {
+		return d.modify(attributes)
+	}
 	return d.modify(attributes) + ", ALGORITHM = INSTANT"
 }
+
+var hashedUniqueKey = regexp.MustCompile(`(?m)^  UNIQUE KEY .*\) USING HASH`)
+
+// RemovalCopies reports whether MariaDB copies the table for [Definition.Removal]. It does if a unique key
+// goes by a hash, as one on a TEXT column does.
+func (d Definition) RemovalCopies() bool { return hashedUniqueKey.MatchString(d.Table) }
 
 func checkAgainstZero(name string) string { return " CHECK (" + name + " <> 0)" }
 

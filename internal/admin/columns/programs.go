@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/admin/admindb"
+	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 )
 
 // CounterUsers returns the triggers, routines and events that insert into the column's
@@ -59,7 +60,7 @@ func (s *Server) readInserts(ctx context.Context) (map[admindb.Column][]storedIn
 			Name string `db:"name"`
 			Body string `db:"body"`
 		}
-		if err := s.DB.DB().SelectContext(ctx, &programs, query+" HAVING home <> 'sys' ORDER BY 2, 3"); err != nil {
+		if err := s.DB.DB().SelectContext(ctx, &programs, query+" HAVING home <> 'sys' ORDER BY 2, 3"); err != nil && !mysqlerr.Is(err, mysqlerr.EventsDisabled) {
 			return nil, s.DB.Explain(err)
 		}
 		for _, program := range programs {

@@ -38,6 +38,7 @@ const (
 	RightDenied           Number = 1227
 	OptionPrevents        Number = 1290 // such as read_only or super_read_only
 	ProcedureExists       Number = 1304
+	EventsDisabled        Number = 1577 // MariaDB under event_scheduler=DISABLED
 	LoginDeniedNoPassword Number = 1698
 	ReadOnlyTransaction   Number = 1792
 	MustChangePassword    Number = 1820
