@@ -20,7 +20,7 @@ func WithLogger(logger *slog.Logger) Option {
 	return func(s *settings.Settings) { s.Logger = logger }
 }
 
-// WithTimeout sets how long a statement may be out, connecting included, before
+// WithTimeout sets how long calls on the database may fail, or go unanswered, before
 // callers stop waiting and fall back. The default is 2 s. While the database
 // answers otherwise, as with a locked row, they can wait half as long again.
 func WithTimeout(timeout time.Duration) Option {
