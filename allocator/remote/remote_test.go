@@ -54,7 +54,7 @@ type client struct {
 
 func tryOpen(t testing.TB, config remote.Config, options ...allocator.Option) (c client, err error) {
 	defaults := func(s *settings.Settings) {
-		s.Controls, s.Logger, s.Timeout = &c.Controls, servertest.Quiet, servertest.Patience
+		s.Controls, s.Logger = &c.Controls, servertest.Quiet
 	}
 	if c.Allocator, err = remote.Open(t.Context(), config, append([]allocator.Option{defaults}, options...)...); err == nil {
 		t.Cleanup(func() { require.NoError(t, c.Close()) })

@@ -14,7 +14,7 @@ func TestUpdatesTakeEffectAtTheNextReservation(t *testing.T) {
 	t.Parallel()
 	db := migrated(t, rig.Shared(t), "DO 0")
 	// With one buffer, the next reservation comes at a known draw.
-	ids := open(t, db.DSN, patient, func(s *settings.Settings) { s.SingleBuffer = true })
+	ids := open(t, db.DSN, func(s *settings.Settings) { s.SingleBuffer = true })
 	_, err := ids.Sequence(t.Context(), "orders")
 	require.ErrorIs(t, err, allocator.ErrNotFound)
 	db.Admin.MustExec("INSERT INTO id_alloc (biz_tag) VALUES ('orders')")
@@ -48,7 +48,7 @@ func TestUpdatesTakeEffectAtTheNextReservation(t *testing.T) {
 func TestNumbersEndWhereFallbackIDsBegin(t *testing.T) {
 	t.Parallel()
 	db := migrated(t, rig.Shared(t), "INSERT INTO id_alloc (biz_tag, max_id) VALUES ('s', 4503599627370495)")
-	s := openSequence(t, open(t, db.DSN, patient), "s")
+	s := openSequence(t, open(t, db.DSN), "s")
 	require.EqualValues(t, int64(1<<52-1), next(t, s))
 	_, err := s.Next(t.Context())
 	require.ErrorIs(t, err, allocator.ErrExhausted)

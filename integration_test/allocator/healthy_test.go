@@ -68,7 +68,7 @@ func newUser(db *rig.Database, options string) *mysql.Config {
 func TestALimitOfTwoConnectionsIsNoOutage(t *testing.T) {
 	onBothServers(t, func(t *testing.T, server *rig.Server) {
 		db := migrated(t, server, unbufferedRows("s", 8))
-		ids := open(t, newUser(db, "WITH MAX_USER_CONNECTIONS 2").FormatDSN(), patient)
+		ids := open(t, newUser(db, "WITH MAX_USER_CONNECTIONS 2").FormatDSN())
 		require.NoError(t, drawNumbers(t.Context(), openRows(t, ids, "s", 8), 50))
 		stats := ids.Stats()
 		require.Zero(t, stats.Outages)
@@ -100,7 +100,7 @@ func TestLockedRowsHoldUpNoOtherSequence(t *testing.T) {
 				ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
 				defer cancel()
 				// Another process wants the free rows too, so that they are often locked for a moment.
-				others := openRows(t, open(t, db.DSN, patient), "free", 4)
+				others := openRows(t, open(t, db.DSN), "free", 4)
 				require.NoError(t, drawNumbers(ctx, slices.Concat(free, others), 10))
 				_, err := ids.Sequence(ctx, fmt.Sprint("locked", c.locked+1))
 				require.NoError(t, err, "opening a sequence waits for no lock")
@@ -204,7 +204,7 @@ func TestAlterSucceedsUnderLoadWithSnapshotIsolation(t *testing.T) {
 	var load errgroup.Group
 	var processes []*allocator.Allocator
 	for range 2 {
-		ids := open(t, db.DSN, patient)
+		ids := open(t, db.DSN)
 		sequences := []*allocator.Sequence{openSequence(t, ids, "s1"), openSequence(t, ids, "down")}
 		processes = append(processes, ids)
 		load.Go(func() error { return drawNumbers(ctx, sequences, 1_000_000) })

@@ -19,9 +19,6 @@ import (
 
 const childVariable = "IDALLOC_TEST_CHILD_DSN"
 
-// patient keeps a busy test machine from passing for an outage.
-var patient = allocator.WithTimeout(30 * time.Second)
-
 func drawTogether(ctx context.Context, sequence *allocator.Sequence, goroutines, each int) ([]int64, error) {
 	ids := make([]int64, goroutines*each)
 	var group errgroup.Group
@@ -39,7 +36,7 @@ func drawTogether(ctx context.Context, sequence *allocator.Sequence, goroutines,
 func drawAsChild(dsn string) (exitCode int) {
 	if err := func() error {
 		ctx := context.Background()
-		ids, err := allocator.Open(ctx, dsn, quiet, patient)
+		ids, err := allocator.Open(ctx, dsn, quiet)
 		if err != nil {
 			return err
 		}
@@ -139,7 +136,7 @@ func statements(t testing.TB, db *rig.Database) (count int64) {
 func statementsPerReservation(t testing.TB, db *rig.Database, clients, rounds int) float64 {
 	sequences := make([]*allocator.Sequence, clients)
 	for i := range sequences {
-		sequences[i] = openSequence(t, open(t, db.DSN, patient), "unbuffered")
+		sequences[i] = openSequence(t, open(t, db.DSN), "unbuffered")
 	}
 	before := statements(t, db)
 	var group errgroup.Group

@@ -23,7 +23,7 @@ func TestSessionSettingsInTheDSNChangeNothing(t *testing.T) {
 		"autocommit=0", "AUTOCOMMIT=off", "sql_mode=''", "sql_mode='ANSI_QUOTES,NO_BACKSLASH_ESCAPES'",
 		"charset=latin1", "clientFoundRows=false&columnsWithAlias=true&parseTime=true", "readTimeout=1ns",
 	} {
-		ids := open(t, base+"?"+parameters, patient)
+		ids := open(t, base+"?"+parameters)
 		require.EqualValues(t, i+1, next(t, openSequence(t, ids, "订单")), parameters)
 		var committed int
 		require.NoError(t, db.Admin.Get(&committed, "SELECT max_id FROM id_alloc"))
@@ -49,7 +49,7 @@ func TestSelectAndUpdateAreEnough(t *testing.T) {
 	db := migrated(t, rig.Shared(t), `INSERT INTO id_alloc (biz_tag, max_id, increment_by, failover_gap) VALUES ('down', -1, -1, 0), ('up', 1, 1, 0);
 		UPDATE id_server SET server = 'one that makes a fence due'`)
 	dsn := leastRights(t, db, "hunter2")
-	ids := open(t, dsn, patient)
+	ids := open(t, dsn)
 	require.EqualValues(t, -1, next(t, openSequence(t, ids, "down")))
 	require.True(t, ids.Stats().Lease.Ready)
 	require.EqualValues(t, 1, ids.Stats().Database.Fences)

@@ -28,7 +28,7 @@ func viaServer(t *testing.T, binary, dsn string) *allocator.Allocator {
 	for lines := bufio.NewScanner(log); url == "" && lines.Scan(); {
 		url = regexp.MustCompile(`http://[\d.:]+`).FindString(lines.Text())
 	}
-	ids, err := remote.Open(t.Context(), remote.Config{Servers: []string{url}}, quiet, patient, allocator.WithoutFallback())
+	ids, err := remote.Open(t.Context(), remote.Config{Servers: []string{url}}, quiet, allocator.WithoutFallback())
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, ids.Close()) })
 	return ids
@@ -39,7 +39,7 @@ func TestCallersWhoShareAReservationStayInOrderAcrossProcesses(t *testing.T) {
 	const goroutines, each = 100, 20
 	db := migrated(t, rig.Shared(t), unbufferedRow)
 	processes := []*allocator.Allocator{
-		open(t, db.DSN, patient), open(t, db.DSN, patient), viaServer(t, rig.Binary(t), db.DSN), viaServer(t, rig.SecondRelease(t), db.DSN),
+		open(t, db.DSN), open(t, db.DSN), viaServer(t, rig.Binary(t), db.DSN), viaServer(t, rig.SecondRelease(t), db.DSN),
 	}
 	type call struct {
 		asked, answered time.Time

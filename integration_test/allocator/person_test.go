@@ -22,7 +22,7 @@ func (f writerFunc) Write(line []byte) (int, error) {
 }
 
 func openLoggingTo(t *testing.T, dsn string, write writerFunc) *allocator.Allocator {
-	ids, err := allocator.Open(t.Context(), dsn, patient, allocator.WithLogger(slog.New(slog.NewTextHandler(write, nil))))
+	ids, err := allocator.Open(t.Context(), dsn, allocator.WithLogger(slog.New(slog.NewTextHandler(write, nil))))
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, ids.Close()) })
 	return ids
@@ -50,7 +50,7 @@ func TestALockedAccountOrAnExpiredPasswordNeedsAPerson(t *testing.T) {
 				sequence := openSequence(t, ids, "s1")
 
 				db.Admin.MustExec("ALTER USER ? "+fault, user.User)
-				_, err := allocator.Open(t.Context(), user.FormatDSN(), quiet, patient, allocator.WithDeferredConnect())
+				_, err := allocator.Open(t.Context(), user.FormatDSN(), quiet, allocator.WithDeferredConnect())
 				require.ErrorContains(t, err, remedy)
 				require.NotErrorIs(t, err, allocator.ErrUnavailable)
 				// The open connection still works, and those that cannot be added are not missed.

@@ -102,7 +102,7 @@ func TestAllocatorFrozen(t *testing.T) {
 	keepWorkers(db, 1)
 	proxy := rig.NewProxy(t, server.Addr)
 	fleet := newFleet(t)
-	frozen := fleet.start(1, spec{DSN: proxy.DSN(db), Hasty: true})[0]
+	frozen := fleet.start(1, spec{DSN: proxy.DSN(db)})[0]
 	token := query[int64](t, db, "SELECT token FROM id_worker")
 
 	frozen.signal(syscall.SIGSTOP)

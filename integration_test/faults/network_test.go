@@ -73,7 +73,7 @@ func TestSilence(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			db, proxy, fleet := behindProxy(t)
-			silenced := fleet.start(2, spec{DSN: proxy.DSN(db), Hasty: true})
+			silenced := fleet.start(2, spec{DSN: proxy.DSN(db)})
 			end := begin(t, proxy)
 			silenced.awaitOutage()
 			fleet.start(1, spec{DSN: db.DSN}) // the silent ones hold no lock
@@ -111,7 +111,7 @@ func ignoreDials(t *testing.T, addr string) (stop func()) {
 func TestReplyToACommittedReservationLost(t *testing.T) {
 	t.Parallel()
 	db, proxy, fleet := behindProxy(t)
-	workers := fleet.start(3, spec{DSN: proxy.DSN(db), Hasty: true})
+	workers := fleet.start(3, spec{DSN: proxy.DSN(db)})
 
 	var lost atomic.Int64
 	proxy.FilterReplies(func(data []byte) []byte {
@@ -172,7 +172,7 @@ func (h *hold) await(t *testing.T) {
 func TestReservationLandsLate(t *testing.T) {
 	t.Parallel()
 	db, proxy, fleet := behindProxy(t)
-	workers := fleet.start(2, spec{DSN: proxy.DSN(db), Hasty: true})
+	workers := fleet.start(2, spec{DSN: proxy.DSN(db)})
 	overtake := func() *hold {
 		late := holdRequests(t, proxy, advanceStatement, swapStatement)
 		workers.awaitOutage()
@@ -200,7 +200,7 @@ func TestReleaseOfALeaseLandsLate(t *testing.T) {
 	keepWorkers(db, 1)
 	user := newUser(db)
 	user.Addr = slow.Addr
-	leaver := fleet.start(1, spec{DSN: user.FormatDSN(), Hasty: true})
+	leaver := fleet.start(1, spec{DSN: user.FormatDSN()})
 	late := holdRequests(t, slow, leaseStatement)
 	leaver.close()
 	late.await(t)
@@ -225,7 +225,7 @@ func TestSilenceInsideTheFence(t *testing.T) {
 	t.Parallel()
 	db, proxy, fleet := behindProxy(t)
 	othersRoute := rig.NewProxy(t, db.Config.Addr)
-	fleet.start(1, spec{DSN: proxy.DSN(db), Hasty: true})
+	fleet.start(1, spec{DSN: proxy.DSN(db)})
 	others := fleet.start(2, spec{DSN: othersRoute.DSN(db)})
 	othersRoute.Cut()
 	others.awaitOutage()
@@ -245,7 +245,7 @@ func TestSilenceInsideTheFence(t *testing.T) {
 func TestReplyToTheFenceLost(t *testing.T) {
 	t.Parallel()
 	db, proxy, fleet := behindProxy(t)
-	workers := fleet.start(3, spec{DSN: proxy.DSN(db), Hasty: true})
+	workers := fleet.start(3, spec{DSN: proxy.DSN(db)})
 
 	proxy.FilterRequests(func(data []byte) []byte {
 		if bytes.Contains(data, commitStatement) {

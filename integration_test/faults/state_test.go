@@ -38,7 +38,6 @@ func TestStartDuringAnOutageWithSavedState(t *testing.T) {
 	fleet.live().close()
 	proxy.Reopen()
 	proxy.Silence()
-	saving.Hasty = true
 	fleet.launch(1, saving).awaitOutage()
 	proxy.Heal()
 	fleet.live().awaitNumbers()

@@ -47,9 +47,6 @@ type spec struct {
 	DSN      string
 	StateDir string
 	Deferred bool
-	// Hasty keeps the allocator's default timeout, for cases about silence. In the others,
-	// a slow answer from a loaded machine must not count as an outage.
-	Hasty bool
 	// Patient has the worker try until it has its sequences and a lease, before it draws.
 	// A loaded machine can make a sound server miss the timeout.
 	Patient bool
@@ -146,9 +143,6 @@ func (s spec) open(ctx context.Context) (*allocator.Allocator, error) {
 	options := []allocator.Option{allocator.WithLogger(slog.New(slog.NewTextHandler(os.Stderr, nil)))}
 	if s.StateDir != "" {
 		options = append(options, allocator.WithStateDir(s.StateDir))
-	}
-	if !s.Hasty {
-		options = append(options, allocator.WithTimeout(30*time.Second))
 	}
 	if s.Deferred {
 		options = append(options, allocator.WithDeferredConnect())

@@ -26,8 +26,7 @@ func startProcess(t testing.TB, dsn string, now time.Time) *process {
 	p := &process{}
 	p.setClock(now)
 	var err error
-	// A slow machine is no outage.
-	p.Allocator, err = allocator.Open(t.Context(), dsn, allocator.WithTimeout(time.Minute), allocator.WithLogger(slog.New(slog.DiscardHandler)),
+	p.Allocator, err = allocator.Open(t.Context(), dsn, allocator.WithLogger(slog.New(slog.DiscardHandler)),
 		settings.WithControls(&p.controls), func(s *settings.Settings) {
 			s.SeriesClock = func() time.Time { return time.Unix(p.clock.Load(), 0) }
 		})
