@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/integration_test/rig"
 )
 
 // A splitter is a proxy that, like ProxySQL, sends plain SELECTs outside transactions to a replica.
@@ -66,7 +68,7 @@ func (s *splitter) serve(client net.Conn) {
 		}()
 	}
 	for inTransaction := false; ; {
-		request, err := readPacket(client)
+		request, err := rig.ReadPacket(client)
 		if err != nil {
 			return
 		}
@@ -83,16 +85,6 @@ func (s *splitter) serve(client net.Conn) {
 			return
 		}
 	}
-}
-
-func readPacket(from io.Reader) ([]byte, error) {
-	header := make([]byte, 4)
-	if _, err := io.ReadFull(from, header); err != nil {
-		return nil, err
-	}
-	payload := make([]byte, int(header[0])|int(header[1])<<8|int(header[2])<<16)
-	_, err := io.ReadFull(from, payload)
-	return append(header, payload...), err
 }
 
 // logIn has the driver do the handshake, and returns the bare connection.

@@ -169,12 +169,12 @@ func TestGaplessListShowsAnAuditorEveryPeriod(t *testing.T) {
 	require.NoError(t, tx.Commit())
 	issue(t, counter, pool, "north", march)
 	issue(t, counter, pool, "north", march)
-	db.Admin.MustExec("INSERT INTO id_gapless SELECT 'receipts', slot + high.n, 'all', 1, 1 FROM id_gapless_lock, (SELECT 0 n UNION SELECT 2000) high")
+	db.Admin.MustExec("INSERT INTO id_gapless SELECT 'receipts', slot + high.n, 'all', 1, 1 FROM id_gapless_lock, (SELECT slot * 2000 n FROM id_gapless_lock WHERE slot < 5) high")
 
 	user, grant := newUser(t, db)
 	grant("GRANT SELECT ON id_gapless TO app")
 	assert.Regexp(t, `LAST +COUNT\ninvoices +north +2026 +4711 +4712 +2\ninvoices +unused +2026 +0\n$`, idalloc(t, user.FormatDSN(), "gapless", "list", "Invoices"))
-	assert.Equal(t, 2+2048, strings.Count(idalloc(t, user.FormatDSN(), "gapless", "list", "--json"), `"period"`))
+	assert.Equal(t, 2+5*1024, strings.Count(idalloc(t, user.FormatDSN(), "gapless", "list", "--json"), `"period"`))
 }
 
 func TestGaplessRepeatsNothingWhenItsResetOrZoneChanges(t *testing.T) {

@@ -18,7 +18,21 @@ import (
 
 // Records returns all sequences, by name, but for the rows of dropped ones. It takes no lock.
 func (s *DB) Records(ctx context.Context) ([]sequence.Record, error) {
-	return s.selectRecords(ctx, s.DB(), "WHERE "+sqlstore.NotDropped+" ORDER BY biz_tag")
+	return s.recordsWhere(ctx, sqlstore.NotDropped)
+}
+
+// recordsWhere returns the records that meet a condition, by name, however many they are.
+func (s *DB) recordsWhere(ctx context.Context, condition string, args ...any) ([]sequence.Record, error) {
+	var pages [][]sequence.Record
+	err := sqlstore.InPages("biz_tag", func(page sqlstore.Page) (int, string, error) {
+		records, err := s.selectRecords(ctx, s.DB(), "WHERE "+condition+" AND "+page.Clause, slices.Concat(args, page.Args)...)
+		if len(records) == 0 {
+			return 0, "", err
+		}
+		pages = append(pages, records)
+		return len(records), records[len(records)-1].Name, err
+	})
+	return slices.Concat(pages...), err
 }
 
 // Record returns one sequence, or [store.ErrNotFound]. It takes no lock.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
@@ -13,7 +14,8 @@ import (
 
 // AllSeries returns every definition, by name. It takes no lock.
 func (s *DB) AllSeries(ctx context.Context) (all []series.Definition, err error) {
-	err = s.DB().SelectContext(ctx, &all, "SELECT "+sqlstore.SeriesColumns+" FROM id_series ORDER BY name")
+	all, err = sqlstore.SelectInPages(ctx, s.DB(), "name", func(d series.Definition) string { return d.Name },
+		"SELECT "+sqlstore.SeriesColumns+" FROM id_series WHERE")
 	return all, s.Explain(err)
 }
 
@@ -21,8 +23,9 @@ func (s *DB) AllSeries(ctx context.Context) (all []series.Definition, err error)
 func (s *DB) Periods(ctx context.Context, d series.Definition) ([]sequence.Record, error) {
 	// The second test leaves out the rows of series "a:b" when those of "a" are asked for.
 	prefix := sqlstore.EscapeLike(d.RowPrefix())
-	return s.selectRecords(ctx, s.DB(),
-		"WHERE biz_tag LIKE ? ESCAPE '!' AND biz_tag NOT LIKE ? ESCAPE '!' ORDER BY biz_tag DESC", prefix+"%", prefix+"%:%")
+	rows, err := s.recordsWhere(ctx, "biz_tag LIKE ? ESCAPE '!' AND biz_tag NOT LIKE ? ESCAPE '!'", prefix+"%", prefix+"%:%")
+	slices.Reverse(rows)
+	return rows, err
 }
 
 // LockSeries returns a definition and keeps others from changing it, or returns

@@ -10,10 +10,8 @@ import (
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/mysqlerr"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
-
-// pageSize keeps each result below what proxies such as Vitess allow.
-const pageSize = 1000
 
 // A Period is what one counter has issued in one scope and period: each number from First to Last, and no other.
 type Period struct {
@@ -41,11 +39,11 @@ func Gapless(ctx context.Context, db *admindb.DB, name string) ([]Period, error)
 			query += fmt.Sprintf(" AND name = X'%x'", sequence.FoldName(name))
 		}
 		var page []Period
-		err := db.DB().SelectContext(ctx, &page, fmt.Sprintf("%s ORDER BY name, scope, period LIMIT %d", query, pageSize))
+		err := db.DB().SelectContext(ctx, &page, fmt.Sprintf("%s ORDER BY name, scope, period LIMIT %d", query, sqlstore.PageSize))
 		if mysqlerr.Is(err, mysqlerr.UnknownTable) {
 			return nil, fmt.Errorf("%w: give the database that holds the documents with --dsn", err)
 		}
-		if all = append(all, page...); err != nil || len(page) < pageSize {
+		if all = append(all, page...); err != nil || len(page) < sqlstore.PageSize {
 			return all, db.Explain(err)
 		}
 	}

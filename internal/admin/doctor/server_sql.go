@@ -22,7 +22,7 @@ type topology struct {
 // readReplication needs the rights REPLICATION CLIENT (SLAVE MONITOR on MariaDB) and PROCESS.
 func readReplication(ctx context.Context, d mysqldb.Database) (topology, error) {
 	channels, err := d.Channels(ctx)
-	if err != nil && !mysqlerr.IsDenied(err) {
+	if err != nil && !isHidden(err) {
 		return topology{}, err
 	}
 	// A promoted replica's channel is still listed, but stopped.
@@ -34,11 +34,14 @@ func readReplication(ctx context.Context, d mysqldb.Database) (topology, error) 
 	if err == nil {
 		err = d.DB.GetContext(ctx, &replication.Replicas, "SELECT COUNT(*) FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'")
 	}
-	if mysqlerr.IsDenied(err) {
+	if isHidden(err) {
 		return topology{}, nil
 	}
 	return replication, d.Store.Explain(err)
 }
+
+// isHidden reports whether the server, or a proxy in front of it, does not show this user what was asked for.
+func isHidden(err error) bool { return mysqlerr.IsDenied(err) || mysqlerr.IsUnknownStatement(err) }
 
 // missingGrants returns the statements that would give this user what drawing IDs needs and it lacks.
 func missingGrants(ctx context.Context, d mysqldb.Database) ([]string, error) {
@@ -69,8 +72,12 @@ type tampering struct {
 // readTampering compares the tables with the migrations.
 func readTampering(ctx context.Context, d mysqldb.Database) (tampering, error) {
 	var found tampering
-	err := d.DB.SelectContext(ctx, &found.NotInnoDB, "SELECT table_name FROM information_schema.tables "+
-		"WHERE table_schema = DATABASE() AND table_name IN ('id_alloc', 'id_worker', 'id_server') AND engine <> 'InnoDB' ORDER BY 1")
+	database, err := d.Name(ctx)
+	if err != nil {
+		return found, err
+	}
+	err = d.DB.SelectContext(ctx, &found.NotInnoDB, "SELECT table_name FROM information_schema.tables "+
+		"WHERE table_schema = ? AND table_name IN ('id_alloc', 'id_worker', 'id_server') AND engine <> 'InnoDB' ORDER BY 1", database)
 	if err != nil {
 		return found, d.Store.Explain(err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/store/mysqlerr"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
 // ReadTinyID returns the sequences in tinyid's table.
@@ -65,8 +66,8 @@ type tinyID struct {
 
 // tinyIDs returns the rows of tiny_id_info.
 func tinyIDs(ctx context.Context, d mysqldb.Database) ([]tinyID, error) {
-	var rows []tinyID
-	err := d.DB.SelectContext(ctx, &rows, "SELECT biz_type, max_id, COALESCE(step, 0) AS step, delta, remainder FROM tiny_id_info ORDER BY biz_type")
+	rows, err := sqlstore.SelectInPages(ctx, d.DB, "biz_type", func(row tinyID) string { return row.Name },
+		"SELECT biz_type, max_id, COALESCE(step, 0) AS step, delta, remainder FROM tiny_id_info WHERE")
 	if mysqlerr.Is(err, mysqlerr.UnknownTable) || mysqlerr.IsDenied(err) {
 		return nil, fmt.Errorf("%w: point the DSN at tinyid's database, or give that one with --from", err)
 	}

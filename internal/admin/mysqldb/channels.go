@@ -28,7 +28,7 @@ func (c Channel) From(source Settings) bool {
 func (d Database) Channels(ctx context.Context) (channels []Channel, err error) {
 	// Only MariaDB has the first, and hides named channels from the others. The last is for MySQL before 8.0.22.
 	for _, query := range []string{"SHOW ALL REPLICAS STATUS", "SHOW REPLICA STATUS", "SHOW SLAVE STATUS"} {
-		if channels, err = d.channels(ctx, query); !mysqlerr.Is(err, mysqlerr.Syntax) {
+		if channels, err = d.channels(ctx, query); !mysqlerr.IsUnknownStatement(err) {
 			break
 		}
 	}

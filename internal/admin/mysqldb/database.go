@@ -26,6 +26,12 @@ func Of(s *admindb.DB) (Database, bool) {
 	return Database{Store: s, DB: s.DB()}, s.DB().DriverName() == "mysql"
 }
 
+// Name returns the DSN's database, for a query of information_schema. On Vitess, DATABASE() matches nothing there.
+func (d Database) Name(ctx context.Context) (name string, err error) {
+	err = d.DB.GetContext(ctx, &name, "SELECT DATABASE()")
+	return name, d.Store.Explain(err)
+}
+
 // A TableKind is a TABLE_TYPE of information_schema.
 type TableKind string
 
@@ -38,8 +44,12 @@ const (
 
 // Kind tells what a name is in the DSN's database, as far as this user can see.
 func (d Database) Kind(ctx context.Context, table string) (TableKind, error) {
+	name, err := d.Name(ctx)
+	if err != nil {
+		return Absent, err
+	}
 	var kind TableKind
-	err := d.DB.GetContext(ctx, &kind, "SELECT table_type FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?", table)
+	err = d.DB.GetContext(ctx, &kind, "SELECT table_type FROM information_schema.tables WHERE table_schema = ? AND table_name = ?", name, table)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Absent, nil
 	}

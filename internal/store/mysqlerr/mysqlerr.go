@@ -25,6 +25,7 @@ const (
 	DuplicateColumn       Number = 1060
 	DuplicateKey          Number = 1062
 	Syntax                Number = 1064
+	Unspecified           Number = 1105 // Vitess's answer to a statement that it does not know
 	HostBlocked           Number = 1129
 	HostDenied            Number = 1130
 	TableDenied           Number = 1142
@@ -76,3 +77,6 @@ func Is(err error, numbers ...Number) bool { return slices.Contains(numbers, Of(
 
 // IsDenied reports whether the server refused a statement for want of a right.
 func IsDenied(err error) bool { return Is(err, DatabaseDenied, TableDenied, ColumnDenied, RightDenied) }
+
+// IsUnknownStatement reports whether the server, or a proxy in front of it, does not know a statement.
+func IsUnknownStatement(err error) bool { return Is(err, Syntax, Unspecified) }

@@ -99,12 +99,16 @@ func (m move) stays() bool { return m.to == [2]int64{} }
 
 func (s *Store) fenceRows(ctx context.Context, tx *sqlx.Tx, fence store.Fence, epoch int64) error {
 	var batches [][]sequence.Row
-	err := s.EachRow(ctx, tx, nil, func(row sequence.Row) {
-		if len(batches) == 0 || len(batches[len(batches)-1]) == longestRange {
-			batches = append(batches, make([]sequence.Row, 0, longestRange))
+	err := InPages("biz_tag", func(page Page) (int, string, error) {
+		var rows []sequence.Row
+		err := s.EachRow(ctx, tx, nil, func(row sequence.Row) { rows = append(rows, row) },
+			"SELECT "+RowColumns+" FROM id_alloc WHERE "+page.Clause+s.dialect.ForUpdate, page.Args...)
+		if len(rows) == 0 {
+			return 0, "", err
 		}
-		batches[len(batches)-1] = append(batches[len(batches)-1], row)
-	}, "SELECT "+RowColumns+" FROM id_alloc ORDER BY biz_tag"+s.dialect.ForUpdate)
+		batches = slices.AppendSeq(batches, slices.Chunk(rows, longestRange))
+		return len(rows), rows[len(rows)-1].Name, err
+	})
 	if err != nil {
 		return err
 	}

@@ -78,9 +78,8 @@ const NotDropped = "biz_tag NOT LIKE '!" + sequence.DroppedPrefix + "%' ESCAPE '
 
 // Names implements [store.Store].
 func (s *Store) Names(ctx context.Context, prefix string) ([]string, error) {
-	var names []string
-	err := s.db.SelectContext(ctx, &names,
-		s.SQL("SELECT biz_tag FROM id_alloc WHERE biz_tag LIKE ? ESCAPE '!' AND "+NotDropped+" ORDER BY biz_tag"), EscapeLike(prefix)+"%")
+	names, err := SelectInPages(ctx, s.db, "biz_tag", func(name string) string { return name },
+		s.SQL("SELECT biz_tag FROM id_alloc WHERE biz_tag LIKE ? ESCAPE '!' AND "+NotDropped+" AND"), EscapeLike(prefix)+"%")
 	return names, s.Explain(err)
 }
 
