@@ -15,7 +15,11 @@ GO_TEST = PATH="$$PATH:$(CACHE)/bin" go test $(RACE) -count=1 -p $$(($$(getconf 
 GO_BENCH = IDALLOC_TEST_REQUIRE=server go test -p 1 -timeout 60m -run '^$$'
 PER_CALL := '^Benchmark(Baseline|Draw|Leased|Next|NextInBurst|NextSustained|Peers|Decode)$$'
 
-.PHONY: test test-all lint linter bench compare tradeoff dist server
+.PHONY: quick test test-all lint linter bench compare tradeoff dist server
+
+# Go's test cache stays on, so a second run repeats only what a change can affect.
+quick:
+	go test -short $(TESTFLAGS) $$(go list $(PACKAGES) | grep -v /integration_test)
 
 # Many packages' tests build the command and the examples. Compiled first, they are compiled once.
 test: server

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"maps"
@@ -17,14 +18,14 @@ import (
 const defaultSchedules = 1000
 
 var (
-	schedules = flag.Uint64("schedules", uint64(scaled(defaultSchedules)), "how many random schedules to run")
+	schedules = flag.Uint64("schedules", 0, "how many random schedules to run (default 1,000, or 100 with -race or -short)")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first schedule; the others count up from it")
 )
 
 // scaled shrinks a long run under the race detector, which makes it twenty times
-// slower. make test runs the whole of it without the detector as well.
+// slower, and for make quick. make test runs the whole of it as well.
 func scaled(n int) int {
-	if faketime.DetectingRaces() {
+	if faketime.DetectingRaces() || testing.Short() {
 		return n / 10
 	}
 	return n
@@ -45,8 +46,8 @@ func TestRandomSchedules(t *testing.T) {
 	// The live heap is so small that the collector would run several times a schedule.
 	defer debug.SetGCPercent(debug.SetGCPercent(1000))
 	t.Setenv("GODEBUG", "tracebacklabels=1")
-	total := tally{}
-	for seed := *firstSeed; seed < *firstSeed+*schedules; seed++ {
+	total, runs := tally{}, cmp.Or(*schedules, uint64(scaled(defaultSchedules)))
+	for seed := *firstSeed; seed < *firstSeed+runs; seed++ {
 		for what, count := range runSchedule(t, seed) {
 			total[what] += count
 		}
@@ -55,7 +56,7 @@ func TestRandomSchedules(t *testing.T) {
 		t.Logf("%12d %s", total[what], what)
 	}
 	for _, what := range mustHappen {
-		if *schedules >= defaultSchedules && total[what] < defaultSchedules/20 {
+		if runs >= defaultSchedules && total[what] < defaultSchedules/20 {
 			t.Errorf("the schedules had only %d %s", total[what], what)
 		}
 	}
