@@ -24,10 +24,10 @@ type Key struct {
 }
 
 // Key returns the column's key, in which the database of id_alloc is left out.
-func (c Column) Key() Key { return Key{c.Server.Address, c.Server.short(c.Info.Column)} }
+func (c Column) Key() Key { return Key{c.Server.Address, c.Server.short(c.Column)} }
 
 // Path returns the column as statements name it.
-func (c Column) Path() admindb.Column { return c.Info.Column }
+func (c Column) Path() admindb.Column { return c.Column }
 
 func (c Column) String() string { return c.Key().String() }
 

@@ -37,7 +37,8 @@ func (c *Column) readPartitions(ctx context.Context) error {
 	_, highestRow, err := c.Server.DB.Extremes(ctx, c.Path(), 0, high)
 	low := highestRow.Int64
 	for err == nil && high-low > 1 {
-		middle, ok := low+(high-low)/2, false
+		middle := low + (high-low)/2
+		var ok bool
 		if ok, err = fits(middle); ok {
 			low = middle
 		} else {
