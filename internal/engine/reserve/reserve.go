@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -26,10 +27,9 @@ const (
 type State struct {
 	// Row is as last read or written.
 	Row sequence.Row
-	// lastReserved is the last number that this process reserved in Row's
-	// generation. A counter that is not beyond it has been rewound, as by a
-	// restore, and reserving from there would repeat this process's own IDs.
-	lastReserved sql.NullInt64
+	// reserved tells a counter that has been rewound, as by a restore. Reserving
+	// from there would repeat this process's own IDs.
+	reserved history
 	// swapOnly is set once an advance has not told its numbers, which are then a gap.
 	// MySQL keeps the answer back when the table has an UPDATE trigger.
 	swapOnly bool
@@ -101,7 +101,7 @@ func (s *State) write(ctx context.Context, db store.Store, size Size) (taken seg
 		taken, err = s.swap(ctx, db, n)
 	}
 	if taken.Count > 0 {
-		s.lastReserved = sequence.Int(taken.Last())
+		s.reserved = s.reserved.with(generationOf(s.Row, sequence.Int(taken.Last())))
 	}
 	return taken, err
 }
@@ -109,8 +109,8 @@ func (s *State) write(ctx context.Context, db store.Store, size Size) (taken seg
 // newAdvance returns the one-statement reservation, if the row lends itself to one.
 func (s *State) newAdvance(n int64) (sequence.Advance, bool) {
 	advance, err := s.Row.NewAdvance(n)
-	if s.lastReserved.Valid && !s.Row.Cycle {
-		advance = advance.Beyond(s.lastReserved.Int64)
+	if last := s.reserved.lastReserved(s.Row); last.Valid {
+		advance = advance.Beyond(last.Int64)
 	}
 	return advance, err == nil && !s.swapOnly && advance.Covers(s.Row.MaxID)
 }
@@ -144,7 +144,26 @@ func (s *State) swap(ctx context.Context, db store.Store, n int64) (segment.Segm
 
 // Rewound reports whether row has lost numbers that this process reserved.
 func (s *State) Rewound(row sequence.Row) bool {
-	return s.lastReserved.Valid && !row.Cycle && row.Generation == s.Row.Generation && !row.Passed(s.lastReserved.Int64)
+	last := s.reserved.lastReserved(row)
+	return last.Valid && !row.Passed(last.Int64)
+}
+
+// HasReserved reports whether a database that goes back could lose numbers of this process.
+func (s *State) HasReserved() bool {
+	return slices.ContainsFunc(s.reserved, func(g generation) bool { return g.last.Valid })
+}
+
+// Learn takes in what another state of the same sequence, in the same process, has reserved.
+func (s *State) Learn(other State) {
+	s.noteGeneration()
+	for _, g := range other.reserved {
+		s.reserved = s.reserved.with(g)
+	}
+}
+
+// noteGeneration enters the row's generation, so that it is known even if nothing was reserved in it.
+func (s *State) noteGeneration() {
+	s.reserved = s.reserved.with(generationOf(s.Row, sql.NullInt64{}))
 }
 
 // Refresh rereads the row. If it has been rewound, other processes may hold
@@ -163,7 +182,8 @@ func (s *State) refresh(ctx context.Context, db store.Store, result *Result) err
 		return err
 	}
 	if row.Generation != s.Row.Generation || (row.IncrementBy < 0) != (s.Row.IncrementBy < 0) {
-		s.lastReserved, result.Voided = sql.NullInt64{}, true
+		s.noteGeneration()
+		result.Voided = true
 	}
 	s.Row = row
 	if !s.Rewound(row) {
@@ -180,7 +200,7 @@ func (s *State) refresh(ctx context.Context, db store.Store, result *Result) err
 // pastLastReserved moves row beyond this process's last number by whole
 // increments, since an admin may have changed the increment meanwhile.
 func (s *State) pastLastReserved(row sequence.Row) sequence.Row {
-	last := s.lastReserved.Int64
+	last := s.reserved.lastReserved(row).Int64
 	upToLast := segment.Rules{Increment: row.IncrementBy, Min: math.MinInt64, Max: last}
 	if row.IncrementBy < 0 {
 		upToLast.Min, upToLast.Max = last, math.MaxInt64
