@@ -38,12 +38,12 @@
 //     way, or by a leap second.
 //   - An admin changes step, increment, bounds, fallback, kind and failover gap, raises
 //     max_id, and discards buffers.
-//   - A replica that lacks the last writes is promoted, or a dump is restored and
-//     fenced by hand. Of the states that the replica passed through, the schedule
-//     takes the earliest inside the envelope. A restart or a failback may lose
-//     writes in the same way.
+//   - A replica that lacks the last writes is promoted, perhaps after a stray call
+//     has fenced it. Or a dump is restored, and fenced by hand or not. Of the states
+//     that the replica passed through, the schedule takes the earliest inside the
+//     envelope. A restart or a failback may lose writes in the same way.
 //   - The server's identity changes within one boot. It hands over to another, or
-//     aborts that. The first release fences, and leaves the record of the boot alone.
+//     aborts that. A process that cannot read the boot fences, and leaves its record alone.
 //
 // # The envelope
 //
@@ -55,8 +55,8 @@
 // The scripts in envelope_test.go show what that comes to, and that one step
 // beyond it the books find an overlap. A lost fence is outside it once anything
 // was reserved after that fence. So is a server that goes back under its own name
-// and is not fenced. There the scripts in rewind_test.go apply: a process skips
-// ahead if it finds a row behind what it has itself reserved.
+// other than by a dump, and is not fenced. There the scripts in rewind_test.go apply:
+// a process skips ahead if it finds a row behind what it has itself reserved.
 //
 // # Limits
 //

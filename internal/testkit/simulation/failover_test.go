@@ -88,17 +88,24 @@ func (w *world) install(state memstore.State) {
 // any process gets to it.
 func (w *world) restore(skip int64) {
 	w.locked(func() {
-		current := w.state()
-		for _, state := range w.replica {
-			state.Server.Answering, state.Server.AnsweringBoot = current.Server.Answering, current.Server.AnsweringBoot
-			if state.ClockSkew = current.ClockSkew; w.insideEnvelope(state, skip) {
-				w.tally["restores"]++
-				w.install(state)
-				w.fence(store.Fence{Manual: true, Skip: skip})
-				return
-			}
+		if dump, found := w.dump(skip); found {
+			w.tally["restores"]++
+			w.install(dump)
+			w.fence(store.Fence{Manual: true, Skip: skip})
 		}
 	})
+}
+
+// dump returns the earliest state of the replica's lag that lies inside the envelope, as the present server would have it. It needs mu.
+func (w *world) dump(skip int64) (_ memstore.State, found bool) {
+	current := w.state()
+	for _, state := range w.replica {
+		state.Server.Answering, state.Server.AnsweringBoot = current.Server.Answering, current.Server.AnsweringBoot
+		if state.ClockSkew = current.ClockSkew; w.insideEnvelope(state, skip) {
+			return state, true
+		}
+	}
+	return current, false
 }
 
 // stepClock steps the database's clock, unless a fence is due that would then
@@ -106,7 +113,7 @@ func (w *world) restore(skip int64) {
 func (w *world) stepClock(step time.Duration) {
 	w.locked(func() {
 		state := w.state()
-		if state.ClockSkew += step; state.Server.Foreign() && !w.insideEnvelope(state, 0) {
+		if state.ClockSkew += step; fenceIsPending(state) && !w.insideEnvelope(state, 0) {
 			return
 		}
 		w.tally["steps of the database's clock"]++

@@ -83,14 +83,14 @@ func (w *world) handOver(aborted bool) {
 	})
 }
 
-// fenceAsFirstRelease fences on any change of identity, and leaves the record of the boot alone.
-func (w *world) fenceAsFirstRelease() {
+// fenceBlindly is the fence of a process that cannot read the boot: it comes on any change of identity, and leaves the record alone.
+func (w *world) fenceBlindly() {
 	w.locked(func() {
 		before := w.state().Server
 		if !before.Foreign() {
 			return
 		}
-		w.tally["fences by the first release"]++
+		w.tally["fences that leave the boot unrecorded"]++
 		w.fence(store.Fence{Manual: true})
 		keepRecord := func(s *memstore.State) { s.Server.Boot, s.Server.BootFences = before.Boot, before.BootFences }
 		w.db.Edit(keepRecord)
@@ -105,7 +105,8 @@ func switchServers(w *world, _ *host) {
 	case 0:
 		w.handOver(d.oneIn(3))
 	case 1:
-		w.fenceAsFirstRelease()
+		w.changeIdentity()
+		w.fenceBlindly()
 	default:
 		w.changeIdentity()
 	}

@@ -26,7 +26,7 @@ var moves = []struct {
 	{6, administer},
 	{5, func(w *world, _ *host) { time.Sleep(w.dice.span(time.Second, 3*time.Minute)) }},
 	{4, func(w *world, _ *host) { w.lag() }},
-	{5, loseTail},
+	{6, loseTail},
 	{4, switchServers},
 	{4, beBusy},
 	{3, lockRow},
@@ -110,7 +110,7 @@ func administer(w *world, _ *host) {
 }
 
 func loseTail(w *world, _ *host) {
-	switch d := w.dice; d.IntN(8) {
+	switch d := w.dice; d.IntN(10) {
 	case 0:
 		w.restore(pick[int64](d, 0, 100, 1_000_000_000_000))
 	case 1:
@@ -119,6 +119,10 @@ func loseTail(w *world, _ *host) {
 		w.restartLosingWrites()
 	case 3:
 		w.failBack()
+	case 4:
+		w.restoreUnfenced()
+	case 5:
+		w.promoteStrayFenced()
 	default:
 		w.failOver(0)
 	}

@@ -37,7 +37,8 @@ var mustHappen = []string{
 	"reservations", "takes", "renewals", "releases", "leases used up", "leases read from disk", "failed saves",
 	"crashes", "fences", "failovers that lose writes", "restores", "alterations", "outages longer than a lease",
 	"steps of the database's clock", "steps of a host's clock", "leap seconds", "hidden answers",
-	"busy calls", "calls on locked rows", "changes of identity in one boot", "handovers", "fences by the first release", "IDs by time",
+	"busy calls", "calls on locked rows", "changes of identity in one boot", "handovers", "IDs by time",
+	"fences that leave the boot unrecorded", "restores that nobody fences", "stray fences that were overwritten",
 	string(refused), string(lostRequest), string(lostReply), string(late), string(repeated), string(doubled),
 	string(slow), string(frozen), string(stale), string(unwritable),
 }
