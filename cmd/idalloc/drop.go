@@ -10,15 +10,21 @@ import (
 )
 
 func newDropCommand() *cobra.Command {
+	var forget bool
 	cmd := &cobra.Command{
-		Use:     "drop NAME",
-		Short:   "Remove a sequence",
-		Long:    "Remove a sequence. Running processes stop serving it within a minute. A new one of that name can repeat its IDs.",
-		Example: "  idalloc drop scratch --yes",
+		Use:   "drop NAME",
+		Short: "Remove a sequence",
+		Long: "Remove a sequence. Running processes stop serving it within a minute. Its counter is kept, so a new\n" +
+			"sequence of that name goes on from there, unless it is given a start.",
+		Example: "  idalloc drop scratch --yes\n  idalloc drop scratch --forget --yes",
 		Args:    validName,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withStore(cmd, func(db *admindb.DB) error {
-				last, err := admin.Drop(cmd.Context(), db, args[0], confirmation(cmd))
+				drop := admin.Drop
+				if forget {
+					drop = admin.Forget
+				}
+				last, err := drop(cmd.Context(), db, args[0], confirmation(cmd))
 				if err != nil {
 					return err
 				}
@@ -30,6 +36,7 @@ func newDropCommand() *cobra.Command {
 			})
 		},
 	}
+	cmd.Flags().BoolVar(&forget, "forget", false, "remove the counter too, also of a sequence that was dropped before; a new one of that name can then repeat its IDs")
 	addYesFlag(cmd)
 	return cmd
 }

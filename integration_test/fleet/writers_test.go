@@ -46,9 +46,7 @@ func commandWriter(name string, r release, args ...string) writer {
 		if code != 0 {
 			return 0, output
 		}
-		first, err := strconv.ParseInt(regexp.MustCompile(`(?m)^\d+`).FindString(output), 10, 64)
-		require.NoError(t, err, output)
-		return first, ""
+		return firstNumber(t, output), ""
 	}}
 }
 

@@ -195,16 +195,21 @@ func Apply(ctx context.Context, db *admindb.DB, wanted Wanted, confirm Confirm) 
 }
 
 func (p *Plan) writeSequences(ctx context.Context, s *session) error {
-	var fresh []sequence.Record
+	var fresh, withoutStart []sequence.Record
 	var inUse []string
 	for _, drift := range p.Sequences {
 		if drift.Old == nil {
-			fresh = append(fresh, drift.New)
+			if fresh = append(fresh, drift.New); p.changes[p.fold(drift.New.Name)].Start == nil {
+				withoutStart = append(withoutStart, drift.New)
+			}
 		} else {
 			inUse = append(inUse, drift.Old.Name)
 		}
 	}
 	if err := s.tx.InsertMany(ctx, fresh); err != nil {
+		return err
+	}
+	if err := s.startBeyondPast(ctx, withoutStart); err != nil {
 		return err
 	}
 	// Rows in use are locked last, and altered from where their counters are by now.

@@ -1,10 +1,12 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -62,8 +64,33 @@ func Create(ctx context.Context, db *admindb.DB, servers *columns.Servers, name 
 				return err
 			}
 		}
-		return s.tx.Insert(ctx, created)
+		return s.insert(ctx, created, change)
 	})
+}
+
+// insert adds the sequence that a change describes.
+func (s *session) insert(ctx context.Context, r sequence.Record, change Change) error {
+	if err := s.tx.Insert(ctx, r); err != nil || change.Start != nil {
+		return err
+	}
+	return s.startBeyondPast(ctx, []sequence.Record{r})
+}
+
+// startBeyondPast is for sequences that have just been inserted, and were given no start.
+func (s *session) startBeyondPast(ctx context.Context, records []sequence.Record) error {
+	starts, err := s.tx.StartBeyondPast(ctx, records)
+	byReason := map[string]*Tally{}
+	for i, start := range starts {
+		if start.Reason != "" {
+			byReason[start.Reason] = cmp.Or(byReason[start.Reason], new(Tally))
+			byReason[start.Reason].AddText(fmt.Sprintf("%q starts at %d", records[i].Name, start.First))
+			delete(s.made, records[i].Name) // others may have IDs of that name
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		s.notes = byReason[reason].AppendTo(s.notes, "that is past "+reason+"; a start that you give is obeyed")
+	}
+	return err
 }
 
 // fitRange returns the new sequence, with a fallback and a bound that its columns hold.

@@ -96,7 +96,11 @@ func (s *script) lock(ctx context.Context, name ddl.Name) (sequence.Record, erro
 }
 
 func (s *script) create(ctx context.Context, create *ddl.Create) error {
-	record, err := s.newRecord(create)
+	change, err := CreationFrom(create.Options)
+	if err != nil {
+		return err
+	}
+	record, err := s.newRecord(create, change)
 	if err != nil {
 		return err
 	}
@@ -115,14 +119,10 @@ func (s *script) create(ctx context.Context, create *ddl.Create) error {
 		}
 	}
 	s.note("created %q", record.Name)
-	return s.tx.Insert(ctx, record)
+	return s.insert(ctx, record, change)
 }
 
-func (s *script) newRecord(create *ddl.Create) (sequence.Record, error) {
-	change, err := CreationFrom(create.Options)
-	if err != nil {
-		return sequence.Record{}, err
-	}
+func (s *script) newRecord(create *ddl.Create, change Change) (sequence.Record, error) {
 	blank := sequence.Record{Row: sequence.NewRow(create.Name.Text)}
 	if err := refuseAsOracle(create.Name, create.Options, change, blank, true); err != nil {
 		return sequence.Record{}, err

@@ -128,28 +128,3 @@ func (s *session) noteIDs(old, r sequence.Row, adopted bool) {
 		s.note("%q now serves its numbers again, from %d, which is below the IDs that it served by time", r.Name, r.MaxID)
 	}
 }
-
-// Drop removes a sequence and returns it as it was.
-func Drop(ctx context.Context, db *admindb.DB, name string, confirm Confirm) (last sequence.Record, err error) {
-	_, err = transact(ctx, db, confirm, func(s *session) error {
-		if last, err = s.tx.Lock(ctx, name); err != nil {
-			return err
-		}
-		return s.drop(ctx, last)
-	})
-	return last, err
-}
-
-func (s *session) drop(ctx context.Context, r sequence.Record) error {
-	if err := sequence.RefuseReserved(r.Name); err != nil {
-		return err
-	}
-	s.ask(risk{"drop", r.Name}, "Dropping %q forgets its counter, now at %d. A new sequence of that name can repeat its IDs.", r.Name, r.MaxID)
-	if r.ColumnMax.Valid {
-		// A user without rights on those tables leaves rows there that count for nothing.
-		if err := columns.Forget(ctx, s.db, s.tx.SQL(), r.Name); err != nil && !IsSetupError(err) {
-			return err
-		}
-	}
-	return s.tx.Delete(ctx, r.Name)
-}

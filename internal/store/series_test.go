@@ -35,6 +35,20 @@ func TestARowThatMayHaveBeenLostStartsPastTheGap(t *testing.T) {
 		assert.Equal(t, want, got.MaxID, fencedAt)
 	}
 
+	fencedAt := moment("2026-03-19T12:00:00+08:00").Unix()
+	for name, c := range map[string]struct {
+		server store.Server
+		want   int64
+	}{
+		"a longer skip":                 {store.Server{FencedAt: fencedAt, Skipped: 500_000, SkippedAt: fencedAt - 60}, 750_001},
+		"a shorter one":                 {store.Server{FencedAt: fencedAt, Skipped: 5, SkippedAt: fencedAt}, 150_001},
+		"one from before the row opens": {store.Server{FencedAt: fencedAt, Skipped: 500_000, SkippedAt: moment("2026-03-01T00:00:00Z").Unix()}, 150_001},
+	} {
+		got, err := row.For(c.server, now, 0.5)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, got.MaxID, name)
+	}
+
 	_, err = row.For(store.Server{}, moment("2026-03-08T23:30:00+08:00"), 0)
 	require.NoError(t, err)
 	_, err = row.For(store.Server{}, moment("2026-03-08T23:29:59+08:00"), 0)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
@@ -108,7 +109,7 @@ func (d database) rowsAfter(ctx context.Context, options Options) (rows []sequen
 		return ours, true, nil
 	case len(ours) > 0:
 		return nil, false, fmt.Errorf("%s is to become id_alloc, which has sequences already, such as %q: "+
-			"stop their users, note where they stand with `idalloc list`, drop them, and create them again afterwards", options.Table, ours[0].Name)
+			"stop their users, note where they stand with `idalloc list`, run `idalloc drop --forget` on each, and create them again afterwards", options.Table, strings.TrimPrefix(ours[0].Name, sequence.DroppedPrefix))
 	}
 	rows, err = d.rows(ctx, options)
 	return rows, false, err
