@@ -97,8 +97,10 @@ func TestWhatCanRepeatOrLoseIDsAsksFirst(t *testing.T) {
 		{[]string{"advance", "s", "--discard"}, "have buffered", "31\n"},
 		{[]string{"drop", "S"}, "can repeat its IDs", ""},
 		{[]string{"sql", "ALTER SEQUENCE s RESTART START WITH 7"}, "can then repeat IDs", "7\n"},
-		{[]string{"sql", "CREATE OR REPLACE SEQUENCE s"}, "can repeat its IDs", "1\n"},
-		{[]string{"sql", "DROP SEQUENCE s; CREATE SEQUENCE s"}, "can repeat its IDs", "1\n"},
+		{[]string{"sql", "CREATE OR REPLACE SEQUENCE s"}, "can repeat its IDs", "31\n"},
+		{[]string{"sql", "DROP SEQUENCE s; CREATE SEQUENCE s"}, "can repeat its IDs", "31\n"},
+		{[]string{"sql", "DROP SEQUENCE s; CREATE SEQUENCE s START WITH 1"}, "can repeat its IDs", "1\n"},
+		{[]string{"drop", "S", "--forget"}, "can repeat its IDs", ""},
 		{[]string{"sql", "CREATE SEQUENCE IF NOT EXISTS s; ALTER SEQUENCE s RESTART"}, "can then repeat IDs", "1\n"},
 	} {
 		useSQLite(t)

@@ -68,3 +68,20 @@ func requireReleasesShareAdministration(t *testing.T, dsn string, second, today 
 		other.ok(t, dsn, "drop", name, "--yes")
 	}
 }
+
+func TestTheSecondReleasesProcedureWorksUntilItIsReplaced(t *testing.T) {
+	onBoth(t, func(t *testing.T, mariaDB bool) {
+		second, today := releases(t)
+		db, procedure := newOrders(t, shared(t, mariaDB), second), writer{reserve: callProcedure}
+		today.ok(t, db.DSN, "migrate")
+		require.EqualValues(t, 1, procedure.must(t, db))
+		for _, command := range []string{"doctor", "procedure"} {
+			_, output := today.run(t, db.DSN, command)
+			require.Contains(t, output, "DROP PROCEDURE id_reserve")
+		}
+		db.Admin.MustExec("DROP PROCEDURE id_reserve")
+		today.ok(t, db.DSN, "procedure")
+		require.NotContains(t, today.ok(t, db.DSN, "doctor"), "id_reserve")
+		require.EqualValues(t, 501, procedure.must(t, db))
+	})
+}

@@ -45,9 +45,9 @@ func TestARowIsInsertedOnceAndOnlyAfterADueFence(t *testing.T) {
 		require.NoError(t, tables.InsertPeriod(t.Context(), store.NewPeriodRow(calendar, today)))
 		assert.Equal(t, []int64{7}, column[int64](t, db, "SELECT max_id FROM id_alloc"))
 
+		assert.ErrorContains(t, tables.InsertPeriod(t.Context(), store.NewPeriodRow(calendar, today.Add(4))), "check both clocks")
 		db.Admin.MustExec("UPDATE id_server SET server = 'the old primary'")
 		require.ErrorIs(t, tables.InsertPeriod(t.Context(), store.NewPeriodRow(calendar, today.Add(1))), store.ErrOtherServer)
-		assert.ErrorContains(t, tables.InsertPeriod(t.Context(), store.NewPeriodRow(calendar, today.Add(4))), "check both clocks")
 		assert.Len(t, column[int64](t, db, "SELECT max_id FROM id_alloc"), 1)
 	})
 }

@@ -33,7 +33,9 @@ func TestScriptsFollowOracle(t *testing.T) {
 		"maxvalue 9999999999999999999999999999 cycle; !":                                    {1},
 		"; ! create sequence if not exists s start with 9; drop sequence if exists nope; !": {1, 2},
 	} {
-		require.Equal(t, want, mustRunSQL(t, db, expand("create sequence s "+script+" drop sequence s")), script)
+		require.Equal(t, want, mustRunSQL(t, db, expand("create sequence s "+script)), script)
+		_, err := Forget(t.Context(), db, "s", agree)
+		require.NoError(t, err)
 	}
 }
 

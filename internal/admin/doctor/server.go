@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/idalloc/idalloc/internal/admin/movein/leaf"
 	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 )
 
 const (
@@ -46,6 +48,11 @@ func (d *doctor) checkServer(ctx context.Context, mysql mysqldb.Database, server
 		return err
 	} else if kind == mysqldb.BaseTable {
 		d.add(Warning, "schema", "leaf_alloc is a table of its own, so a sequence named after one of its tags repeats Leaf's IDs", "run `idalloc migrate --from-leaf`")
+	}
+	if err := mysqlstore.CheckProcedure(ctx, d.db.Store); errors.Is(err, mysqlstore.ErrOldProcedure) {
+		d.add(Warning, "schema", err.Error(), mysqlstore.OldProcedureRemedy)
+	} else if err != nil {
+		return err
 	}
 	settings, err := mysql.Settings(ctx)
 	if err != nil {

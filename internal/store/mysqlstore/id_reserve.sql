@@ -2,7 +2,7 @@ CREATE PROCEDURE id_reserve(
   IN sequence_name VARCHAR(128) CHARACTER SET utf8mb4 /*!80000 COLLATE utf8mb4_0900_as_ci */ /*M! COLLATE utf8mb4_uca1400_as_ci */,
   IN how_many BIGINT, OUT first_id BIGINT, OUT last_id BIGINT)
 MODIFIES SQL DATA SQL SECURITY INVOKER
-COMMENT 'idalloc: reserves how_many consecutive numbers of a sequence'
+COMMENT '{comment}'
 BEGIN
   -- DECIMAL, so that no distance between two BIGINTs overflows.
   DECLARE seen, stride, span, low, high, bound, moved DECIMAL(40);

@@ -26,7 +26,7 @@ var moves = []struct {
 	{6, administer},
 	{5, func(w *world, _ *host) { time.Sleep(w.dice.span(time.Second, 3*time.Minute)) }},
 	{4, func(w *world, _ *host) { w.lag() }},
-	{6, loseTail},
+	{7, loseTail},
 	{4, switchServers},
 	{4, beBusy},
 	{3, lockRow},
@@ -110,7 +110,7 @@ func administer(w *world, _ *host) {
 }
 
 func loseTail(w *world, _ *host) {
-	switch d := w.dice; d.IntN(10) {
+	switch d := w.dice; d.IntN(13) {
 	case 0:
 		w.restore(pick[int64](d, 0, 100, 1_000_000_000_000))
 	case 1:
@@ -121,7 +121,7 @@ func loseTail(w *world, _ *host) {
 		w.failBack()
 	case 4:
 		w.restoreUnfenced()
-	case 5:
+	case 5, 6, 7, 8: // it often finds no lag to work with
 		w.promoteStrayFenced()
 	default:
 		w.failOver(0)
