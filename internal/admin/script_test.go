@@ -83,7 +83,7 @@ func TestCacheAndOrderSetTheSegmentAndTheFallback(t *testing.T) {
 		"start with 5000000000000000":           {20, 20, sequence.FallbackNone},
 	} {
 		mustRunSQL(t, db, "create or replace sequence s "+options)
-		record, err := Drop(t.Context(), db, "s", agree)
+		record, err := Forget(t.Context(), db, "s", agree)
 		require.NoError(t, err)
 		fallback, _ := record.EffectiveFallback()
 		require.Equal(t, want, inForce{record.Step, record.MaxStep, fallback}, options)

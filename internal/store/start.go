@@ -67,7 +67,7 @@ func (p Past) Start(row sequence.Row, site Site, chance float64) (sequence.Row, 
 		switch {
 		case !fits && row.Cycle:
 		case !fits || !site.Allows(moved):
-			return fmt.Errorf("%w %q: it has no number left past %s, at %d; give it a start with `idalloc create --start`",
+			return fmt.Errorf("%w %q: it has no number left past %s, at %d; give it a start, as with `idalloc create --start`",
 				sequence.ErrInvalid, row.Name, reason, other.MaxID)
 		case moved.MaxID != row.MaxID:
 			row, start = moved, Start{moved.MaxID, reason}
