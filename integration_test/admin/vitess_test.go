@@ -1,6 +1,7 @@
 package admin_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -34,4 +35,35 @@ func TestManySequencesBehindAStandInForVitess(t *testing.T) {
 
 	db.Admin.MustExec("ALTER TABLE id_server ENGINE = MyISAM")
 	require.Contains(t, c.run("", "doctor").stdout, "InnoDB", "doctor must find the tables in information_schema")
+}
+
+func TestTablesBehindAStandInForVitess(t *testing.T) {
+	t.Parallel()
+	db, _ := newDatabase(t, rig.Shared(t), `CREATE TABLE orders (id BIGINT AUTO_INCREMENT PRIMARY KEY); INSERT INTO orders VALUES (4711);
+		CREATE TABLE shipments (what BIGINT, FOREIGN KEY (what) REFERENCES orders (id))`)
+	c, before := asOnVitess(t, db), definitionOf(t, db, "orders")
+
+	for _, how := range []string{"orders --table orders.id", "orders --table orders.id --at-once", "--all"} {
+		refused := c.run("", strings.Fields("adopt --yes "+how)...)
+		require.NotZero(t, refused.code, how)
+		require.Contains(t, refused.stdout+refused.stderr, "ignores LOCK TABLES", how)
+	}
+	require.Equal(t, before, definitionOf(t, db, "orders"))
+	require.Empty(t, column[string](t, db, "SHOW TABLES LIKE 'id_alloc'"))
+
+	// These take the schema past 10,000 columns, and sort before the table that refers to orders.
+	wide := make([]string, 1000)
+	for i := range wide {
+		wide[i] = fmt.Sprintf("c%d BIT", i)
+	}
+	for i := range 11 {
+		db.Admin.MustExec(fmt.Sprintf("CREATE TABLE a%d (%s) ENGINE = MyISAM", i, strings.Join(wide, ", ")))
+	}
+	db.Admin.MustExec("SET foreign_key_checks = 0; ALTER TABLE orders MODIFY id BIGINT NOT NULL")
+	created := c.run("", "create", "orders", "--table", "orders.id")
+	require.Zero(t, created.code, created.stderr)
+	require.Contains(t, created.stderr, "shipments.what")
+	require.Greater(t, c.next("orders", 1)[0], int64(4711))
+	require.Equal(t, []string{""}, column[string](t, db, "SELECT database_name FROM id_column"))
+	require.Contains(t, c.run("", "doctor", "orders").stdout, "orders.id")
 }

@@ -18,6 +18,16 @@ func (j *Job) checkNewTables(ctx context.Context, a *Adoption) error {
 	if len(joining) == 0 {
 		return nil
 	}
+	// A server on which no counter can be moved safely is refused before the sequence is made.
+	servers := map[*columns.Server]bool{}
+	for _, t := range joining {
+		if t.counts() && !servers[t.Server] {
+			servers[t.Server] = true
+			if err := withEditor(ctx, t.Server, func(editor) error { return nil }); err != nil {
+				return t.Server.Blame(err)
+			}
+		}
+	}
 	// Partitions are added as time goes by. A sequence that was made to fit today's would end where AUTO_INCREMENT goes on.
 	holders := columnsOf(joining)
 	for _, referrer := range a.Referrers {

@@ -53,8 +53,17 @@ func withEditor(ctx context.Context, server *columns.Server, work func(editor) e
 		if err := e.exec(ctx, session); err != nil {
 			return err
 		}
+		if !e.galera && e.ignoresLocks(ctx) {
+			return errors.New("this server ignores LOCK TABLES, as Vitess does, so writers cannot be held back while a counter moves: " +
+				"stop them, and run `idalloc create` with --table")
+		}
 		return work(e)
 	})
+}
+
+// ignoresLocks asks for a lock that no server can grant, and so holds up nobody.
+func (e editor) ignoresLocks(ctx context.Context) bool {
+	return e.exec(ctx, "LOCK TABLES `idalloc has no such table` WRITE") == nil
 }
 
 func (e editor) exec(ctx context.Context, statement string, args ...any) error {

@@ -112,8 +112,8 @@ func (s *Server) matchMySQL(ctx context.Context, pattern admindb.Column) ([]Info
 	if pattern.Name != "" {
 		condition, args = condition+" AND column_name = ?", append(args, pattern.Name)
 	}
-	var found []Info
-	if err := s.DB.DB().SelectContext(ctx, &found, selectColumns+condition+" ORDER BY 1, 2, 3", args...); err != nil {
+	found, err := selectAll[Info](ctx, s, selectColumns+condition+" ORDER BY 1, 2, 3", args...)
+	if err != nil {
 		return nil, s.DB.Explain(err)
 	}
 	type table struct {
@@ -121,10 +121,9 @@ func (s *Server) matchMySQL(ctx context.Context, pattern admindb.Column) ([]Info
 		Engine      string `db:"engine"`
 		Partitioned bool   `db:"partitioned"`
 	}
-	var tables []table
 	condition, args = matching(pattern)
-	err := s.DB.DB().SelectContext(ctx, &tables, "SELECT table_schema AS database_name, table_name AS table_name, COALESCE(engine, '') AS engine, "+
-		"COALESCE(create_options, '') LIKE '%partitioned%' AS partitioned FROM information_schema.tables WHERE table_type <> 'VIEW' AND "+condition, args...)
+	tables, err := selectAll[table](ctx, s, "SELECT table_schema AS database_name, table_name AS table_name, COALESCE(engine, '') AS engine, "+
+		"COALESCE(create_options, '') LIKE '%partitioned%' AS partitioned FROM information_schema.tables WHERE table_type <> 'VIEW' AND "+condition+" ORDER BY 1, 2", args...)
 	byName := make(map[admindb.Column]table, len(tables))
 	for _, table := range tables {
 		byName[table.Column] = table
@@ -133,6 +132,7 @@ func (s *Server) matchMySQL(ctx context.Context, pattern admindb.Column) ([]Info
 	for _, column := range found {
 		table, isTable := byName[admindb.Column{Database: column.Database, Table: column.Table}]
 		if column.Engine, column.partitioned = table.Engine, table.Partitioned; isTable || !pattern.IsPattern() {
+			column.Database = s.learnDatabase(pattern.Database, column.Database)
 			kept = append(kept, column)
 		}
 	}
@@ -141,16 +141,17 @@ func (s *Server) matchMySQL(ctx context.Context, pattern admindb.Column) ([]Info
 
 // readForeignKeys returns, for each column of the server that foreign keys refer to, the columns that have them.
 func (s *Server) readForeignKeys(ctx context.Context) (map[admindb.Column][]admindb.Column, error) {
-	var keys []struct {
+	type foreignKey struct {
 		admindb.Column
 		To admindb.Column `db:"to"`
 	}
-	err := s.DB.DB().SelectContext(ctx, &keys, `
+	keys, err := selectAll[foreignKey](ctx, s, `
 		SELECT DISTINCT table_schema AS database_name, table_name AS table_name, column_name AS column_name,
 		  referenced_table_schema AS 'to.database_name', referenced_table_name AS 'to.table_name', referenced_column_name AS 'to.column_name'
-		FROM information_schema.key_column_usage WHERE referenced_column_name IS NOT NULL ORDER BY 1, 2, 3`)
+		FROM information_schema.key_column_usage WHERE referenced_column_name IS NOT NULL ORDER BY 1, 2, 3, 4, 5, 6`)
 	referrers := map[admindb.Column][]admindb.Column{}
 	for _, key := range keys {
+		key.Database, key.To.Database = s.usableDatabase(key.Database), s.usableDatabase(key.To.Database)
 		referrers[key.To] = append(referrers[key.To], key.Column)
 	}
 	return referrers, s.DB.Explain(err)

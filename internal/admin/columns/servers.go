@@ -35,6 +35,8 @@ type Server struct {
 	home string
 
 	catalog catalog
+	// keyspaces has the name that statements must use, by the name that information_schema shows, where they differ.
+	keyspaces sync.Map
 
 	probe       sync.Once
 	unreachable error

@@ -90,6 +90,8 @@ type pieceReader struct {
 	indent    int
 	// starts has the line of each pieceStart, as the library counts.
 	starts []int
+	// pasted is the first of the pastedForms that a line has had, which may explain an error.
+	pasted error
 }
 
 func (r *pieceReader) Read(p []byte) (int, error) {
@@ -104,9 +106,21 @@ func (r *pieceReader) Read(p []byte) (int, error) {
 
 var sectionLine = regexp.MustCompile(`^["']?\w+["']?\s*:\s*(#.*\s*)?$`)
 
+// pastedForms come with text from a chat, a web page or an editor's settings. Inside a value they do no harm.
+var pastedForms = []struct{ text, remedy string }{
+	{"```", "Markdown's ```: remove it"},
+	{":\u00a0", "a no-break space after its colon: type a plain one"},
+	{"// ", "a comment with //, which neither JSON nor YAML allows: remove it"},
+}
+
 func (r *pieceReader) readLine() error {
 	line, err := r.text.ReadSlice('\n')
 	r.line++
+	for _, form := range pastedForms {
+		if r.pasted == nil && bytes.Contains(line, []byte(form.text)) {
+			r.pasted = fmt.Errorf("line %d has %s", r.line, form.remedy)
+		}
+	}
 	if r.startsEntry(line) && r.size > pieceSize {
 		r.starts, r.size = append(r.starts, r.line+pieceStartLines*len(r.starts)), 0
 		r.pending.WriteString(pieceStart)
@@ -159,6 +173,9 @@ func (r *pieceReader) explain(err error) error {
 	if match := lineInError.FindStringSubmatch(message); match != nil {
 		line, _ := strconv.Atoi(match[1]) // digits that the library has printed
 		message = fmt.Sprint("yaml: line ", r.fileLine(line), message[len(match[0]):])
+	}
+	if r.pasted != nil {
+		message = fmt.Sprintf("%s; %v; otherwise", message, r.pasted)
 	}
 	return errors.New(message + ": save it as UTF-8, indent with spaces, and put quotes around a value that starts with { or has a colon")
 }
