@@ -70,7 +70,7 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
-	config := server.Config{Token: exposure.token, LocalOnly: exposure.localOnly, Logger: newLogger(cmd, slog.LevelInfo)}
+	config := server.Config{Token: exposure.Token, NoAuth: exposure.NoAuth, Logger: newLogger(cmd, slog.LevelInfo)}
 	if config.Vesta, err = f.vesta(); err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 		config.Metrics = append(config.Metrics, prom.WithSequenceMetrics(prefix))
 	}
 
-	listener, err := net.ListenTCP("tcp", exposure.address)
+	listener, err := net.ListenTCP("tcp", exposure.Address)
 	if err != nil {
 		return fmt.Errorf("%w: choose another address with --listen", err)
 	}
@@ -102,11 +102,8 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 	for _, flag := range f.repeated {
 		config.Logger.Warn("a server has one address and one token, so only the last value counts", "flag", flag)
 	}
-	if exposure.sendsTokenInClear() {
-		config.Logger.Warn("the token crosses the network in clear: give --tls-cert and --tls-key, unless a proxy adds TLS")
-	}
 	defer runtime.KeepAlive(make([]byte, heapFloor))
-	return published.Serve(cmd.Context(), listener, exposure.tls)
+	return published.Serve(cmd.Context(), listener, exposure.TLS)
 }
 
 func (f *serveFlags) vesta() (*snowflake.Layout, error) {

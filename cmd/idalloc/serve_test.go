@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -75,7 +76,7 @@ func unsetForTest(t *testing.T, variable string) {
 
 func TestServeGoesOnFromWhereItStopped(t *testing.T) {
 	useSQLite(t)
-	unsetForTest(t, tokenVariable)
+	unsetForTest(t, server.TokenVariable)
 	require.Zero(t, idalloc(t, "", "create", "orders").code)
 	for _, want := range []string{"1", "1001"} {
 		url, stop := startServing(t, "--vesta-layout", "Vesta-Legacy", "--vesta-type", "1", "--sequence-metrics", "ord")
@@ -121,7 +122,7 @@ func TestServeWithTLSAndToken(t *testing.T) {
 
 func TestServeRefusesToStart(t *testing.T) {
 	unsetForTest(t, dsnVariable)
-	unsetForTest(t, tokenVariable)
+	unsetForTest(t, server.TokenVariable)
 	got := idalloc(t, "", "serve", "--listen", "0")
 	require.Equal(t, exitUsage, got.code)
 	require.Contains(t, got.stderr, "needs a DSN")
@@ -144,7 +145,7 @@ func TestServeRefusesToStart(t *testing.T) {
 		{[]string{"--token-file", path}, exitFailure, "check --token-file"},
 		{[]string{"--tls-cert", path}, exitUsage, "give both"},
 		{[]string{"--tls-cert", serveFile(t, "x"), "--tls-key", serveFile(t, "y")}, exitFailure, "PEM files"},
-		{[]string{"--tls-cert", serveFile(t, strings.Repeat("x", maxPEM+1)), "--tls-key", path}, exitFailure, "limit of 4 MiB"},
+		{[]string{"--tls-cert", serveFile(t, strings.Repeat("x", 4<<20+1)), "--tls-key", path}, exitFailure, "limit of 4 MiB"},
 		{[]string{"--vesta-layout", "twitter"}, exitUsage, "vesta or vesta-legacy"},
 		{[]string{"--vesta-type", "2"}, exitUsage, "0 to 1"},
 	} {
@@ -158,8 +159,8 @@ func TestServeRefusesToStart(t *testing.T) {
 
 // This reads the flags alone, so nothing listens beyond loopback.
 func TestServeBeyondLoopbackWantsATokenOrLeave(t *testing.T) {
-	unsetForTest(t, tokenVariable)
-	read := func(args ...string) (exposure, error) {
+	unsetForTest(t, server.TokenVariable)
+	read := func(args ...string) (server.Exposure, error) {
 		var flags exposureFlags
 		cmd := &cobra.Command{}
 		flags.addTo(cmd)
@@ -168,19 +169,24 @@ func TestServeBeyondLoopbackWantsATokenOrLeave(t *testing.T) {
 	}
 	byDefault, err := read()
 	require.NoError(t, err)
-	require.Equal(t, "127.0.0.1:8080", byDefault.address.String())
-	require.True(t, byDefault.localOnly)
+	require.Equal(t, "127.0.0.1:8080", byDefault.Address.String())
+	require.False(t, byDefault.NoAuth)
 
-	for _, address := range []string{":8080", "0.0.0.0:8080", "[::]:8080"} {
-		_, err := read("--listen", address)
-		require.ErrorContains(t, err, "other machines can reach", address)
-		open, err := read("--listen", address, "--no-auth")
-		require.NoError(t, err)
-		require.False(t, open.localOnly)
-	}
-	t.Setenv(tokenVariable, "sesame\n")
+	_, err = read("--listen", ":8080")
+	require.ErrorAs(t, err, &usageError{})
+	require.ErrorContains(t, err, "--no-auth")
+	open, err := read("--listen", ":8080", "--no-auth")
+	require.NoError(t, err)
+	require.True(t, open.NoAuth)
+
+	t.Setenv(server.TokenVariable, "")
+	_, err = read()
+	require.ErrorContains(t, err, "is empty")
+	t.Setenv(server.TokenVariable, "sesame")
 	guarded, err := read("--listen", ":8080")
 	require.NoError(t, err)
-	require.Equal(t, "sesame", guarded.token)
-	require.True(t, guarded.sendsTokenInClear())
+	require.Equal(t, "sesame", guarded.Token)
+	guarded, err = read("--token-file", serveFile(t, "barley"))
+	require.NoError(t, err)
+	require.Equal(t, "barley", guarded.Token)
 }

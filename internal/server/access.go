@@ -19,16 +19,14 @@ var errSignIn = httpError(http.StatusUnauthorized, codeUnauthorized, "sign in wi
 
 // access decides who may ask.
 type access struct {
-	token     []byte
-	localOnly bool
+	token  []byte
+	noAuth bool
 }
-
-func newAccess(token string, localOnly bool) access { return access{[]byte(token), localOnly} }
 
 func (a access) check(w http.ResponseWriter, r *http.Request) error {
 	switch {
 	case r.URL.Path == healthPath:
-	case a.localOnly && !isLocalHost(r.Host):
+	case len(a.token) == 0 && !a.noAuth && !isLocalHost(r.Host):
 		// A web page can point its own name at 127.0.0.1, but cannot hide that name.
 		return httpError(http.StatusForbidden, "forbidden", fmt.Sprintf(
 			"this server has no token, so it answers to localhost and not to %s: start it with --token-file or --no-auth", idtext.Quote(r.Host)))

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/internal/server"
+	"github.com/idalloc/idalloc/internal/server/servertest"
 )
 
 func TestEveryRouteButHealthWantsTheToken(t *testing.T) {
@@ -62,9 +64,25 @@ func TestPasswordOpensTheStatusPageAlone(t *testing.T) {
 }
 
 func TestServerWithoutTokenAnswersToLocalNamesAlone(t *testing.T) {
-	w := newWorld(t, server.Config{LocalOnly: true})
+	w := newWorld(t, server.Config{}).closed()
 	for _, host := range []string{"localhost", "LocalHost:8080", "127.0.0.1:8080", "[::1]:8080"} {
 		w.get("http://" + host + "/genid").ok()
 	}
 	w.get("http://localhost.example:8080/genid").fails(http.StatusForbidden, "forbidden", "--no-auth")
+}
+
+// closed swaps the server for one that was given neither a token nor leave to do without.
+func (w world) closed() world {
+	var err error
+	w.Server, err = server.New(server.Config{IDs: w.IDs, Controls: w.Controls, Reader: servertest.Memory(), Logger: servertest.Quiet})
+	require.NoError(w.t, err)
+	return w
+}
+
+func TestServerWithoutATokenRefusesAListenerBeyondLoopback(t *testing.T) {
+	w := newWorld(t, server.Config{}).closed()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	// pipes claim to be on all interfaces, and listen on none.
+	require.ErrorContains(t, w.Serve(ctx, &pipes{closed: make(chan struct{})}, nil), "other machines can reach")
 }

@@ -31,6 +31,15 @@ const (
 // Serve opens all sequences, then answers on listener, with TLS unless tlsConfig
 // is nil. Once ctx ends it finishes the requests that have begun, and returns.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, tlsConfig *tls.Config) error {
+	if address, onNetwork := listener.Addr().(*net.TCPAddr); onNetwork {
+		exposure := Exposure{Address: address, Token: string(s.access.token), NoAuth: s.access.noAuth, TLS: tlsConfig}
+		if err := exposure.Check(); err != nil {
+			return err
+		}
+		if exposure.sendsTokenInClear() {
+			s.log.Warn("the token crosses the network in clear: give --tls-cert and --tls-key, unless a proxy adds TLS")
+		}
+	}
 	stopScanning := s.service.Start(ctx)
 	defer stopScanning()
 

@@ -30,8 +30,8 @@ type Config struct {
 
 	// Token, if set, is wanted on every route but /healthz.
 	Token string
-	// LocalOnly refuses requests addressed to another host than this machine.
-	LocalOnly bool
+	// NoAuth serves anyone who can connect. With neither, the server serves this machine alone.
+	NoAuth bool
 
 	// Vesta is the layout of vesta's routes; nil for [snowflake.Vesta].
 	Vesta *snowflake.Layout
@@ -64,7 +64,7 @@ func New(config Config) (*Server, error) {
 	relay := config.Controls.Store()
 	relay.Once = true
 	s := &Server{
-		ids: config.IDs, central: central.New(relay), access: newAccess(config.Token, config.LocalOnly),
+		ids: config.IDs, central: central.New(relay), access: access{[]byte(config.Token), config.NoAuth},
 		vesta: vesta, zone: cmp.Or(config.Zone, time.Local), log: cmp.Or(config.Logger, slog.Default()),
 		mux: http.NewServeMux(), failures: newFailureCounter(),
 	}
