@@ -23,7 +23,7 @@ func TestCommandsAndFlagsAreAsListed(t *testing.T) {
 			}
 		})
 	}
-	release.CheckListing(t, "testdata/flags.txt", lines)
+	release.CheckListing(t, "testdata/flags.txt", lines, lines) // --help shows them all
 }
 
 func TestEachCommandHasAnExampleAndIsInTheManual(t *testing.T) {
