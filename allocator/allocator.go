@@ -37,6 +37,8 @@ type Allocator struct {
 	counters  health.Counters
 	// leaseWanted is false WithoutFallback, until a sequence's kind asks for snowflake IDs.
 	leaseWanted atomic.Bool
+	// metFence makes the next reread take in idle sequences too.
+	metFence atomic.Bool
 
 	lifetime context.Context // ends at Close
 	end      context.CancelFunc
@@ -129,7 +131,11 @@ func (a *Allocator) report(events []health.Event) {
 	}
 }
 
-func (a *Allocator) fenced(fence store.Fence) {
+func (a *Allocator) fenced(fence store.Fence, applied bool) {
+	a.rereadAfterFence()
+	if !applied {
+		return
+	}
 	cause := store.ErrOtherServer.Error()
 	if fence.Rewound.ID != 0 {
 		cause = "the database has forgotten a lease"

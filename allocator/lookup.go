@@ -56,8 +56,11 @@ func (a *Allocator) openSequence(ctx context.Context, name string) (*Sequence, e
 // needs the INSERT right. It counts up from 1 and falls back to snowflake IDs;
 // change that in SQL.
 //
-// It does not bring back a sequence that this allocator has seen dropped, as that
-// would repeat its IDs. The error is then [ErrNotFound].
+// Where the name may have been used before, the sequence starts past those numbers, and
+// that is logged: past a dropped sequence's, and by 2×10^11 for each fence so far.
+//
+// It does not bring back a sequence that this allocator has seen disappear, since a
+// row that was deleted would repeat its IDs. The error is then [ErrNotFound].
 func (a *Allocator) Ensure(ctx context.Context, name string) (*Sequence, error) {
 	seq, err := a.Sequence(ctx, name)
 	if err == nil {
@@ -72,7 +75,11 @@ func (a *Allocator) Ensure(ctx context.Context, name string) (*Sequence, error) 
 	if err := sequence.RefuseReserved(name); err != nil {
 		return nil, err
 	}
-	if err := a.db.Create(ctx, name); err != nil {
+	start, err := a.db.Create(ctx, name)
+	if start.Reason != "" {
+		a.log.Warn("a new sequence starts ahead", "biz_tag", name, "first_id", start.First, "cause", "it starts past "+start.Reason)
+	}
+	if err != nil {
 		err = fmt.Errorf("cannot create sequence %q: %w", name, err)
 		if class := store.Classify(err); class == store.Answer || class == store.NeedsPerson {
 			return nil, err

@@ -96,6 +96,7 @@ func (a *Allocator) start(ctx context.Context) error {
 		disk, a.saved = dir, dir.LoadSequences(a.log)
 	}
 	a.lease = lease.NewKeeper(a.db.Client, disk, a.log)
+	a.lease.Fenced = a.rereadAfterFence
 	a.fallbacks = fallback.Supply{NextRange: a.lease.NextRange, Report: a.report}
 	if !a.settings.ForcedFallback {
 		a.fallbacks.Health = a.health

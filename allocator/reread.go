@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/idalloc/idalloc/internal/engine/health"
 	"github.com/idalloc/idalloc/internal/engine/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
@@ -12,6 +13,7 @@ import (
 // rereadInUse lets a changed, dropped or restarted row reach a process that still
 // has numbers buffered. Idle sequences cost nothing until they are next used.
 func (a *Allocator) rereadInUse(ctx context.Context) error {
+	afterFence := a.includeIdleAfterFence()
 	var inUse []*Sequence
 	for _, seq := range a.sequences.list() {
 		if seq.source.needsReread() {
@@ -22,11 +24,34 @@ func (a *Allocator) rereadInUse(ctx context.Context) error {
 	}
 	err := a.reread(ctx, inUse)
 	if err != nil {
+		a.metFence.CompareAndSwap(false, afterFence)
 		for _, seq := range inUse {
 			seq.buffer.Park()
 		}
 	}
 	return err
+}
+
+// rereadAfterFence has the rows reread at once. The loss may be longer than the gap that
+// the fence skipped, and then only this process knows how far the numbers had come.
+func (a *Allocator) rereadAfterFence() {
+	a.metFence.Store(true)
+	a.health.MakeDue(health.Reread)
+}
+
+// includeIdleAfterFence reports whether a fence has been met. If so, each sequence that has reserved counts as in use.
+func (a *Allocator) includeIdleAfterFence() bool {
+	if !a.metFence.Swap(false) {
+		return false
+	}
+	for _, seq := range a.sequences.list() {
+		if state := seq.source.copyState(); state.HasReserved() {
+			seq.source.mu.Lock()
+			seq.source.drawnAtReread = -1
+			seq.source.mu.Unlock()
+		}
+	}
+	return true
 }
 
 // reread has each buffer rechecked whose row has changed, is locked or is gone.

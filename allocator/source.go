@@ -33,6 +33,8 @@ type source struct {
 
 	mu    sync.Mutex // never held while calling the buffer
 	state reserve.State
+	// ranges is nil until the first. They are reserved beside the buffer's segments, so they have a state of their own.
+	ranges *reserve.State
 	// unusable is the last read's error, if that found the row gone or invalid.
 	unusable error
 	refusal  *refusal // nil unless the last reservation got one
@@ -51,7 +53,11 @@ type refusal struct {
 func (s *source) copyState() reserve.State {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.state
+	state := s.state
+	if s.ranges != nil {
+		state.Learn(*s.ranges)
+	}
+	return state
 }
 
 // client returns the way to the database for a call that callers may be waiting for.
@@ -157,10 +163,16 @@ func (s *source) adopt(state reserve.State, result reserve.Result, err error) {
 		s.sequence.buffer.Trim(row.Rules().Clip)
 	}
 	if result.Skipped {
-		a.counters.Fences.Add(1)
-		a.log.Warn("fenced: the sequence skipped ahead", "biz_tag", row.Name, "cause", "max_id was behind numbers that this process had held")
-		a.health.MakeDue(health.KeepLease) // the workers may have been rewound too
+		s.reportSkip()
 	}
+}
+
+func (s *source) reportSkip() {
+	a := s.allocator
+	a.counters.Fences.Add(1)
+	a.log.Warn("fenced: the sequence skipped ahead", "biz_tag", s.sequence.Name(), "cause", "max_id was behind numbers that this process had held")
+	a.health.MakeDue(health.KeepLease) // the workers may have been rewound too
+	a.rereadAfterFence()               // and so may the other sequences
 }
 
 func nothing(segment.Segment) segment.Segment { return segment.Segment{} }

@@ -156,9 +156,3 @@ func backUp(t *testing.T, server *rig.Server, name string) (restore func(*rig.Se
 		requireSuccess(t, load)
 	}
 }
-
-func firstNumber(t *testing.T, output string) int64 {
-	number, err := strconv.ParseInt(regexp.MustCompile(`(?m)^\d+`).FindString(output), 10, 64)
-	require.NoError(t, err, output)
-	return number
-}

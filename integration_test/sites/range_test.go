@@ -234,5 +234,6 @@ func TestARangeInAnOutageIsAnError(t *testing.T) {
 
 func reserveRange(ctx context.Context, db store.Store, name string, n int64) (segment.Segment, error) {
 	state := reserve.State{Row: sequence.Row{Name: name}}
-	return state.ReserveRange(ctx, db, reserve.Exactly(n))
+	result, err := state.ReserveRange(ctx, db, reserve.Exactly(n))
+	return result.Segment, err
 }

@@ -18,8 +18,9 @@ func TestTheseReadsWaitForNoLock(t *testing.T) {
 			defer db.Close()
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()
-			require.NoError(t, db.Create(ctx, "orders"))
-			_, err := db.Check(ctx)
+			_, err := db.Create(ctx, "orders")
+			require.NoError(t, err)
+			_, err = db.Check(ctx)
 			require.NoError(t, err)
 
 			admin := db.DB().MustBegin()

@@ -45,7 +45,7 @@ var (
 	// Those that are open may go on working.
 	ErrConnectionDenied = errors.New("the server accepts no new connection")
 	// ErrOtherServer asks for a fence, after which the call can be repeated.
-	ErrOtherServer = errors.New("this server is not the one last written to")
+	ErrOtherServer = errors.New("this server may have lost writes: it is not the one last written to, or has gone back")
 	// ErrFencing is what a fence gets while another process runs one.
 	ErrFencing = errors.New("another process is fencing")
 )

@@ -12,8 +12,8 @@ import (
 // A Store keeps sequences and workers.
 //
 // Every write is one atomic step that takes effect only on the server that
-// id_server names. Anywhere else an update matches nothing, and every other call
-// but Names answers [ErrOtherServer], until a fence. A write that returns an
+// id_server names, and on a row that has missed no fence. Otherwise an update matches
+// nothing, and every other call but Names answers the [Server.Refusal]. A write that returns an
 // error may have taken effect, or may still. Reads see the latest write.
 //
 // [Classify] tells what an error means.
@@ -34,8 +34,9 @@ type Store interface {
 	GetMany(ctx context.Context, names []string) ([]sequence.Row, error)
 	// Names lists the sequences whose names start with prefix. It may lag.
 	Names(ctx context.Context, prefix string) ([]string, error)
-	// Create adds a sequence with the default definition unless it exists.
-	Create(ctx context.Context, name string) error
+	// Create adds a sequence with the default definition unless it exists. It starts
+	// beyond the name's [Past], and the answer says so if this call has moved it.
+	Create(ctx context.Context, name string) (Start, error)
 	// Advance reserves in one step and returns the new max_id, or 0 if the
 	// server does not tell it.
 	Advance(ctx context.Context, advance sequence.Advance) (maxID int64, matched bool, err error)

@@ -93,8 +93,8 @@ func (c Client) Names(ctx context.Context, prefix string) ([]string, error) {
 }
 
 // Create implements [store.Store].
-func (c Client) Create(ctx context.Context, name string) error {
-	return c.SetUp(ctx, func(ctx context.Context, db store.Store) error { return db.Create(ctx, name) })
+func (c Client) Create(ctx context.Context, name string) (store.Start, error) {
+	return ask(ctx, c, setup, request{inserts: true}, func(ctx context.Context, db store.Store) (store.Start, error) { return db.Create(ctx, name) })
 }
 
 // Advance implements [store.Store].

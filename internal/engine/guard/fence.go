@@ -72,9 +72,9 @@ func (g *Guard) startFence(request store.Fence) (_ *task, started bool) {
 	go func() {
 		defer close(t.done)
 		t.applied, t.err = g.runFence(request)
-		if t.applied {
-			g.config.Fenced(request)
-		} else if t.err != nil && request.Rewound.ID == 0 {
+		if t.err == nil {
+			g.config.Fenced(request, t.applied)
+		} else if request.Rewound.ID == 0 {
 			g.config.Report(g.config.Health.DatabaseLost(time.Now(), uptime, t.err)) // no write can succeed without this fence
 		}
 		g.mu.Lock()

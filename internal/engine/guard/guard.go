@@ -30,8 +30,8 @@ type Config struct {
 	Health  *health.Monitor
 	// Report logs the events of the monitor's transitions.
 	Report func([]health.Event)
-	// Fenced is called after each fence that this process has applied.
-	Fenced func(store.Fence)
+	// Fenced is called after each fence that has run. One that was not applied has, as a rule, found that another process was first.
+	Fenced func(fence store.Fence, applied bool)
 }
 
 // A Guard implements [store.Store] on top of another.

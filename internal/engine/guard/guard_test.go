@@ -50,7 +50,11 @@ func run(t *testing.T, test func(*testing.T, *fixture)) {
 	faketime.Test(t, func(t *testing.T) {
 		f := &fixture{Store: memstore.New(1), monitor: health.NewMonitor(time.Now()), began: time.Now()}
 		f.guard = guard.New(f, guard.Config{
-			Timeout: timeout, Health: f.monitor, Report: func([]health.Event) {}, Fenced: func(store.Fence) { f.fences.Add(1) },
+			Timeout: timeout, Health: f.monitor, Report: func([]health.Event) {}, Fenced: func(_ store.Fence, applied bool) {
+				if applied {
+					f.fences.Add(1)
+				}
+			},
 		})
 		defer f.close(t)
 		test(t, f)

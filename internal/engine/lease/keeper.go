@@ -51,6 +51,9 @@ type Disk interface {
 
 // A Keeper holds at most one lease at a time.
 type Keeper struct {
+	// Fenced, if it is set before the first upkeep, is called when a renewal finds that a fence has moved the worker.
+	Fenced func()
+
 	store  store.Store
 	disk   Disk
 	log    *slog.Logger

@@ -66,6 +66,9 @@ func (k *Keeper) renew(ctx context.Context, active *activeLease) (renewed bool, 
 		active.extend(until, now)
 		// A worker that an admin has set aside may be given back by hand, which is no rewind.
 		if row.Token == 0 && row.Until < now.Unix()+maxFenceLead {
+			if k.Fenced != nil && row.Until != k.fencedUntil {
+				k.Fenced()
+			}
 			k.fencedUntil = row.Until
 		}
 		return false, nil

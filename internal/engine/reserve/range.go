@@ -7,7 +7,6 @@ import (
 
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/segment"
 )
 
 // MaxRange is the most numbers in one range.
@@ -31,10 +30,10 @@ func Exactly(n int64) Size { return func(sequence.Row) (int64, error) { return n
 // ReserveRange is [State.Reserve] for a client that numbers its rows itself. It returns
 // as many consecutive numbers as size asks for, or none. With fewer left it returns
 // [sequence.ErrExhausted], and leaves them to others. Of the state, only the row's name need be set.
-func (s *State) ReserveRange(ctx context.Context, db store.Store, size Size) (segment.Segment, error) {
+func (s *State) ReserveRange(ctx context.Context, db store.Store, size Size) (Result, error) {
 	// A range is refused only for what a fresh read shows.
 	result, err := s.Refresh(ctx, db)
-	if err == nil {
+	if skipped := result.Skipped; err == nil {
 		result, err = s.Reserve(ctx, db, func(row sequence.Row) (int64, error) {
 			n, err := size(row)
 			if err != nil {
@@ -45,11 +44,12 @@ func (s *State) ReserveRange(ctx context.Context, db store.Store, size Size) (se
 			}
 			return n, nil
 		})
+		result.Skipped = result.Skipped || skipped
 	}
 	if errors.Is(err, sequence.ErrByTime) {
 		err = fmt.Errorf("%w: %q has kind %s; draw its IDs without a range", ErrNoRanges, s.Row.Name, s.Row.Kind)
 	}
-	return result.Segment, err
+	return result, err
 }
 
 func tooFew(row sequence.Row, left, n int64) error {

@@ -26,7 +26,8 @@ func used(r *sequence.Row) { r.HadFallback = true }
 
 func rangeOfTen(t *testing.T, db store.Store) (segment.Segment, error) {
 	state := reserve.State{Row: sequence.Row{Name: "s"}}
-	return state.ReserveRange(t.Context(), db, reserve.Exactly(10))
+	result, err := state.ReserveRange(t.Context(), db, reserve.Exactly(10))
+	return result.Segment, err
 }
 
 func TestRangesFollowEachOther(t *testing.T) {

@@ -9,7 +9,9 @@ import (
 
 	"github.com/idalloc/idalloc/internal/engine/guard"
 	"github.com/idalloc/idalloc/internal/engine/lease"
+	"github.com/idalloc/idalloc/internal/engine/reserve"
 	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/segment"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -53,6 +55,8 @@ type Controls interface {
 	// Store returns the allocator's way to the database. Its calls share the
 	// allocator's connections, timeout and fences, and fail at once in an outage.
 	Store() guard.Client
+	// ReserveRange is [reserve.State.ReserveRange] for an open sequence.
+	ReserveRange(ctx context.Context, name string, size reserve.Size) (segment.Segment, error)
 	// DatabaseUp is Stats().Database.Up, in constant time.
 	DatabaseUp() bool
 	// Refresh checks the database, so that Stats shows an outage which no caller

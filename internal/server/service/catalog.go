@@ -7,7 +7,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/idalloc/idalloc/allocator"
-	"github.com/idalloc/idalloc/internal/engine/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
 )
 
@@ -33,7 +32,6 @@ type Sequence struct {
 	// queue on the row's lock anyway, and this way a row that stays locked ties
 	// up one connection, not the pool.
 	reserving *semaphore.Weighted
-	ranges    reserve.State // under reserving
 }
 
 func newCatalog(ids *allocator.Allocator) *catalog {
@@ -69,7 +67,7 @@ func (c *catalog) add(ctx context.Context, name string) (*Sequence, error) {
 	defer c.mu.Unlock()
 	key := sequence.FoldName(seq.Name())
 	if c.byName[key] == nil {
-		c.byName[key] = &Sequence{Sequence: seq, reserving: semaphore.NewWeighted(1), ranges: reserve.State{Row: sequence.Row{Name: seq.Name()}}}
+		c.byName[key] = &Sequence{Sequence: seq, reserving: semaphore.NewWeighted(1)}
 	}
 	return c.byName[key], nil
 }

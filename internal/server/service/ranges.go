@@ -42,5 +42,5 @@ func (s *Service) reserve(ctx context.Context, name string, size reserve.Size) (
 	if !s.controls.DatabaseUp() {
 		return segment.Segment{}, errRangeInOutage
 	}
-	return seq.ranges.ReserveRange(ctx, s.db, size)
+	return s.controls.ReserveRange(ctx, seq.Name(), size)
 }

@@ -50,8 +50,8 @@ func (s *Store) Names(ctx context.Context, prefix string) ([]string, error) {
 }
 
 // Create refuses: no route of a server creates a sequence.
-func (s *Store) Create(context.Context, string) error {
-	return &store.SetupError{Err: errors.New("an ID server creates no sequences: run `idalloc create` with the database's DSN")}
+func (s *Store) Create(context.Context, string) (store.Start, error) {
+	return store.Start{}, &store.SetupError{Err: errors.New("an ID server creates no sequences: run `idalloc create` with the database's DSN")}
 }
 
 // Advance implements [store.Store].

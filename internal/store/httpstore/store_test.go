@@ -44,8 +44,9 @@ func TestConformance(t *testing.T) {
 
 func TestAdministrationIsRefused(t *testing.T) {
 	client := connect(t, servertest.Patience, start(t, memstore.New(1)).URL)
-	require.ErrorContains(t, client.Create(t.Context(), "orders"), "idalloc create")
-	_, err := client.Fence(t.Context(), store.Fence{Manual: true})
+	_, err := client.Create(t.Context(), "orders")
+	require.ErrorContains(t, err, "idalloc create")
+	_, err = client.Fence(t.Context(), store.Fence{Manual: true})
 	require.ErrorContains(t, err, "idalloc fence")
 }
 

@@ -178,8 +178,8 @@ func (s *Store) Names(_ context.Context, prefix string) (names []string, err err
 }
 
 // Create implements [store.Store].
-func (s *Store) Create(_ context.Context, name string) error {
-	return s.read(func() error {
+func (s *Store) Create(_ context.Context, name string) (start store.Start, err error) {
+	err = s.read(func() (err error) {
 		if _, exists := s.state.Rows[sequence.FoldName(name)]; exists {
 			return nil
 		}
@@ -187,9 +187,11 @@ func (s *Store) Create(_ context.Context, name string) error {
 		if row, ok := s.state.Rows[sequence.FoldName(sequence.DroppedName(name))]; ok {
 			dropped = &row
 		}
-		row, _, err := store.NewDefaultRow(name, s.state.Server, dropped, s.chance.Float64())
+		var row sequence.Row
+		row, start, err = store.NewDefaultRow(name, s.state.Server, dropped, s.chance.Float64())
 		return s.insert(row, err)
 	})
+	return start, err
 }
 
 // insert adds a row unless it exists, or working it out has failed. It needs mu.

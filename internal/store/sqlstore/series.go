@@ -56,6 +56,7 @@ func (s *Store) InsertPeriod(ctx context.Context, period store.PeriodRow) error 
 	if err != nil {
 		return err
 	}
-	return s.insertUnfenced(ctx, server, "biz_tag, max_id, high_water, step, max_step, fallback, failover_gap, generation",
+	_, err = s.insertUnfenced(ctx, server, "biz_tag, max_id, high_water, step, max_step, fallback, failover_gap, generation",
 		Args{row.Name, row.MaxID, row.HighWater, row.Step, row.MaxStep, string(row.Fallback), row.FailoverGap, row.Generation}, "TRUE")
+	return err
 }

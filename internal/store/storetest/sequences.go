@@ -56,20 +56,23 @@ func testNames(t *testing.T, f Fixture) {
 }
 
 func testCreate(t *testing.T, f Fixture) {
-	require.NoError(t, f.Store.Create(t.Context(), "orders"))
+	_, err := f.Store.Create(t.Context(), "orders")
+	require.NoError(t, err)
 	row, want := f.get(t, "orders"), sequence.NewRow("orders")
 	want.Generation, want.HadFallback = row.Generation, true
 	require.Equal(t, want, row)
 
 	_, next := row.Take(5)
 	matches(t, true)(f.Store.Swap(t.Context(), row, next))
-	require.NoError(t, f.Store.Create(t.Context(), "ORDERS"))
+	_, err = f.Store.Create(t.Context(), "ORDERS")
+	require.NoError(t, err)
 	require.Equal(t, next, f.get(t, "orders"), "creating it again must change nothing")
 
 	f.FailOver()
-	require.ErrorIs(t, f.Store.Create(t.Context(), "late"), store.ErrOtherServer)
+	_, err = f.Store.Create(t.Context(), "late")
+	require.ErrorIs(t, err, store.ErrOtherServer)
 	matches(t, true)(f.Store.Fence(t.Context(), store.Fence{}))
-	_, err := f.Store.Get(t.Context(), "late")
+	_, err = f.Store.Get(t.Context(), "late")
 	require.ErrorIs(t, err, store.ErrNotFound)
 }
 

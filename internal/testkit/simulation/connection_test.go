@@ -74,7 +74,9 @@ func (c *connection) Names(context.Context, string) ([]string, error) {
 	return nil, errors.ErrUnsupported
 }
 
-func (c *connection) Create(context.Context, string) error { return errors.ErrUnsupported }
+func (c *connection) Create(context.Context, string) (store.Start, error) {
+	return store.Start{}, errors.ErrUnsupported
+}
 
 func (c *connection) Advance(ctx context.Context, advance sequence.Advance) (maxID int64, matched bool, err error) {
 	if err := c.awaitRow(ctx, advance.Row.Name); err != nil {

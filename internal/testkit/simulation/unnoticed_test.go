@@ -100,7 +100,8 @@ func TestASequenceThatIsMadeAgainRepeatsNothing(t *testing.T) {
 					var without memstore.State
 					w.locked(func() {
 						without = w.state()
-						assert.NoError(t, w.db.Create(context.Background(), orders))
+						_, err := w.db.Create(context.Background(), orders)
+						assert.NoError(t, err)
 					})
 					p := w.addHost(false, withoutLease).startAndWait()
 					p.mustDraw(t, 50)
