@@ -70,7 +70,7 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
-	config := server.Config{Token: exposure.Token, NoAuth: exposure.NoAuth, Logger: newLogger(cmd, slog.LevelInfo)}
+	config := server.Config{Tokens: exposure.Tokens, NoAuth: exposure.NoAuth, Logger: newLogger(cmd, slog.LevelInfo)}
 	if config.Vesta, err = f.vesta(); err != nil {
 		return err
 	}
@@ -100,8 +100,9 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 		return err
 	}
 	for _, flag := range f.repeated {
-		config.Logger.Warn("a server has one address and one token, so only the last value counts", "flag", flag)
+		config.Logger.Warn("this flag takes one value, so only the last counts", "flag", flag)
 	}
+	defer exposure.WatchFiles(cmd.Context(), config.Logger)()
 	defer runtime.KeepAlive(make([]byte, heapFloor))
 	return published.Serve(cmd.Context(), listener, exposure.TLS)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/internal/server"
+	"github.com/idalloc/idalloc/internal/server/tokens"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -143,6 +144,10 @@ func TestServeRefusesToStart(t *testing.T) {
 		{[]string{"--token-file", serveFile(t, "hunter2\nhunter3")}, exitUsage, "one word"},
 		{[]string{"--token-file", serveFile(t, "hunter2"), "--no-auth"}, exitUsage, "contradict"},
 		{[]string{"--token-file", path}, exitFailure, "check --token-file"},
+		{[]string{"--tokens", serveFile(t, "hunter2")}, exitUsage, "no list"},
+		{[]string{"--tokens", path}, exitFailure, "check --tokens"},
+		{[]string{"--tokens", path, "--token-file", path}, exitUsage, "--tokens or --token-file"},
+		{[]string{"--tokens", serveFile(t, "[]"), "--no-auth"}, exitUsage, "contradict"},
 		{[]string{"--tls-cert", path}, exitUsage, "give both"},
 		{[]string{"--tls-cert", serveFile(t, "x"), "--tls-key", serveFile(t, "y")}, exitFailure, "PEM files"},
 		{[]string{"--tls-cert", serveFile(t, strings.Repeat("x", 4<<20+1)), "--tls-key", path}, exitFailure, "limit of 4 MiB"},
@@ -185,8 +190,9 @@ func TestServeBeyondLoopbackWantsATokenOrLeave(t *testing.T) {
 	t.Setenv(server.TokenVariable, "sesame")
 	guarded, err := read("--listen", ":8080")
 	require.NoError(t, err)
-	require.Equal(t, "sesame", guarded.Token)
+	require.NotNil(t, guarded.Tokens().Find(tokens.DigestOf("sesame")))
 	guarded, err = read("--token-file", serveFile(t, "barley"))
 	require.NoError(t, err)
-	require.Equal(t, "barley", guarded.Token)
+	require.NotNil(t, guarded.Tokens().Find(tokens.DigestOf("barley")))
+	require.Nil(t, guarded.Tokens().Find(tokens.DigestOf("sesame")))
 }

@@ -1,7 +1,7 @@
 package server
 
 import (
-	"crypto/subtle"
+	"context"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -9,55 +9,72 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/idtext"
-	"github.com/idalloc/idalloc/internal/server/service"
-	"github.com/idalloc/idalloc/internal/store/httpstore"
+	"github.com/idalloc/idalloc/internal/server/tokens"
 )
 
-const codeUnauthorized service.Code = httpstore.CodeUnauthorized
+var errSignIn = httpError(http.StatusUnauthorized, tokens.CodeUnauthorized, "sign in with any user, and the token as the password")
 
-var errSignIn = httpError(http.StatusUnauthorized, codeUnauthorized, "sign in with any user, and the token as the password")
+type tokenKey struct{}
 
-// access decides who may ask.
-type access struct {
-	token  []byte
-	noAuth bool
+// tokenOf returns the token that a request was let in with. It has the route's
+// right, and covers the route's name. A public route has none.
+func tokenOf(r *http.Request) *tokens.Token {
+	token, _ := r.Context().Value(tokenKey{}).(*tokens.Token)
+	return token
 }
 
-func (a access) check(w http.ResponseWriter, r *http.Request) error {
-	switch {
-	case r.URL.Path == healthPath:
-	case len(a.token) == 0 && !a.noAuth && !isLocalHost(r.Host):
-		// A web page can point its own name at 127.0.0.1, but cannot hide that name.
-		return httpError(http.StatusForbidden, "forbidden", fmt.Sprintf(
-			"this server has no token, so it answers to localhost and not to %s: start it with --token-file or --no-auth", idtext.Quote(r.Host)))
-	case len(a.token) == 0 || a.accepts(headerToken(r)):
-	case strings.HasPrefix(r.URL.Path, tinyidPath): // these check the token once they have read their parameters
-	case r.URL.Path == "/":
-		w.Header().Set("WWW-Authenticate", `Basic realm="idalloc: any user, and the token as the password"`)
-		return errSignIn
-	default:
-		w.Header().Set("WWW-Authenticate", `Bearer realm="idalloc"`)
-		return httpError(http.StatusUnauthorized, codeUnauthorized, "the token is missing or wrong: send the server's, as in Authorization: Bearer TOKEN")
-	}
-	return nil
+func withToken(ctx context.Context, token *tokens.Token) context.Context {
+	return context.WithValue(ctx, tokenKey{}, token)
 }
 
-// accepts is true of any token if the server has none.
-func (a access) accepts(given string) bool {
-	return len(a.token) == 0 || subtle.ConstantTimeCompare([]byte(given), a.token) == 1
-}
-
-// headerToken takes a password for the status page alone. A browser sends that
-// unasked, even when another site makes the request.
-func headerToken(r *http.Request) string {
-	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		if r.URL.Path != "/" {
-			return ""
+// identify returns the request's token, or the error that asks for one.
+func (s *Server) identify(w http.ResponseWriter, r *http.Request, route route) (*tokens.Token, error) {
+	if route.tokenInForm {
+		// tinyid's client does not escape the token, so a plus arrives as a space. No token has a space.
+		if token := s.findToken(strings.ReplaceAll(r.Form.Get("token"), " ", "+")); token != nil {
+			return token, nil
 		}
-		_, given, _ = r.BasicAuth()
 	}
-	return strings.TrimSpace(given)
+	if token := s.findToken(bearer(r)); token != nil {
+		return token, nil
+	}
+	switch {
+	case route.tokenInForm:
+		return nil, errTinyidToken
+	case route.path != "/":
+		w.Header().Set("WWW-Authenticate", `Bearer realm="idalloc"`)
+		return nil, httpError(http.StatusUnauthorized, tokens.CodeUnauthorized, "the token is missing or wrong: send the server's, as in Authorization: Bearer TOKEN")
+	}
+	// A password opens the status page alone, since a browser sends it unasked, even when another
+	// site makes the request. One without the right gets a 401 too: after a 403 no browser asks again.
+	_, password, _ := r.BasicAuth()
+	if token := s.findToken(strings.TrimSpace(password)); token != nil && token.CheckRight(route.right) == nil {
+		return token, nil
+	}
+	w.Header().Set("WWW-Authenticate", `Basic realm="idalloc: any user, and the token as the password"`)
+	return nil, errSignIn
+}
+
+func (s *Server) findToken(secret string) *tokens.Token {
+	return s.tokens().Find(tokens.DigestOf(secret))
+}
+
+func bearer(r *http.Request) string {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(secret)
+}
+
+// checkHost keeps web pages from a server that has no token. A page can point its
+// own name at 127.0.0.1, but cannot hide that name.
+func (s *Server) checkHost(r *http.Request) error {
+	if s.noAuth || !s.tokens().IsOpen() || r.URL.Path == healthPath || isLocalHost(r.Host) {
+		return nil
+	}
+	return httpError(http.StatusForbidden, tokens.CodeForbidden, fmt.Sprintf(
+		"this server has no token, so it answers to localhost and not to %s: start it with --token-file or --no-auth", idtext.Quote(r.Host)))
 }
 
 // isLocalHost takes any address too: only a name can be pointed elsewhere.

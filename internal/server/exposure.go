@@ -1,14 +1,17 @@
 package server
 
 import (
+	"context"
 	"crypto/tls"
 	"fmt"
+	"log/slog"
 	"net"
 	"strconv"
 	"strings"
+	"sync"
 
-	"github.com/idalloc/idalloc/internal/store/bounded"
-	"github.com/idalloc/idalloc/internal/store/httpstore"
+	"github.com/idalloc/idalloc/internal/server/reread"
+	"github.com/idalloc/idalloc/internal/server/tokens"
 )
 
 // TokenVariable is the environment variable from which `idalloc serve` takes its token.
@@ -19,37 +22,47 @@ const maxPEM = 4 << 20
 // An Exposure says where a server listens, and who may ask it there.
 type Exposure struct {
 	Address *net.TCPAddr
-	Token   string
+	Tokens  func() *tokens.List // may be nil
 	NoAuth  bool
 	TLS     *tls.Config
+	// watchers each keep the tokens or the certificate in step with their files.
+	watchers []func(context.Context, *slog.Logger)
 }
+
+func (e Exposure) wantsToken() bool { return e.Tokens != nil && !e.Tokens().IsOpen() }
 
 // Check refuses to let other machines in unless a token or NoAuth says so.
 // [Server.Serve] calls it too, but by then the port and the database are open.
 func (e Exposure) Check() error {
 	switch {
-	case e.Token != "" && e.NoAuth:
-		return fmt.Errorf("--no-auth and a token contradict each other: drop the flag, or --token-file and $%s", TokenVariable)
-	case e.Token == "" && !e.NoAuth && !e.Address.IP.IsLoopback():
-		return fmt.Errorf("other machines can reach %s: give a token with --token-file or $%s, or say --no-auth", e.Address, TokenVariable)
+	case e.wantsToken() && e.NoAuth:
+		return fmt.Errorf("--no-auth and a token contradict each other: drop the flag, or --tokens, --token-file and $%s", TokenVariable)
+	case !e.wantsToken() && !e.NoAuth && !e.Address.IP.IsLoopback():
+		return fmt.Errorf("other machines can reach %s: give a token with --tokens, --token-file or $%s, or say --no-auth", e.Address, TokenVariable)
 	}
 	return nil
 }
 
 func (e Exposure) sendsTokenInClear() bool {
-	return e.Token != "" && e.TLS == nil && !e.Address.IP.IsLoopback()
+	return e.wantsToken() && e.TLS == nil && !e.Address.IP.IsLoopback()
 }
 
-// SetToken takes the token from the text that source, a file or a variable, holds.
-// It refuses an empty one, which is what a secret that failed to mount looks like.
-func (e *Exposure) SetToken(source, text string) error {
-	if e.Token = strings.TrimSpace(text); e.Token == "" && !e.NoAuth {
-		return fmt.Errorf("%s is empty: put a token there, such as `openssl rand -hex 32` prints", source)
+// SetToken takes the one token from the text of [TokenVariable]. With NoAuth, that may be empty.
+func (e *Exposure) SetToken(text string) error {
+	if e.NoAuth && strings.TrimSpace(text) == "" {
+		return nil
 	}
-	if err := httpstore.ValidateToken(e.Token); err != nil {
-		return fmt.Errorf("%s: %w", source, err)
+	list, err := tokens.ParseSingle(text)
+	if err != nil {
+		return fmt.Errorf("$%s: %w", TokenVariable, err)
 	}
+	e.Tokens = func() *tokens.List { return list }
 	return nil
+}
+
+// UseTokens takes the tokens from a file, which [Exposure.WatchFiles] rereads.
+func (e *Exposure) UseTokens(file *reread.Value[tokens.List]) {
+	e.Tokens, e.watchers = file.Get, append(e.watchers, file.Watch)
 }
 
 // ResolveAddress resolves a host name at once, so that the address which
@@ -66,19 +79,32 @@ func ResolveAddress(text string) (*net.TCPAddr, error) {
 	return address, nil
 }
 
-// LoadTLS reads a certificate chain and its key from PEM files.
-func LoadTLS(certFile, keyFile string) (*tls.Config, error) {
-	chain, err := bounded.ReadFile(certFile, maxPEM)
+// LoadTLS reads a certificate chain and its key from PEM files, which [Exposure.WatchFiles] rereads.
+func (e *Exposure) LoadTLS(certFile, keyFile string) error {
+	certificate, err := reread.Load(func(files [][]byte) (*tls.Certificate, error) {
+		pair, err := tls.X509KeyPair(files[0], files[1])
+		return &pair, err
+	}, maxPEM, certFile, keyFile)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	key, err := bounded.ReadFile(keyFile, maxPEM)
-	if err != nil {
-		return nil, err
+	e.watchers = append(e.watchers, certificate.Watch)
+	e.TLS = &tls.Config{
+		MinVersion:     tls.VersionTLS12,
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate.Get(), nil },
 	}
-	certificate, err := tls.X509KeyPair(chain, key)
-	if err != nil {
-		return nil, err
+	return nil
+}
+
+// WatchFiles takes up changed tokens and certificates until stop is called.
+func (e Exposure) WatchFiles(ctx context.Context, log *slog.Logger) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	for _, watch := range e.watchers {
+		running.Go(func() { watch(ctx, log) })
 	}
-	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }

@@ -6,10 +6,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/internal/server/tokens"
 )
 
 // Nothing listens in this test.
 func TestBeyondLoopbackAServerWantsATokenOrLeave(t *testing.T) {
+	sesame := func() *tokens.List { return tokens.Single("sesame") }
 	for text, local := range map[string]bool{
 		"8080": true, " 127.0.0.1:8080 ": true, "[::1]:8080": true, "localhost:8080": true,
 		":8080": false, "0.0.0.0:8080": false, "[::]:8080": false, "192.0.2.1:8080": false,
@@ -18,9 +21,9 @@ func TestBeyondLoopbackAServerWantsATokenOrLeave(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, local, Exposure{Address: address}.Check() == nil, text)
 		assert.NoError(t, Exposure{Address: address, NoAuth: true}.Check(), text)
-		assert.ErrorContains(t, Exposure{Address: address, Token: "sesame", NoAuth: true}.Check(), "contradict")
+		assert.ErrorContains(t, Exposure{Address: address, Tokens: sesame, NoAuth: true}.Check(), "contradict")
 
-		guarded := Exposure{Address: address, Token: "sesame"}
+		guarded := Exposure{Address: address, Tokens: sesame}
 		assert.NoError(t, guarded.Check(), text)
 		assert.Equal(t, !local, guarded.sendsTokenInClear(), text)
 		guarded.TLS = &tls.Config{}

@@ -7,10 +7,12 @@ import (
 	"net/http"
 
 	"github.com/idalloc/idalloc/internal/server/service"
+	"github.com/idalloc/idalloc/internal/server/tokens"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 )
 
 var statusByCode = map[service.Code]int{
+	tokens.CodeForbidden:    http.StatusForbidden,
 	service.CodeBadRequest:  http.StatusBadRequest,
 	service.CodeNotFound:    http.StatusNotFound,
 	service.CodeExhausted:   http.StatusConflict,

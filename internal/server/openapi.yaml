@@ -6,6 +6,8 @@ info:
     Unique 64-bit IDs. Under /v1, IDs and other 64-bit values are JSON strings. No answer may be cached.
     A request for IDs may be repeated, on any server: the IDs of a lost answer are a gap.
     Where a route takes POST as well as GET, its parameters may also be sent as a form.
+    A token needs the right draw for IDs, status for / and /metrics, and remote for /v1/store. A name outside its patterns
+    is a 403 whether it exists or not, and under /v1/store a 404. A count above its max_range is a 403.
 security:
   - token: []
   - {}
@@ -16,7 +18,7 @@ tags:
   - name: tinyid
     description: |
       The routes of Didi's tinyid. Only these take the token as a parameter. Every failure has status 200:
-      a Simple route then sends an empty body, and the others code 5 (the token) or 6.
+      a Simple route then sends an empty body, and the others code 5 (the token is wrong, or may not do that) or 6.
   - { name: vesta, description: The routes of vesta-id-generator. }
   - name: store
     description: |

@@ -27,7 +27,10 @@ func countOf(r *http.Request) (int64, error) {
 	p := parameters{form: r.Form}
 	p.required("count", "1000")
 	count := p.number("count", 0)
-	return count, p.err
+	if p.err != nil {
+		return 0, p.err
+	}
+	return count, tokenOf(r).CheckCount(count)
 }
 
 func (s *Server) batch(w http.ResponseWriter, r *http.Request) error {

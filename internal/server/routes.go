@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -10,6 +11,9 @@ import (
 	"time"
 
 	"github.com/idalloc/idalloc/allocator/prom"
+	"github.com/idalloc/idalloc/internal/server/central"
+	"github.com/idalloc/idalloc/internal/server/service"
+	"github.com/idalloc/idalloc/internal/server/tokens"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 )
@@ -24,6 +28,13 @@ type route struct {
 	path    string
 	methods []string
 	handle  handlerFunc
+	// right is what the token needs. A route that leaves it out is closed to all, unless it is public.
+	right  tokens.Rights
+	public bool
+	// nameIn is the wildcard of path that holds a name, which the token must cover.
+	nameIn string
+	// tokenInForm lets the token be a parameter.
+	tokenInForm bool
 	// query, unless nil, lists the only parameters allowed.
 	query []string
 	// timeout stands in for workTimeout.
@@ -35,46 +46,46 @@ type route struct {
 var get, getOrPost = []string{http.MethodGet}, []string{http.MethodGet, http.MethodPost}
 
 func (s *Server) routes(metrics []prom.Option) []route {
-	fence := storeRoute(httpstore.Fence, s.central.Fence)
+	fence := storeRoute(s, httpstore.Fence, central.Client.Fence)
 	fence.timeout = store.FenceTimeout
 	return []route{
-		{path: "/v1/sequences/{name}/next", methods: getOrPost, handle: s.next, query: []string{}},
-		{path: "/v1/sequences/{name}/batch", methods: getOrPost, handle: s.batch, query: []string{"count"}},
-		{path: "/v1/sequences/{name}/range", methods: getOrPost, handle: s.reserveRange, query: []string{"count"}},
-		{path: "/v1/series/{name}/next", methods: getOrPost, handle: s.seriesNext, query: []string{"at"}},
-		{path: "/v1/series/{name}/batch", methods: getOrPost, handle: s.seriesBatch, query: []string{"count", "at"}},
-		{path: "/v1/decode", methods: get, handle: decode, query: []string{"id", "layout", "tz"}},
-		{path: "/v1/make", methods: get, handle: makeID, query: []string{"time", "tz", "worker", "sequence", "layout", "version", "type", "method"}},
-		{path: "/v1/openapi.yaml", methods: get, handle: serveOpenAPI},
+		{path: "/v1/sequences/{name}/next", methods: getOrPost, right: tokens.Draw, nameIn: "name", handle: s.next, query: []string{}},
+		{path: "/v1/sequences/{name}/batch", methods: getOrPost, right: tokens.Draw, nameIn: "name", handle: s.batch, query: []string{"count"}},
+		{path: "/v1/sequences/{name}/range", methods: getOrPost, right: tokens.Draw, nameIn: "name", handle: s.reserveRange, query: []string{"count"}},
+		{path: "/v1/series/{name}/next", methods: getOrPost, right: tokens.Draw, nameIn: "name", handle: s.seriesNext, query: []string{"at"}},
+		{path: "/v1/series/{name}/batch", methods: getOrPost, right: tokens.Draw, nameIn: "name", handle: s.seriesBatch, query: []string{"count", "at"}},
+		{path: "/v1/decode", methods: get, right: tokens.AnyRight, handle: decode, query: []string{"id", "layout", "tz"}},
+		{path: "/v1/make", methods: get, right: tokens.AnyRight, handle: makeID, query: []string{"time", "tz", "worker", "sequence", "layout", "version", "type", "method"}},
+		{path: "/v1/openapi.yaml", methods: get, right: tokens.AnyRight, handle: serveOpenAPI},
 
-		{path: "/", methods: get, handle: s.statusPage},
-		{path: healthPath, methods: get, handle: s.health},
-		{path: "/metrics", methods: get, handle: s.metrics(metrics)},
+		{path: "/", methods: get, right: tokens.Status, handle: s.statusPage},
+		{path: healthPath, methods: get, public: true, handle: s.health},
+		{path: "/metrics", methods: get, right: tokens.Status, handle: s.metrics(metrics)},
 
-		{path: leafSegmentPath + "{key}", methods: getOrPost, handle: s.leafSegment},
-		{path: "/api/snowflake/get/{key}", methods: getOrPost, handle: s.leafSnowflake},
-		{path: "/decodeSnowflakeId", methods: getOrPost, handle: s.leafDecode},
+		{path: leafSegmentPath + "{key}", methods: getOrPost, right: tokens.Draw, nameIn: "key", handle: s.leafSegment},
+		{path: "/api/snowflake/get/{key}", methods: getOrPost, right: tokens.Draw, handle: s.leafSnowflake},
+		{path: "/decodeSnowflakeId", methods: getOrPost, right: tokens.AnyRight, handle: s.leafDecode},
 
-		s.tinyidRoute("nextId", failAsTinyid, s.tinyidNext),
-		s.tinyidRoute("nextIdSimple", failAsTinyidSimple, s.tinyidNextSimple),
-		s.tinyidRoute("nextSegmentId", failAsTinyid, s.tinyidSegment),
-		s.tinyidRoute("nextSegmentIdSimple", failAsTinyidSimple, s.tinyidSegmentSimple),
+		tinyidRoute("nextId", failAsTinyid, s.tinyidNext),
+		tinyidRoute("nextIdSimple", failAsTinyidSimple, s.tinyidNextSimple),
+		tinyidRoute("nextSegmentId", failAsTinyid, s.tinyidSegment),
+		tinyidRoute("nextSegmentIdSimple", failAsTinyidSimple, s.tinyidSegmentSimple),
 
-		{path: "/genid", methods: getOrPost, handle: s.vestaGenerate},
-		{path: "/expid", methods: getOrPost, handle: s.vestaExplain},
-		{path: "/transtime", methods: getOrPost, handle: s.vestaTime},
-		{path: "/makeid", methods: getOrPost, handle: s.vestaMake},
+		{path: "/genid", methods: getOrPost, right: tokens.Draw, handle: s.vestaGenerate},
+		{path: "/expid", methods: getOrPost, right: tokens.AnyRight, handle: s.vestaExplain},
+		{path: "/transtime", methods: getOrPost, right: tokens.AnyRight, handle: s.vestaTime},
+		{path: "/makeid", methods: getOrPost, right: tokens.AnyRight, handle: s.vestaMake},
 
-		storeRoute(httpstore.Check, s.central.Check),
-		storeRoute(httpstore.Get, s.central.Get),
-		storeRoute(httpstore.Peek, s.central.Peek),
-		storeRoute(httpstore.GetMany, s.central.GetMany),
-		storeRoute(httpstore.ListNames, s.central.Names),
-		storeRoute(httpstore.Advance, s.central.Advance),
-		storeRoute(httpstore.Swap, s.central.Swap),
-		storeRoute(httpstore.GetWorker, s.central.Worker),
-		storeRoute(httpstore.OldestWorker, s.central.OldestWorker),
-		storeRoute(httpstore.SwapWorker, s.central.SwapWorker),
+		storeRoute(s, httpstore.Check, central.Client.Check),
+		storeRoute(s, httpstore.Get, central.Client.Get),
+		storeRoute(s, httpstore.Peek, central.Client.Peek),
+		storeRoute(s, httpstore.GetMany, central.Client.GetMany),
+		storeRoute(s, httpstore.ListNames, central.Client.Names),
+		storeRoute(s, httpstore.Advance, central.Client.Advance),
+		storeRoute(s, httpstore.Swap, central.Client.Swap),
+		storeRoute(s, httpstore.GetWorker, central.Client.Worker),
+		storeRoute(s, httpstore.OldestWorker, central.Client.OldestWorker),
+		storeRoute(s, httpstore.SwapWorker, central.Client.SwapWorker),
 		fence,
 	}
 }
@@ -101,17 +112,48 @@ func (s *Server) handler(route route) http.Handler {
 		defer cancel()
 		r = r.WithContext(ctx)
 		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
-		err := route.admit(w, r)
+		token, err := s.admit(w, r, route)
 		if err == nil {
-			err = route.handle(w, r)
+			err = route.handle(w, r.WithContext(withToken(ctx, token)))
 		}
-		if err != nil {
+		switch {
+		case errors.Is(err, errSignIn):
+			s.fail(w, failAsSignIn, err)
+		case err != nil:
+			s.usage.failed(token, service.FailureOf(err))
 			s.fail(w, route.fail, err)
 		}
 	})
 }
 
-func (r route) admit(w http.ResponseWriter, request *http.Request) error {
+// admit checks a request's token and form. It returns a token that it knows even with an error.
+func (s *Server) admit(w http.ResponseWriter, r *http.Request, route route) (*tokens.Token, error) {
+	// A stranger's form is read only where it may hold the token.
+	if route.public || route.tokenInForm {
+		if err := route.readForm(w, r); err != nil || route.public {
+			return nil, err
+		}
+	}
+	token, err := s.identify(w, r, route)
+	if err != nil {
+		return nil, err
+	}
+	s.usage.count(token, protocolHTTP, 1)
+	if err := token.CheckRight(route.right); err != nil {
+		return token, err
+	}
+	if route.path == "/" && !token.CoversAll() {
+		return token, token.CheckName("*")
+	}
+	if route.nameIn != "" {
+		if err := token.CheckName(r.PathValue(route.nameIn)); err != nil {
+			return token, err
+		}
+	}
+	return token, route.readForm(w, r)
+}
+
+func (r route) readForm(w http.ResponseWriter, request *http.Request) error {
 	method := request.Method
 	if method == http.MethodHead {
 		method = http.MethodGet

@@ -32,7 +32,7 @@ const (
 // is nil. Once ctx ends it finishes the requests that have begun, and returns.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, tlsConfig *tls.Config) error {
 	if address, onNetwork := listener.Addr().(*net.TCPAddr); onNetwork {
-		exposure := Exposure{Address: address, Token: string(s.access.token), NoAuth: s.access.noAuth, TLS: tlsConfig}
+		exposure := Exposure{Address: address, Tokens: s.tokens, NoAuth: s.noAuth, TLS: tlsConfig}
 		if err := exposure.Check(); err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ package server
 
 import (
 	"cmp"
-	"errors"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/server/central"
 	"github.com/idalloc/idalloc/internal/server/service"
+	"github.com/idalloc/idalloc/internal/server/tokens"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -28,9 +28,11 @@ type Config struct {
 	// Reader reads rows for the status page and the metrics, on connections of its own.
 	Reader service.RowReader
 
-	// Token, if set, is wanted on every route but /healthz.
+	// Tokens returns the tokens in force, one of which every route but /healthz wants.
+	Tokens func() *tokens.List
+	// Token is the only one if Tokens is nil.
 	Token string
-	// NoAuth serves anyone who can connect. With neither, the server serves this machine alone.
+	// NoAuth serves anyone who can connect. With no token and without it, the server serves this machine alone.
 	NoAuth bool
 
 	// Vesta is the layout of vesta's routes; nil for [snowflake.Vesta].
@@ -41,16 +43,32 @@ type Config struct {
 	Logger  *slog.Logger
 }
 
+func (c Config) tokens() func() *tokens.List {
+	if c.Tokens != nil {
+		return c.Tokens
+	}
+	list := tokens.Open()
+	if c.Token != "" {
+		list = tokens.Single(c.Token)
+	}
+	return func() *tokens.List { return list }
+}
+
+const protocolHTTP = "http"
+
 // A Server is an [http.Handler].
 type Server struct {
 	ids     *allocator.Allocator
 	service *service.Service
 	central *central.Service
-	access  access
 	vesta   *snowflake.Layout
 	zone    *time.Location
 	log     *slog.Logger
 
+	tokens func() *tokens.List
+	noAuth bool
+
+	usage    *usage
 	mux      *http.ServeMux
 	failures *prometheus.CounterVec
 }
@@ -64,15 +82,19 @@ func New(config Config) (*Server, error) {
 	relay := config.Controls.Store()
 	relay.Once = true
 	s := &Server{
-		ids: config.IDs, central: central.New(relay), access: access{[]byte(config.Token), config.NoAuth},
+		ids: config.IDs, central: central.New(relay), tokens: config.tokens(), noAuth: config.NoAuth,
 		vesta: vesta, zone: cmp.Or(config.Zone, time.Local), log: cmp.Or(config.Logger, slog.Default()),
-		mux: http.NewServeMux(), failures: newFailureCounter(),
+		mux: http.NewServeMux(), failures: newFailureCounter(protocolHTTP),
 	}
+	s.usage = newUsage(s.log)
 	s.service = service.New(service.Config{IDs: config.IDs, Controls: config.Controls, Reader: config.Reader, Logger: s.log})
 	for _, route := range s.routes(config.Metrics) {
 		s.mux.Handle(route.pattern(), s.handler(route))
 	}
-	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.fail(w, failAsJSON, errNoRoute) })
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		_, err := s.identify(w, r, route{})
+		s.fail(w, failAsJSON, cmp.Or(err, errNoRoute))
+	})
 	return s, nil
 }
 
@@ -86,23 +108,28 @@ var (
 // ServeHTTP implements [http.Handler].
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header()["Cache-Control"] = noStore
-	if err := s.access.check(w, r); err != nil {
-		write := failAsJSON
-		if errors.Is(err, errSignIn) {
-			write = failAsSignIn
-		}
-		s.fail(w, write, err)
-		return
+	if err := s.checkHost(r); err != nil {
+		s.fail(w, failAsJSON, err)
+	} else if !s.serveLeafSegment(w, r) {
+		s.mux.ServeHTTP(w, r)
 	}
-	// The busiest route skips the mux, for a sequence that is open already.
-	if key, ok := strings.CutPrefix(r.URL.Path, leafSegmentPath); ok && r.Method == http.MethodGet {
-		if sequence := s.service.Known(key); sequence != nil && !strings.Contains(key, "/") {
-			id, err := sequence.Next(r.Context())
-			if err := replyAsLeaf(w, r, id, err); err != nil {
-				s.fail(w, failAsJSON, err)
-			}
-			return
-		}
+}
+
+// serveLeafSegment answers the busiest route without the mux, for a sequence that
+// is open already. It leaves every refusal to the mux.
+func (s *Server) serveLeafSegment(w http.ResponseWriter, r *http.Request) (served bool) {
+	key, ok := strings.CutPrefix(r.URL.Path, leafSegmentPath)
+	if !ok || r.Method != http.MethodGet || strings.Contains(key, "/") {
+		return false
 	}
-	s.mux.ServeHTTP(w, r)
+	token, sequence := s.findToken(bearer(r)), s.service.Known(key)
+	if token == nil || token.CheckRight(tokens.Draw) != nil || !token.Covers(key) || sequence == nil {
+		return false
+	}
+	s.usage.count(token, protocolHTTP, 1)
+	id, err := sequence.Next(r.Context())
+	if err := replyAsLeaf(w, r, id, err); err != nil {
+		s.fail(w, failAsJSON, err)
+	}
+	return true
 }

@@ -9,12 +9,13 @@ import (
 	"net/http"
 
 	"github.com/idalloc/idalloc/internal/server/central"
+	"github.com/idalloc/idalloc/internal/server/tokens"
 	"github.com/idalloc/idalloc/internal/store/httpstore"
 )
 
 // storeRoute serves one call of remote allocators.
-func storeRoute[Request, Reply any](call httpstore.Call[Request, Reply], answer func(context.Context, Request) (Reply, error)) route {
-	return route{path: call.Path, methods: []string{http.MethodPost}, handle: func(w http.ResponseWriter, r *http.Request) error {
+func storeRoute[Request, Reply any](s *Server, call httpstore.Call[Request, Reply], answer func(central.Client, context.Context, Request) (Reply, error)) route {
+	return route{path: call.Path, methods: []string{http.MethodPost}, right: tokens.Remote, handle: func(w http.ResponseWriter, r *http.Request) error {
 		// A browser sends this type to another site only with that site's leave.
 		if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != typeJSON[0] {
 			return httpError(http.StatusUnsupportedMediaType, "unsupported_media_type", "send the body with Content-Type: application/json")
@@ -26,7 +27,7 @@ func storeRoute[Request, Reply any](call httpstore.Call[Request, Reply], answer 
 		if err := decoder.Decode(&request); err != nil {
 			return unreadable(fmt.Errorf("cannot read the body: %w: see /v1/openapi.yaml, and upgrade servers before clients", err))
 		}
-		result, err := answer(r.Context(), request)
+		result, err := answer(central.Client{Service: s.central, Token: tokenOf(r)}, r.Context(), request)
 		switch {
 		case err == nil:
 			replyJSON(w, http.StatusOK, result)

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"strings"
 
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server/service"
+	"github.com/idalloc/idalloc/internal/server/tokens"
 )
 
 // tinyidPath starts the only routes that take the token as a parameter.
@@ -20,7 +20,7 @@ const (
 	tinyidFailed     = 6
 )
 
-var errTinyidToken = service.Failure{Code: codeUnauthorized, Message: "the token is missing or wrong: set tinyid.token to this server's token"}
+var errTinyidToken = service.Failure{Code: tokens.CodeUnauthorized, Message: "the token is missing or wrong: set tinyid.token to this server's token"}
 
 type tinyidReply struct {
 	Data    *tinyidSegment `json:"data"`
@@ -31,7 +31,7 @@ type tinyidReply struct {
 // failAsTinyid answers 200, as tinyid does for every failure.
 func failAsTinyid(w http.ResponseWriter, _ int, failure service.Failure) {
 	code := tinyidFailed
-	if failure.Code == codeUnauthorized {
+	if failure.Code == tokens.CodeUnauthorized || failure.Code == tokens.CodeForbidden {
 		code = tinyidWrongToken
 	}
 	replyJSON(w, http.StatusOK, tinyidReply{Code: code, Message: failure.Message})
@@ -40,18 +40,16 @@ func failAsTinyid(w http.ResponseWriter, _ int, failure service.Failure) {
 // failAsTinyidSimple sends no body, since the client would read any as numbers.
 func failAsTinyidSimple(w http.ResponseWriter, _ int, _ service.Failure) { reply(w, typePlain, nil) }
 
-// tinyidRoute checks the token, and passes handle the sequence's name.
-func (s *Server) tinyidRoute(name string, fail failureWriter, handle func(http.ResponseWriter, *http.Request, string) error) route {
-	return route{path: tinyidPath + name, methods: getOrPost, fail: fail, handle: func(w http.ResponseWriter, r *http.Request) error {
-		// The client does not escape the token, so a plus arrives as a space. No token has a space.
-		given := strings.ReplaceAll(r.Form.Get("token"), " ", "+")
-		if !s.access.accepts(given) && !s.access.accepts(headerToken(r)) {
-			return errTinyidToken
-		}
+// tinyidRoute passes handle the sequence's name.
+func tinyidRoute(name string, fail failureWriter, handle func(http.ResponseWriter, *http.Request, string) error) route {
+	return route{path: tinyidPath + name, methods: getOrPost, right: tokens.Draw, tokenInForm: true, fail: fail, handle: func(w http.ResponseWriter, r *http.Request) error {
 		p := parameters{form: r.Form}
 		bizType := p.required("bizType", "orders")
 		if p.err != nil {
 			return p.err
+		}
+		if err := tokenOf(r).CheckName(bizType); err != nil {
+			return err
 		}
 		return handle(w, r, bizType)
 	}}
@@ -74,7 +72,7 @@ func (s *Server) tinyidBatch(r *http.Request, name string, deliver func([][]int6
 	if p.err != nil {
 		return p.err
 	}
-	return s.service.Batch(r.Context(), name, min(count, service.MaxBatch), deliver)
+	return s.service.Batch(r.Context(), name, min(count, service.MaxBatch, tokenOf(r).MaxRange), deliver)
 }
 
 // A tinyidSegment stands for the numbers above CurrentID, up to MaxID, that leave
@@ -104,7 +102,12 @@ func (s *Server) tinyidSegmentSimple(w http.ResponseWriter, r *http.Request, nam
 }
 
 func (s *Server) reserveForTinyid(r *http.Request, name string) (tinyidSegment, error) {
-	taken, err := s.service.Segment(r.Context(), name, suitsTinyid)
+	taken, err := s.service.Segment(r.Context(), name, func(row sequence.Row) error {
+		if err := tokenOf(r).CheckCount(row.Step); err != nil {
+			return err
+		}
+		return suitsTinyid(row)
+	})
 	if err != nil {
 		return tinyidSegment{}, err
 	}

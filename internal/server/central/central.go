@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -26,6 +27,9 @@ type Service struct {
 	db     store.Store
 	rows   rowLocks
 	grants grants
+	// releases is read-locked while a lease is given back. [Client.Fence] locks it,
+	// or a lease that it has vouched for could be given back, and then look lost.
+	releases sync.RWMutex
 }
 
 // New returns a service that answers from db.
@@ -134,8 +138,12 @@ func (s *Service) SwapWorker(ctx context.Context, request httpstore.SwapWorkerRe
 	if err := errors.Join(checkWorkerID(old.ID), checkHolder(next.Holder)); err != nil {
 		return reply, err
 	}
-	if next.Until < old.Until && !s.grants.mayRelease(old, next, request.ReleaseKey) {
-		return reply, nil
+	if next.Until < old.Until {
+		s.releases.RLock()
+		defer s.releases.RUnlock()
+		if !s.grants.beginRelease(old, next, request.ReleaseKey) {
+			return reply, nil
+		}
 	}
 	if next.Until > old.Until {
 		if err := s.checkReach(ctx, old.ID, next.Until); err != nil {

@@ -18,6 +18,8 @@ import (
 type grants struct {
 	mu       sync.Mutex
 	byWorker [store.MaxWorker + 1]grant
+	// written is the until that this server last raised each worker to, unless it has been given back.
+	written [store.MaxWorker + 1]int64
 }
 
 type grant struct {
@@ -31,17 +33,33 @@ func (g grant) covers(row store.Worker, key string) bool {
 	return key != "" && subtle.ConstantTimeCompare([]byte(key), []byte(g.key)) == 1 && row.Token == g.token && row.Until == g.until
 }
 
-func (g *grants) mayRelease(old, next store.Worker, key string) bool {
+// beginRelease reports whether key may give back the lease. A release whose answer
+// is lost may still take effect, so the lease counts as given back from here on.
+func (g *grants) beginRelease(old, next store.Worker, key string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	lease := g.byWorker[old.ID]
-	return lease.covers(old, key) && next.Token == 0 && next.Until >= lease.foundUntil
+	allowed := lease.covers(old, key) && next.Token == 0 && next.Until >= lease.foundUntil
+	if allowed {
+		g.written[old.ID] = 0
+	}
+	return allowed
+}
+
+// wrote reports whether a worker's row can be short of until only if the database has lost a write.
+func (g *grants) wrote(worker, until int64) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return until <= g.written[worker]
 }
 
 // record takes note of a swap that matched, and returns the key for the lease, if any.
 func (g *grants) record(old, next store.Worker, key string) string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if next.Until > old.Until {
+		g.written[old.ID] = next.Until
+	}
 	lease := &g.byWorker[old.ID]
 	switch {
 	case next.Token != 0 && next.Token != old.Token:

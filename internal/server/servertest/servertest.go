@@ -56,7 +56,7 @@ func Open(db store.Store, config server.Config, options ...allocator.Option) (h 
 		return h, err
 	}
 	config.IDs, config.Controls, config.Logger = h.IDs, h.Controls, Quiet
-	config.NoAuth = config.Token == "" // httptest addresses its requests to example.com
+	config.NoAuth = config.Token == "" && config.Tokens == nil // httptest addresses its requests to example.com
 	if config.Reader, _ = db.(service.RowReader); config.Reader == nil {
 		config.Reader = Memory() // a store that a test has wrapped shows no rows
 	}
