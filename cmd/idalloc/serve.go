@@ -17,6 +17,7 @@ import (
 	"github.com/idalloc/idalloc/internal/admin/connect"
 	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/server"
+	"github.com/idalloc/idalloc/internal/server/redis"
 	"github.com/idalloc/idalloc/internal/server/sqlreader"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/snowflake"
@@ -41,16 +42,17 @@ func newServeCommand() *cobra.Command {
 	var flags serveFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Publish IDs over HTTP",
+		Short: "Publish IDs over HTTP, and to Redis clients",
 		Long: "Publish IDs over HTTP: REST routes under /v1, the routes of Leaf, tinyid and vesta, and segments for remote allocators.\n" +
-			"The status page is at /, and /v1/openapi.yaml lists the routes. It needs a DSN, and tables that exist.",
+			"The status page is at /, and /v1/openapi.yaml lists the routes. It needs a DSN, and tables that exist.\n" +
+			"With --redis it also answers INCR, INCRBY and NEXT. If the database is down it starts all the same, and /healthz fails until it can serve.",
 		Example: "  idalloc create orders --dsn sqlite:ids.db\n  idalloc serve --dsn sqlite:ids.db\n  curl localhost:8080/v1/sequences/orders/next\n" +
 			"  idalloc serve --dsn 'app:secret@tcp(db:3306)/shop' --listen :8080 --token-file token --state-dir /var/lib/idalloc",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return flags.run(cmd) },
 	}
 	flags.addTo(cmd)
-	cmd.Flags().StringVar(&flags.stateDir, "state-dir", "", "keep the lease in this `directory`, to be able to start during an outage")
+	cmd.Flags().StringVar(&flags.stateDir, "state-dir", "", "keep the lease in this `directory`, to serve fallback IDs after a start during an outage")
 	cmd.Flags().StringArrayVar(&flags.sequenceMetrics, "sequence-metrics", nil,
 		"add metrics for each sequence whose name has this `prefix`; '' selects all; may be repeated")
 	cmd.Flags().StringVar(&flags.vestaLayout, "vesta-layout", snowflake.Vesta.Name(), "the `layout` of vesta's routes: vesta or vesta-legacy")
@@ -83,7 +85,13 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 		return fmt.Errorf("%w: choose another address with --listen", err)
 	}
 	defer listener.Close()
-	config.IDs, err = target.Allocator(cmd.Context(),
+	if exposure.Redis != nil {
+		if config.Redis, err = redis.Listen(cmd.Context(), exposure.Redis); err != nil {
+			return fmt.Errorf("%w: choose another address with --redis", err)
+		}
+		defer config.Redis.Close()
+	}
+	config.IDs, err = target.Allocator(cmd.Context(), allocator.WithDeferredConnect(),
 		allocator.WithStateDir(f.stateDir), allocator.WithLogger(config.Logger), settings.WithControls(&config.Controls))
 	if err != nil {
 		return err
@@ -100,7 +108,7 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 		return err
 	}
 	for _, flag := range f.repeated {
-		config.Logger.Warn("this flag takes one value, so only the last counts", "flag", flag)
+		config.Logger.Warn("this flag is no list, so only the last value counts", "flag", flag)
 	}
 	defer exposure.WatchFiles(cmd.Context(), config.Logger)()
 	defer runtime.KeepAlive(make([]byte, heapFloor))

@@ -14,7 +14,7 @@ import (
 
 // exposureFlags say where a server listens, and who may ask it.
 type exposureFlags struct {
-	listen                string
+	listen, redis         string
 	tokenFile, tokensFile string
 	noAuth                bool
 	certFile, keyFile     string
@@ -25,12 +25,13 @@ type exposureFlags struct {
 func (f *exposureFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8080", "the `address` to listen on; any but loopback needs a token or --no-auth")
+	flags.StringVar(&f.redis, "redis", "", "also answer Redis clients on this `address`: HOST:PORT, or a socket's path")
 	flags.StringVar(&f.tokenFile, "token-file", "", "require the bearer token in this `file` (default $"+server.TokenVariable+")")
 	flags.StringVar(&f.tokensFile, "tokens", "", "require one of the tokens in this YAML `file`, each with its own sequences and rights")
 	flags.BoolVar(&f.noAuth, "no-auth", false, "serve anyone who can connect, as Leaf's and vesta's clients need")
-	flags.StringVar(&f.certFile, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`")
+	flags.StringVar(&f.certFile, "tls-cert", "", "serve TLS with the certificate chain in this PEM `file`")
 	flags.StringVar(&f.keyFile, "tls-key", "", "the certificate's private key, in a PEM `file`")
-	for _, name := range []string{"listen", "token-file", "tokens"} {
+	for _, name := range []string{"listen", "redis", "token-file", "tokens"} {
 		flag := flags.Lookup(name)
 		flag.Value = lastWins{flag.Value, func() {
 			if flag.Changed {
@@ -56,6 +57,11 @@ func (f *exposureFlags) exposure(cmd *cobra.Command) (e server.Exposure, err err
 	e.NoAuth = f.noAuth
 	if e.Address, err = server.ResolveAddress(f.listen); err != nil {
 		return e, usageError{err}
+	}
+	if cmd.Flag("redis").Changed {
+		if e.Redis, err = server.ResolveRedisAddress(f.redis); err != nil {
+			return e, usageError{err}
+		}
 	}
 	if err := f.loadTokens(cmd, &e); err != nil {
 		return e, err

@@ -139,6 +139,8 @@ func TestServeRefusesToStart(t *testing.T) {
 	}{
 		{nil, exitFailure, "idalloc migrate"},
 		{[]string{"--listen", taken.Addr().String()}, exitFailure, "choose another address"},
+		{[]string{"--redis", taken.Addr().String()}, exitFailure, "another address with --redis"},
+		{[]string{"--redis", "127.0.0.1"}, exitUsage, "a socket's path"},
 		{[]string{"--listen", "127.0.0.1"}, exitUsage, "HOST:PORT"},
 		{[]string{"--token-file", serveFile(t, "\n")}, exitUsage, "is empty"},
 		{[]string{"--token-file", serveFile(t, "hunter2\nhunter3")}, exitUsage, "one word"},

@@ -22,9 +22,11 @@ const maxPEM = 4 << 20
 // An Exposure says where a server listens, and who may ask it there.
 type Exposure struct {
 	Address *net.TCPAddr
-	Tokens  func() *tokens.List // may be nil
-	NoAuth  bool
-	TLS     *tls.Config
+	// Redis is a TCP address, a socket or nil.
+	Redis  net.Addr
+	Tokens func() *tokens.List // may be nil
+	NoAuth bool
+	TLS    *tls.Config
 	// watchers each keep the tokens or the certificate in step with their files.
 	watchers []func(context.Context, *slog.Logger)
 }
@@ -37,14 +39,24 @@ func (e Exposure) Check() error {
 	switch {
 	case e.wantsToken() && e.NoAuth:
 		return fmt.Errorf("--no-auth and a token contradict each other: drop the flag, or --tokens, --token-file and $%s", TokenVariable)
-	case !e.wantsToken() && !e.NoAuth && !e.Address.IP.IsLoopback():
-		return fmt.Errorf("other machines can reach %s: give a token with --tokens, --token-file or $%s, or say --no-auth", e.Address, TokenVariable)
+	case !e.wantsToken() && !e.NoAuth && e.reachable() != nil:
+		return fmt.Errorf("other machines can reach %s: give a token with --tokens, --token-file or $%s, or say --no-auth", e.reachable(), TokenVariable)
 	}
 	return nil
 }
 
 func (e Exposure) sendsTokenInClear() bool {
-	return e.wantsToken() && e.TLS == nil && !e.Address.IP.IsLoopback()
+	return e.wantsToken() && e.TLS == nil && e.reachable() != nil
+}
+
+// reachable returns an address that other machines can reach, or nil.
+func (e Exposure) reachable() net.Addr {
+	for _, address := range []net.Addr{e.Address, e.Redis} {
+		if tcp, _ := address.(*net.TCPAddr); tcp != nil && !tcp.IP.IsLoopback() {
+			return tcp
+		}
+	}
+	return nil
 }
 
 // SetToken takes the one token from the text of [TokenVariable]. With NoAuth, that may be empty.
@@ -75,6 +87,19 @@ func ResolveAddress(text string) (*net.TCPAddr, error) {
 	address, err := net.ResolveTCPAddr("tcp", text)
 	if err != nil || text == "" {
 		return nil, fmt.Errorf("cannot listen on %q: give HOST:PORT, such as 127.0.0.1:8080, or :8080 for all interfaces", text)
+	}
+	return address, nil
+}
+
+// ResolveRedisAddress is [ResolveAddress], but also takes a socket's path.
+func ResolveRedisAddress(text string) (net.Addr, error) {
+	path := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(text), "unix:"), "//")
+	if strings.ContainsRune(path, '/') && !strings.Contains(path, "://") || strings.HasSuffix(path, ".sock") {
+		return &net.UnixAddr{Net: "unix", Name: path}, nil
+	}
+	address, err := ResolveAddress(text)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %q: give --redis as HOST:PORT, such as 127.0.0.1:6379, or a socket's path, such as ./ids.sock", text)
 	}
 	return address, nil
 }

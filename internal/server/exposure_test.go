@@ -20,6 +20,7 @@ func TestBeyondLoopbackAServerWantsATokenOrLeave(t *testing.T) {
 		address, err := ResolveAddress(text)
 		require.NoError(t, err)
 		assert.Equal(t, local, Exposure{Address: address}.Check() == nil, text)
+		assert.Equal(t, local, Exposure{Redis: address}.Check() == nil, text)
 		assert.NoError(t, Exposure{Address: address, NoAuth: true}.Check(), text)
 		assert.ErrorContains(t, Exposure{Address: address, Tokens: sesame, NoAuth: true}.Check(), "contradict")
 
@@ -28,5 +29,19 @@ func TestBeyondLoopbackAServerWantsATokenOrLeave(t *testing.T) {
 		assert.Equal(t, !local, guarded.sendsTokenInClear(), text)
 		guarded.TLS = &tls.Config{}
 		assert.False(t, guarded.sendsTokenInClear(), text)
+	}
+}
+
+func TestRedisAddress(t *testing.T) {
+	for text, want := range map[string]string{
+		"6379": "tcp 127.0.0.1:6379", ":6379": "tcp :6379", "/run/ids": "unix /run/ids", "ids.sock": "unix ids.sock", "unix:///run/ids": "unix /run/ids",
+	} {
+		address, err := ResolveRedisAddress(text)
+		require.NoError(t, err)
+		assert.Equal(t, want, address.Network()+" "+address.String())
+	}
+	for _, text := range []string{"", "localhost", "redis://localhost:6379"} {
+		_, err := ResolveRedisAddress(text)
+		assert.ErrorContains(t, err, "HOST:PORT", text)
 	}
 }

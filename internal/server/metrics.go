@@ -29,6 +29,9 @@ func (s *Server) metrics(options []prom.Option) handlerFunc {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(prom.NewCollector(s.ids, options...), s.failures, s.usage.requests, s.usage.refusals,
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if s.redis != nil {
+		registry.MustRegister(s.redisFailures)
+	}
 	scrapes := semaphore.NewWeighted(scrapesAtOnce)
 	return func(w http.ResponseWriter, r *http.Request) error {
 		s.service.Check(r.Context())

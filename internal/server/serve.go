@@ -31,14 +31,16 @@ const (
 // Serve opens all sequences, then answers on listener, with TLS unless tlsConfig
 // is nil. Once ctx ends it finishes the requests that have begun, and returns.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, tlsConfig *tls.Config) error {
-	if address, onNetwork := listener.Addr().(*net.TCPAddr); onNetwork {
-		exposure := Exposure{Address: address, Tokens: s.tokens, NoAuth: s.noAuth, TLS: tlsConfig}
-		if err := exposure.Check(); err != nil {
-			return err
-		}
-		if exposure.sendsTokenInClear() {
-			s.log.Warn("the token crosses the network in clear: give --tls-cert and --tls-key, unless a proxy adds TLS")
-		}
+	exposure := Exposure{Tokens: s.tokens, NoAuth: s.noAuth, TLS: tlsConfig}
+	exposure.Address, _ = listener.Addr().(*net.TCPAddr)
+	if s.redis != nil {
+		exposure.Redis = s.redis.Addr()
+	}
+	if err := exposure.Check(); err != nil {
+		return err
+	}
+	if exposure.sendsTokenInClear() {
+		s.log.Warn("the token crosses the network in clear: give --tls-cert and --tls-key, unless a proxy adds TLS")
 	}
 	stopScanning := s.service.Start(ctx)
 	defer stopScanning()
@@ -54,6 +56,12 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, tlsConfig *tl
 	stopped := make(chan error, 1)
 	go func() { stopped <- server.Serve(listener) }()
 	s.log.Info("serving", "url", scheme+"://"+listener.Addr().String())
+	hardStop, cutOff := context.WithCancel(context.WithoutCancel(ctx))
+	redisStopped := s.startRedis(ctx, hardStop, tlsConfig)
+	defer func() {
+		cutOff()
+		<-redisStopped
+	}()
 	select {
 	case err := <-stopped:
 		return errors.Join(err, server.Close())
@@ -63,7 +71,13 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, tlsConfig *tl
 	s.log.Info("draining")
 	drain, cancelDrain := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancelDrain()
-	if err := server.Shutdown(drain); err != nil {
+	err := server.Shutdown(drain)
+	select {
+	case <-redisStopped:
+	case <-drain.Done():
+		err = drain.Err()
+	}
+	if err != nil {
 		return errors.Join(fmt.Errorf("requests were cut off after %s of draining: %w", drainTimeout, err), server.Close())
 	}
 	return nil

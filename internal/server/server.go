@@ -1,10 +1,12 @@
 // Package server publishes an allocator over HTTP: REST routes, the routes of
 // Leaf, tinyid and vesta, and the store that remote allocators reserve from.
+// It also runs the Redis protocol, on the same service.
 package server
 
 import (
 	"cmp"
 	"log/slog"
+	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -34,6 +36,9 @@ type Config struct {
 	Token string
 	// NoAuth serves anyone who can connect. With no token and without it, the server serves this machine alone.
 	NoAuth bool
+
+	// Redis, unless it is nil, is where [Server.Serve] also answers Redis clients.
+	Redis net.Listener
 
 	// Vesta is the layout of vesta's routes; nil for [snowflake.Vesta].
 	Vesta *snowflake.Layout
@@ -71,6 +76,9 @@ type Server struct {
 	usage    *usage
 	mux      *http.ServeMux
 	failures *prometheus.CounterVec
+
+	redis         net.Listener
+	redisFailures *prometheus.CounterVec
 }
 
 // New returns a server, which [Server.Serve] runs.
@@ -85,6 +93,7 @@ func New(config Config) (*Server, error) {
 		ids: config.IDs, central: central.New(relay), tokens: config.tokens(), noAuth: config.NoAuth,
 		vesta: vesta, zone: cmp.Or(config.Zone, time.Local), log: cmp.Or(config.Logger, slog.Default()),
 		mux: http.NewServeMux(), failures: newFailureCounter(protocolHTTP),
+		redis: config.Redis, redisFailures: newFailureCounter(protocolRedis),
 	}
 	s.usage = newUsage(s.log)
 	s.service = service.New(service.Config{IDs: config.IDs, Controls: config.Controls, Reader: config.Reader, Logger: s.log})
