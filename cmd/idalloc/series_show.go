@@ -7,7 +7,6 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
-	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/sequence/series"
 )
@@ -51,7 +50,7 @@ func newSeriesListCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withStore(cmd, func(db *admindb.DB) error {
-				all, err := admin.AllSeries(cmd.Context(), db)
+				all, err := db.AllSeries(cmd.Context())
 				if err != nil {
 					return err
 				}

@@ -58,7 +58,7 @@ func PlanApply(ctx context.Context, db *admindb.DB, wanted Wanted) (*Plan, error
 	if err != nil {
 		return nil, err
 	}
-	allSeries, err := AllSeries(ctx, db)
+	allSeries, err := db.AllSeries(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -2,15 +2,12 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/admin/admindb"
-	"github.com/idalloc/idalloc/internal/admin/mysqldb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/internal/store/mysqlerr"
 )
 
 // CreateSeries adds a series made by [series.Definition.Complete], or returns
@@ -37,15 +34,4 @@ func CreateSeries(ctx context.Context, db *admindb.DB, d series.Definition, star
 		notes = append(notes, "this database has had a fence, so the current period starts past the failover gap, not at 1")
 	}
 	return notes, nil
-}
-
-// AllSeries returns every series, by name. Tables that were never migrated have none.
-func AllSeries(ctx context.Context, db *admindb.DB) ([]series.Definition, error) {
-	all, err := db.AllSeries(ctx)
-	_, onMySQL := mysqldb.Of(db)
-	if _, notSetUp := errors.AsType[*store.SetupError](err); mysqlerr.Is(err, mysqlerr.UnknownTable) || notSetUp && !onMySQL {
-		// This fails in turn if the first release's tables are missing too.
-		_, err = db.Server(ctx)
-	}
-	return all, err
 }

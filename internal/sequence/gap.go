@@ -30,7 +30,7 @@ func (r Row) Gap() int64 {
 }
 
 // GapIsSmall reports whether a failover could well lose more than the gap. It
-// goes by max_step, up to which the first release's processes grow their segments.
+// goes by max_step, and not by the smaller segments to which such a gap holds a process.
 func (r Row) GapIsSmall() bool {
 	return !r.Cycle && r.Left() > 0 && r.Gap() < minSegmentsPerGap*r.LargestSegment()
 }

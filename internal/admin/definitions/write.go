@@ -16,7 +16,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/idalloc/idalloc/internal/admin"
 	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/numberformat"
@@ -90,7 +89,7 @@ func Export(ctx context.Context, db *admindb.DB) (file File, err error) {
 	if err != nil {
 		return file, err
 	}
-	allSeries, err := admin.AllSeries(ctx, db)
+	allSeries, err := db.AllSeries(ctx)
 	if err != nil {
 		return file, err
 	}

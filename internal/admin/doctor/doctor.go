@@ -116,7 +116,7 @@ func (d *doctor) checkVersion(ctx context.Context) {
 	case err != nil:
 		d.add(Warning, "schema", fmt.Sprintf("its version cannot be read: %v", err), "run `idalloc migrate`")
 	case applied < known:
-		d.add(Warning, "schema", fmt.Sprintf("it is at version %d, which serves IDs; the newer features need version %d", applied, known), "run `idalloc migrate`")
+		d.add(Warning, "schema", fmt.Sprintf("it is on record at version %d, and this idalloc needs version %d", applied, known), "run `idalloc migrate`")
 	case applied > known:
 		d.add(Warning, "schema", fmt.Sprintf("it is at version %d, and this idalloc knows only %d", applied, known), "upgrade idalloc")
 	default:

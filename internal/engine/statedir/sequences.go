@@ -217,8 +217,7 @@ func (s *Sequences) Flush() {
 	}
 }
 
-// Close folds the journal into the list, where the first release can read it, and
-// frees the slot for the next process.
+// Close folds the journal into the list, and frees the slot for the next process.
 func (s *Sequences) Close() error {
 	if s == nil {
 		return nil

@@ -98,7 +98,7 @@ func TestATornLineEndsTheJournalAndLosesNothingLater(t *testing.T) {
 	require.Equal(t, []bool{true, false, true}, []bool{knows(s, "b"), knows(s, "c"), knows(s, "d")})
 }
 
-func TestAJournalIsNotAppliedToAListThatTheFirstReleaseHasWrittenSince(t *testing.T) {
+func TestAJournalIsNotAppliedToAListThatWasWrittenSince(t *testing.T) {
 	path, row := t.TempDir(), sequence.NewRow("s")
 	s := openSequences(t, path)
 	s.Remember(installation, sequence.NewRow("first"))
