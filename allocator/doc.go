@@ -9,5 +9,5 @@
 // is unreachable, buffered numbers come first, then snowflake IDs.
 //
 // An ID is never repeated. IDs have gaps, are not in order between processes,
-// and jump to 18 digits during an outage, so store them as BIGINT.
+// and jump to 16 digits in an outage that outlasts the buffer, so store them as BIGINT.
 package allocator

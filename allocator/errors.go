@@ -16,6 +16,10 @@ var (
 	// ErrExhausted means that the sequence has reached its bound. It serves
 	// again once an admin moves the bound.
 	ErrExhausted = sequence.ErrExhausted
+	// ErrInvalid means that the sequence's row breaks the table's rules, as it can
+	// once a constraint is switched off, or that its name is not allowed. The
+	// message says what to mend.
+	ErrInvalid = sequence.ErrInvalid
 	// ErrUnavailable means that the database did not answer and no fallback
 	// could stand in. A later call may succeed.
 	ErrUnavailable = errors.New("IDs unavailable")

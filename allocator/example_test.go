@@ -108,6 +108,6 @@ func ExampleWithForcedFallback() {
 	check(err)
 	id, err := orders.Next(ctx)
 	check(err)
-	fmt.Println("too large for a JavaScript number:", id > 1<<53)
-	// Output: too large for a JavaScript number: true
+	fmt.Println("a fallback ID:", allocator.IsFallback(id))
+	// Output: a fallback ID: true
 }

@@ -157,7 +157,7 @@ func TestSnowflakeSharesTheFallbacksGenerator(t *testing.T) {
 		w.define("s", stepOf(10))
 		ids := w.open(allocator.WithForcedFallback())
 		s := w.sequence(ids, "s")
-		twin, err := snowflake.ParseLayout(snowflake.Snowflake.String())
+		twin, err := snowflake.ParseLayout(snowflake.Snowflake53.String())
 		require.NoError(t, err)
 		first := w.draw(s, 1)
 		second, err := ids.Snowflake(t.Context(), twin)

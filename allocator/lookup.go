@@ -53,7 +53,7 @@ func (a *Allocator) openSequence(ctx context.Context, name string) (*Sequence, e
 }
 
 // Ensure is [Allocator.Sequence], but first creates a missing sequence, which
-// needs the INSERT right. It counts up from 1 and falls back to snowflake IDs;
+// needs the INSERT right. It counts up from 1 and falls back to snowflake53 IDs;
 // change that in SQL.
 //
 // Where the name may have been used before, the sequence starts past those numbers, and

@@ -29,7 +29,7 @@ func (s *Sequence) Name() string { return s.source.health.Name }
 // Next returns a new ID. It consults ctx only when it has to wait, which is
 // when the buffer is empty and the database is not known to be down.
 //
-// Its errors are those of this package, ctx's, and one for a row that is invalid.
+// Its errors are those of this package, and ctx's.
 func (s *Sequence) Next(ctx context.Context) (id int64, err error) {
 	id, err = s.buffer.Next(ctx)
 	return

@@ -151,5 +151,5 @@ func (w *world) draw(seq *allocator.Sequence, n int) (last int64) {
 
 func requireSnowflake(t *testing.T, id int64) {
 	t.Helper()
-	require.GreaterOrEqual(t, id, int64(2*sequence.FallbackFloor))
+	require.True(t, allocator.IsFallback(id), "%d is a number", id)
 }

@@ -69,7 +69,7 @@ type Definition struct {
 	IncrementBy int64
 	// MaxValue is the highest number. With one there is no fallback.
 	MaxValue int64
-	// Fallback is "snowflake", the default, "snowflake53" or "none".
+	// Fallback is "snowflake53", the default, "snowflake" or "none".
 	Fallback string
 }
 

@@ -22,7 +22,6 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const (
 	lowestSnowflake53 = int64(1) << 52
-	lowestSnowflake   = int64(1) << 53
 )
 
 type drawer interface {
@@ -56,7 +55,7 @@ func TestOutageAndRecover(t *testing.T) {
 		batch := make([]int64, 3)
 		require.NoError(t, orders.Fill(t.Context(), batch))
 		for _, id := range append(batch, next(t, cursor), next(t, orders), next(t, open(t, ids, "users"))) {
-			assert.GreaterOrEqual(t, id, lowestSnowflake)
+			assert.True(t, allocator.IsFallback(id))
 		}
 		assert.False(t, ids.Stats().Database.Up)
 
@@ -77,7 +76,7 @@ func TestOutageLastsUntilRecover(t *testing.T) {
 		orders := open(t, ids, "orders")
 		ids.Outage()
 		time.Sleep(3 * time.Hour) // past the lease's span
-		assert.GreaterOrEqual(t, next(t, orders), lowestSnowflake)
+		assert.True(t, allocator.IsFallback(next(t, orders)))
 		_, err := ids.Snowflake(t.Context(), snowflake.Twitter)
 		require.NoError(t, err)
 		ids.Recover()
@@ -108,7 +107,7 @@ func TestOnlyNamedSequencesExist(t *testing.T) {
 	require.NoError(t, err)
 	assert.EqualValues(t, 1, next(t, users))
 	ids.Outage()
-	assert.GreaterOrEqual(t, next(t, users), lowestSnowflake)
+	assert.True(t, allocator.IsFallback(next(t, users)))
 }
 
 func TestDefinitions(t *testing.T) {

@@ -92,7 +92,7 @@ func TestMovesOnThenFallsBackThenReturns(t *testing.T) {
 	require.Zero(t, ids.Stats().Outages)
 
 	second.Suffer(servertest.Dead)
-	parts, err := snowflake.Snowflake.Decode(ids.reserve(t))
+	parts, err := snowflake.Snowflake53.Decode(ids.reserve(t))
 	require.NoError(t, err)
 	require.Equal(t, ids.Stats().Lease.Worker, parts.Worker)
 	require.WithinDuration(t, time.Now(), parts.Time, time.Minute)
@@ -108,7 +108,7 @@ func TestFallsBackWhenTheServersLoseTheirDatabase(t *testing.T) {
 	ids := open(t, configFor(servertest.Start(t, db, guarded)))
 	ids.reserve(t)
 	db.Edit(func(state *memstore.State) { state.Failure = errors.New("the disk is full") })
-	require.Greater(t, ids.reserve(t), int64(1)<<53)
+	require.True(t, allocator.IsFallback(ids.reserve(t)))
 	require.Contains(t, ids.Stats().Database.Cause, "the disk is full")
 }
 
@@ -155,7 +155,7 @@ func TestStartsDuringAnOutageFromItsStateDirectory(t *testing.T) {
 	running.Suffer(servertest.Dead)
 	_, err := tryOpen(t, configFor(running))
 	require.ErrorIs(t, err, allocator.ErrUnavailable)
-	require.Greater(t, open(t, configFor(running), state).reserve(t), int64(1)<<53)
+	require.True(t, allocator.IsFallback(open(t, configFor(running), state).reserve(t)))
 }
 
 func TestWrongTokenIsNoOutage(t *testing.T) {

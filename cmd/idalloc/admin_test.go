@@ -164,10 +164,10 @@ func TestListAndShowSayWhatIsInForce(t *testing.T) {
 		"max_step is below step, so each segment has 1000 numbers; for smaller ones, lower --step too\n",
 		succeed(t, "create invoices --start 251 --max-value 1000 --max-step 10").stderr)
 	require.Equal(t, outcome{stdout: "" +
-		"BIZ_TAG   MAX_ID  SEGMENT          USED  FALLBACK\n" +
-		"invoices     251  1000             25%   none: max_value is set\n" +
-		"orders         1  1000 to 1000000  0%    snowflake\n" +
-		"tickets        1  1 (no buffer)    0%    none: it is switched off\n"}, succeed(t, "list"))
+		"BIZ_TAG   MAX_ID  SEGMENT            USED  FALLBACK\n" +
+		"invoices     251  1000               25%   none: max_value is set\n" +
+		"orders         1  1000 to 100000000  0%    snowflake53\n" +
+		"tickets        1  1 (no buffer)      0%    none: it is switched off\n"}, succeed(t, "list"))
 	shown := succeed(t, "show INVOICES")
 	require.Contains(t, shown.stdout, "25%, with 750 numbers left")
 	require.Contains(t, shown.stderr, "after a failover")
@@ -220,9 +220,9 @@ func TestKindIsSetAndShown(t *testing.T) {
 	succeed(t, "create events --kind Snowflake53")
 	succeed(t, "create orders")
 	require.Equal(t, ""+
-		"BIZ_TAG  KIND         MAX_ID  SEGMENT          USED  FALLBACK\n"+
-		"events   snowflake53       1  1000 to 1000000  0%    snowflake53\n"+
-		"orders   segments          1  1000 to 1000000  0%    snowflake\n", succeed(t, "list").stdout)
+		"BIZ_TAG  KIND         MAX_ID  SEGMENT            USED  FALLBACK\n"+
+		"events   snowflake53       1  1000 to 100000000  0%    snowflake53\n"+
+		"orders   segments          1  1000 to 100000000  0%    snowflake53\n", succeed(t, "list").stdout)
 	require.Contains(t, succeed(t, "alter orders --kind snowflake").stderr, "at all times")
 	require.Regexp(t, `kind +snowflake\n`, succeed(t, "show orders").stdout)
 	requireOneLineError(t, idalloc(t, "", "alter", "orders", "--fallback", "none"), exitFailure, "set kind to segments")

@@ -17,7 +17,7 @@ func newCreateCommand() *cobra.Command {
 		Use:   "create NAME",
 		Short: "Add a sequence",
 		Long: "Add a sequence, and idalloc's tables if they are missing. Without flags it counts up from 1,\n" +
-			"in segments of 1,000 to 1,000,000, and serves snowflake IDs in an outage. A small range gets smaller segments.",
+			"keeps an hour of numbers in memory, and serves snowflake53 IDs in an outage that outlasts those. A small range gets smaller segments.",
 		Example: "  idalloc create orders\n  idalloc create invoices --start 100000 --max-value 999999\n  idalloc create users --table users.id",
 		Args:    validName,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -11,7 +11,7 @@ const exported = `sequences:
   events:
     kind: snowflake53
     step: 1000
-    max_step: 1000000
+    max_step: 100000000
     fallback: snowflake53
   Invoices:
     description: 'for: accounting'
@@ -23,8 +23,8 @@ const exported = `sequences:
     failover_gap: 5000
   orders:
     step: 1000
-    max_step: 1000000
-    fallback: snowflake
+    max_step: 100000000
+    fallback: snowflake53
 series:
   so:
     format: SO-{yyyy}{mm}{dd}-{n:6}

@@ -35,7 +35,7 @@ It exits 1 on a duplicate or a failed call, or if numbers do not come back.`,
 			return runDrill(cmd, outage.Drill(chosen))
 		},
 	}
-	cmd.Flags().StringVar(&fallback, "fallback", string(sequence.FallbackSnowflake), "what to serve once the buffers are empty: snowflake, snowflake53 or none")
+	cmd.Flags().StringVar(&fallback, "fallback", string(sequence.FallbackSnowflake53), "what to serve once the buffers are empty: snowflake, snowflake53 or none")
 	return cmd
 }
 

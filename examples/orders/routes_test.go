@@ -36,7 +36,7 @@ func TestOrdersGoOnThroughAnOutage(t *testing.T) {
 	assert.JSONEq(t, `{"id": "1", "item": "tea"}`, post(service, `{"item": "tea"}`).Body.String())
 
 	ids.Outage()
-	assert.Regexp(t, `"id":"\d{18,19}"`, post(service, `{"item": "milk"}`).Body.String())
+	assert.Regexp(t, `"id":"\d{16}"`, post(service, `{"item": "milk"}`).Body.String())
 
 	ids.Recover()
 	assert.JSONEq(t, `{"id": "1001", "item": "jam"}`, post(service, `{"item": "jam"}`).Body.String())

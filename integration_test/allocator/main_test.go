@@ -11,7 +11,6 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/integration_test/rig"
-	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 )
 
@@ -56,7 +55,7 @@ func next(t testing.TB, sequence *allocator.Sequence) int64 {
 	return id
 }
 
-func isFallback(id int64) bool { return id >= sequence.FallbackFloor }
+var isFallback = allocator.IsFallback
 
 func requireDistinct(t testing.TB, ids []int64) {
 	t.Helper()

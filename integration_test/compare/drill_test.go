@@ -23,7 +23,7 @@ func TestDrill(t *testing.T) {
 	require.NoError(t, unprotected.Start())
 
 	assert.NoError(t, onMySQL.Wait(), "%s", complaint)
-	assert.Regexp(t, `(?s)up +█.* \d{1,5}\n.*cuts its own link.*CUT +░.* \d{18}\n.*link is back.*up +█.* \d{1,6}\n.*PASS: .* 0 failed calls, 0 duplicates`, story.String())
+	assert.Regexp(t, `(?s)up +█.* \d{1,5}\n.*cuts its own link.*CUT +░.* \d{16}\n.*link is back.*up +█.* \d{1,6}\n.*PASS: .* 0 failed calls, 0 duplicates`, story.String())
 
 	assert.NoError(t, embedded.Wait())
 	var result outage.Result

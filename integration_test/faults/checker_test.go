@@ -8,9 +8,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/allocator"
 )
 
-func isFallback(id int64) bool { return id >= 1<<52 }
+var isFallback = allocator.IsFallback
 
 type verdict struct {
 	numbers, fallbacks int

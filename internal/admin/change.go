@@ -80,7 +80,7 @@ func (c Change) define(r sequence.Record) (sequence.Record, error) {
 // Whoever has set max_step has chosen their size, and a step that was set stays.
 func (c Change) fitSteps(r sequence.Row) sequence.Row {
 	fitting, usual := r.FittingStep(), sequence.NewRow(r.Name)
-	if c.MaxStep != nil || r.MaxStep != usual.MaxStep {
+	if c.MaxStep != nil || r.MaxStep != usual.MaxStep && r.MaxStep != sequence.FormerMaxStep {
 		return r
 	}
 	if c.Step == nil && r.Step == usual.Step {
@@ -131,10 +131,6 @@ func (c Change) Check(name string) error {
 func (c Change) NewRecord(name string) (sequence.Record, error) {
 	if err := sequence.RefuseReserved(name); err != nil {
 		return sequence.Record{}, err
-	}
-	if c.Fallback == nil && c.Kind != nil && *c.Kind == sequence.KindSnowflake53 {
-		// A process of the first release ignores the kind, and its IDs must be exact in JavaScript too.
-		c.Fallback = new(sequence.FallbackSnowflake53)
 	}
 	r, err := c.define(sequence.Record{Row: sequence.NewRow(name)})
 	if err == nil {

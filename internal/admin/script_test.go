@@ -72,11 +72,11 @@ func TestCacheAndOrderSetTheSegmentAndTheFallback(t *testing.T) {
 		fallback      sequence.Fallback
 	}
 	for options, want := range map[string]inForce{
-		"":                                      {20, 20, sequence.FallbackSnowflake},
-		"cache 500":                             {500, 500, sequence.FallbackSnowflake},
-		"nocache":                               {1, 1, sequence.FallbackSnowflake},
+		"":                                      {20, 20, sequence.FallbackSnowflake53},
+		"cache 500":                             {500, 500, sequence.FallbackSnowflake53},
+		"nocache":                               {1, 1, sequence.FallbackSnowflake53},
 		"cache 500 order":                       {1, 1, sequence.FallbackNone},
-		"maxvalue 9999999999999999999999999999": {20, 20, sequence.FallbackSnowflake},
+		"maxvalue 9999999999999999999999999999": {20, 20, sequence.FallbackSnowflake53},
 		"maxvalue 999999999":                    {20, 20, sequence.FallbackNone},
 		"maxvalue 99999":                        {4, 4, sequence.FallbackNone},
 		"maxvalue 99999 cache 20":               {20, 20, sequence.FallbackNone},

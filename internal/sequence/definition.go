@@ -13,6 +13,10 @@ const (
 	FallbackFloor = 1 << 52
 	// StepLimit is the most that step and max_step may be.
 	StepLimit = 1_000_000_000_000
+	// DefaultMaxStep holds the default cover at up to 27,000 numbers a second.
+	DefaultMaxStep = 100_000_000
+	// FormerMaxStep is the default that rows stored by the first two releases have.
+	FormerMaxStep = 1_000_000
 )
 
 // Fallback says what a sequence serves in an outage once its buffer is empty.

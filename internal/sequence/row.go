@@ -68,7 +68,7 @@ func (r Record) Updated() time.Time { return time.Unix(r.UpdateTime, 0).UTC() }
 func NewRow(name string) Row {
 	return Row{
 		Name:       name,
-		Definition: Definition{Step: 1000, MaxStep: 1_000_000, IncrementBy: 1, Fallback: FallbackSnowflake},
+		Definition: Definition{Step: 1000, MaxStep: DefaultMaxStep, IncrementBy: 1, Fallback: FallbackSnowflake53},
 		MaxID:      1,
 		Generation: NewToken(),
 		Kind:       KindSegments,

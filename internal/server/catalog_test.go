@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/testkit/faketime"
 )
@@ -19,7 +20,7 @@ func TestServingOpensEverySequence(t *testing.T) {
 		w := newWorld(t, server.Config{})
 		w.serve()
 		w.loseDatabase()
-		require.Greater(t, w.get("/api/segment/get/orders").number(), int64(1)<<53)
+		require.True(t, allocator.IsFallback(w.get("/api/segment/get/orders").number()))
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/server/servertest"
@@ -32,7 +33,7 @@ func TestLeafSegment(t *testing.T) {
 	w.get("/api/segment/get/missing").fails(http.StatusInternalServerError, "not_found", "idalloc create")
 
 	w.loseDatabase()
-	require.Greater(t, w.get("/api/segment/get/orders").number(), int64(1)<<53)
+	require.True(t, allocator.IsFallback(w.get("/api/segment/get/orders").number()))
 }
 
 func TestLeafSnowflakeHasLeafsEpoch(t *testing.T) {

@@ -12,4 +12,11 @@ SET @idalloc_statement = (SELECT IF(COUNT(*) > 0, 'DO 0', 'ALTER TABLE id_alloc
     AND column_comment LIKE 'Seconds of numbers%');
 PREPARE idalloc_statement FROM @idalloc_statement;
 EXECUTE idalloc_statement;
+
+-- The defaults of new rows. Rows that exist keep their values.
+SET @idalloc_statement = 'ALTER TABLE id_alloc
+  ALTER max_step SET DEFAULT 100000000,
+  ALTER fallback SET DEFAULT ''snowflake53''';
+PREPARE idalloc_statement FROM @idalloc_statement;
+EXECUTE idalloc_statement;
 DEALLOCATE PREPARE idalloc_statement;

@@ -38,7 +38,7 @@ func TestLeavingARoomRestoresOnlyStepsThatNobodyChose(t *testing.T) {
 	require.EqualValues(t, 500, inRoom.LargestSegment())
 	free := inRoom
 	free.MinValue.Valid, free.MaxValue.Valid = false, false
-	require.EqualValues(t, 1_000_000, restoreSteps(inRoom, free).LargestSegment())
+	require.EqualValues(t, sequence.DefaultMaxStep, restoreSteps(inRoom, free).LargestSegment())
 	free.Step = 20
 	require.Equal(t, free, restoreSteps(inRoom, free))
 }

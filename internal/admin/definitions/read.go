@@ -104,7 +104,8 @@ func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
 var errNoMapping = errors.New("expected a name and a colon: " + expectedForm)
 
 // readSequence gives each field that is left out its default, so that removing
-// a line undoes it. The steps are the exception: they are chosen once, and then stay.
+// a line undoes it. The steps and the fallback are the exception: they are chosen
+// once, and then stay, also when a later release has other defaults.
 func readSequence(name, fields *yaml.Node) (admin.WantedSequence, error) {
 	c := admin.Change{
 		IncrementBy: new(int64(1)), MinValue: new(sql.NullInt64), MaxValue: new(sql.NullInt64), FailoverGap: new(sql.NullInt64),
@@ -120,11 +121,6 @@ func readSequence(name, fields *yaml.Node) (admin.WantedSequence, error) {
 	})
 	if err != nil {
 		return admin.WantedSequence{}, err
-	}
-	if c.Fallback == nil {
-		if c.Fallback = new(sequence.FallbackSnowflake); *c.Kind == sequence.KindSnowflake53 {
-			c.Fallback = new(sequence.FallbackSnowflake53)
-		}
 	}
 	if err := c.Check(name.Value); err != nil {
 		return admin.WantedSequence{}, errorAt(name, err)

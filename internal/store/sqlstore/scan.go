@@ -47,7 +47,7 @@ func RowValues(r sequence.Row) Args {
 // word returns a value of the columns fallback and kind in lower case, since SQLite
 // keeps it as an admin typed it. All rows share one copy of each known word.
 func word(text string) string {
-	for _, known := range []string{string(sequence.FallbackSnowflake), string(sequence.FallbackNone), string(sequence.KindSegments)} {
+	for _, known := range []string{string(sequence.FallbackSnowflake53), string(sequence.FallbackSnowflake), string(sequence.FallbackNone), string(sequence.KindSegments)} {
 		if text == known {
 			return known
 		}

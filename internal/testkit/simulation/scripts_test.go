@@ -92,7 +92,7 @@ func TestMoreProcessesThanWorkers(t *testing.T) {
 			assert.NoError(t, err)
 		}
 	})
-	assert.Equal(t, 3*processes, counts["snowflake fallback IDs"])
+	assert.Equal(t, 3*processes, counts["snowflake53 fallback IDs"])
 }
 
 func TestAnOutageOfAYear(t *testing.T) {
@@ -103,7 +103,7 @@ func TestAnOutageOfAYear(t *testing.T) {
 		cutOff.setWeather(silent)
 		for _, pause := range []time.Duration{time.Minute, 2 * time.Hour, day, year} {
 			time.Sleep(pause)
-			assert.GreaterOrEqual(t, cutOff.process.mustDraw(t, 30), int64(firstSnowflake), "after another %s", pause)
+			assert.GreaterOrEqual(t, cutOff.process.mustDraw(t, 30), int64(firstSnowflake53), "after another %s", pause)
 			other := w.addHost(false)
 			other.startAndWait().mustStamp(t, snowflake.Snowflake, 30)
 			other.crash()
@@ -144,7 +144,9 @@ func TestClockStepsFailNoCall(t *testing.T) {
 func TestAClockNearTheEpochGivesNoFallbackIDsAmongOtherRanges(t *testing.T) {
 	for _, sinceEpoch := range []time.Duration{-year, day, 20 * day} {
 		play(t, 1, func(w *world) {
-			w.create(ordersRow())
+			row := ordersRow()
+			row.Fallback = sequence.FallbackSnowflake
+			w.create(row)
 			w.stepClock(snowflake.Snowflake.Epoch().Add(sinceEpoch).Sub(openingTime))
 			p := w.addHost(false, allocator.WithForcedFallback()).startAndWait()
 			_, err := p.draw(orders, byNext, 1, time.Minute)

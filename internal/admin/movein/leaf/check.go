@@ -33,7 +33,7 @@ func (d database) rows(ctx context.Context, options Options) ([]sequence.Row, er
 			return nil, fmt.Errorf("%s has a NULL in biz_tag, max_id or step (tag %q): fill it in, or delete the row", options.Table, leaf.Name.String)
 		}
 		rows[i] = sequence.NewRow(leaf.Name.String)
-		rows[i].MaxID, rows[i].Step, rows[i].Fallback = leaf.MaxID.Int64, leaf.Step.Int64, options.Fallback
+		rows[i].MaxID, rows[i].Step, rows[i].MaxStep, rows[i].Fallback = leaf.MaxID.Int64, leaf.Step.Int64, leafMaxStep, options.Fallback
 		if err := rows[i].Validate(); err != nil {
 			return nil, fmt.Errorf("%s: %w", options.Table, err)
 		}

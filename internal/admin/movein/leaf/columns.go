@@ -17,6 +17,10 @@ import (
 // one of its own. The view shows it under its old name. Migration 00003 does the same.
 const renamedPrefix = "leaf_alloc_"
 
+// leafMaxStep is Leaf's own largest segment. Its tags keep that, since a
+// fence's jump grows with max_step, and their columns may be narrow.
+const leafMaxStep = 1_000_000
+
 // leafsColumns are those of the original Leaf, which id_alloc has too.
 var leafsColumns = []string{"biz_tag", "max_id", "step", "description", "update_time"}
 
@@ -105,6 +109,7 @@ func (t leafTable) conversion(quotedTable string, fallback sequence.Fallback) []
 	}
 	// The rows that are there get these values, and later rows the real defaults.
 	interim := map[string]string{
+		"max_step":     fmt.Sprintf("max_step BIGINT NOT NULL DEFAULT %d", leafMaxStep),
 		"fallback":     "fallback ENUM('snowflake', 'snowflake53', 'none') NOT NULL DEFAULT 'none'",
 		"generation":   "generation BIGINT NOT NULL DEFAULT 1",
 		"had_fallback": "had_fallback BOOLEAN NOT NULL DEFAULT FALSE",
