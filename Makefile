@@ -27,6 +27,7 @@ test: server
 	$(if $(WHOLE_SUITE),go build ./cmd/idalloc/... ./examples/...)
 	IDALLOC_TEST_REQUIRE=$(IDALLOC_TEST_REQUIRE) $(GO_TEST) $(PACKAGES)
 	$(if $(WHOLE_SUITE),go test -count=1 -timeout 30m $(TESTFLAGS) ./internal/testkit/simulation)
+	$(if $(WHOLE_SUITE),go test -count=1 -run LongOutage ./allocator)
 
 test-all:
 	@for version in 8.4 $(OTHER_MYSQL_VERSIONS); do scripts/install-server mysql $$version || exit; done

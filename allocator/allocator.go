@@ -67,10 +67,24 @@ func (a *Allocator) Snowflake(ctx context.Context, layout *snowflake.Layout) (in
 	return id, err
 }
 
-// Wait returns once the database is up and the allocator has its lease, so that
-// it could fall back. [WithoutFallback], it waits for the database alone. Use it
-// before turning ready, above all [WithDeferredConnect].
+// Wait returns once the allocator is ready for an outage: the database is up, the
+// sequences opened so far have their first numbers, and there is a lease to fall
+// back on. [WithoutFallback], it waits for the database alone. Use it before
+// turning ready, above all [WithDeferredConnect].
 func (a *Allocator) Wait(ctx context.Context) error {
+	if err := a.awaitLease(ctx); err != nil {
+		return err
+	}
+	for _, seq := range a.sequences.list() {
+		if err := seq.source.awaitPrefetch(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitLease returns once the database is up, and the allocator has a lease if it wants one.
+func (a *Allocator) awaitLease(ctx context.Context) error {
 	for {
 		now := a.health.Snapshot()
 		var noLease error

@@ -28,6 +28,15 @@ func (c controls) Refresh(ctx context.Context, names ...string) error {
 	return c.reread(ctx, open)
 }
 
+func (c controls) Prefetch(ctx context.Context, name string) {
+	if seq := c.sequences.find(name); seq != nil {
+		ctx, cancel := context.WithTimeout(ctx, c.settings.Timeout)
+		defer cancel()
+		seq.source.prefetch()
+		_ = seq.source.awaitPrefetch(ctx) // the log and Stats tell of a failure
+	}
+}
+
 func (c controls) MarkDown(cause error) {
 	c.report(c.health.DatabaseLost(time.Now(), c.health.Snapshot().Uptime, cause))
 }

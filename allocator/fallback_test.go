@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/engine/settings"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/snowflake"
@@ -43,7 +44,7 @@ func TestAnOutageIsRiddenOutAndRecorded(t *testing.T) {
 
 func TestSilenceIsWaitedForOnce(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		ids := w.open()
+		ids := w.open(settings.OpenEmpty)
 		var sequences []*allocator.Sequence
 		for i := range 100 {
 			w.define(strconv.Itoa(i), stepOf(10))

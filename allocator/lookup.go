@@ -11,11 +11,24 @@ import (
 )
 
 // Sequence returns the sequence of that name, in any letter case. The first
-// call reads its row and reserves nothing; later ones are a map lookup.
+// call reads its row, and reserves one step in the background, which
+// [Allocator.Wait] waits for. Later ones are a map lookup.
 //
 // Only a sequence that was opened before an outage can fall back in it, so open
 // sequences at start-up.
 func (a *Allocator) Sequence(ctx context.Context, name string) (*Sequence, error) {
+	return a.prefetched(a.openEmpty(ctx, name))
+}
+
+func (a *Allocator) prefetched(seq *Sequence, err error) (*Sequence, error) {
+	if err == nil && !a.settings.OpenEmpty {
+		seq.source.prefetch()
+	}
+	return seq, err
+}
+
+// openEmpty is [Allocator.Sequence], but reserves nothing.
+func (a *Allocator) openEmpty(ctx context.Context, name string) (*Sequence, error) {
 	if a.lifetime.Err() != nil {
 		return nil, ErrClosed
 	}
@@ -46,7 +59,7 @@ func (a *Allocator) openSequence(ctx context.Context, name string) (*Sequence, e
 		}
 	}
 	seq := a.newSequence(row)
-	if locked || err != nil {
+	if seq.source.guessed = err != nil; locked || err != nil {
 		seq.source.drawnAtReread = -1 // the row may be out of date, so the next reread takes it in
 	}
 	return a.sequences.add(name, seq)
@@ -87,7 +100,7 @@ func (a *Allocator) Ensure(ctx context.Context, name string) (*Sequence, error) 
 		return nil, a.unavailable(ctx, err)
 	}
 	// A lookup that is already in flight may predate the row.
-	return a.openSequence(ctx, name)
+	return a.prefetched(a.openSequence(ctx, name))
 }
 
 // requireRow fails if an open sequence's row is known to be gone, and no admin has put it back.
@@ -108,7 +121,8 @@ func (a *Allocator) requireRow(ctx context.Context, seq *Sequence) error {
 
 // Preload opens all sequences whose names start with prefix, in batches, so that
 // each can fall back in an outage. It returns how many there are, and passes
-// over invalid rows and those of series.
+// over invalid rows and those of series. It reserves nothing, or the numbers of
+// every idle sequence would jump at each start.
 func (a *Allocator) Preload(ctx context.Context, prefix string) (int, error) {
 	names, err := a.db.Names(ctx, prefix)
 	if err != nil {
@@ -133,7 +147,7 @@ func (a *Allocator) Preload(ctx context.Context, prefix string) (int, error) {
 	// This also fetches the rows that were locked when their batch was read.
 	opened := 0
 	for _, name := range names {
-		if _, err := a.Sequence(ctx, name); err == nil {
+		if _, err := a.openEmpty(ctx, name); err == nil {
 			opened++
 		} else if store.Classify(err) != store.Answer {
 			return 0, err

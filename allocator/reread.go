@@ -16,6 +16,7 @@ func (a *Allocator) rereadInUse(ctx context.Context) error {
 	afterFence := a.includeIdleAfterFence()
 	var inUse []*Sequence
 	for _, seq := range a.sequences.list() {
+		seq.buffer.TopUp()
 		if seq.source.needsReread() {
 			inUse = append(inUse, seq)
 		} else {

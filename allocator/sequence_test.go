@@ -106,7 +106,7 @@ func TestACounterThatWentBackIsSkippedFromTheOwnMark(t *testing.T) {
 func TestClose(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.define("s", stepOf(1000))
-		w.define("waiting", stepOf(1000))
+		w.define("waiting", stepOf(1))
 		ids := w.open()
 		s, waiting := w.sequence(ids, "s"), w.sequence(ids, "waiting")
 		w.draw(s, 1)

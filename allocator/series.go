@@ -16,7 +16,8 @@ import (
 type Series struct{ inner *series.Series[*Sequence] }
 
 // Series returns the series of that name, which `idalloc series create` has
-// made. The first call reads its definition; later ones are a map lookup.
+// made. The first call reads its definition, and starts to reserve as
+// [Allocator.Sequence] does. Later ones are a map lookup.
 //
 // It needs the rights SELECT on id_series and INSERT on id_alloc. An allocator
 // of package remote returns [errors.ErrUnsupported].
@@ -53,7 +54,7 @@ type seriesRows struct{ *Allocator }
 // there, and each process that stops would leave a period behind.
 func (r seriesRows) Sequence(ctx context.Context, name string) (*Sequence, error) {
 	defer r.saved.Forget(name)
-	return r.Allocator.Sequence(ctx, name)
+	return r.openEmpty(ctx, name)
 }
 
 func (r seriesRows) Do(ctx context.Context, op func(context.Context, store.SeriesStore) error) error {
@@ -73,19 +74,20 @@ func (r seriesRows) ReserveAhead(seq, like *Sequence) error {
 	if r.settings.Exactly > 0 || seq.source.copyState().Row.Unbuffered() {
 		return nil
 	}
-	var size int64
 	if like != nil {
-		like.source.mu.Lock()
-		size = like.source.lastSize
-		like.source.mu.Unlock()
+		wanted := like.buffer.Status().Wanted
+		seq.source.mu.Lock()
+		seq.source.inherited = wanted
+		seq.source.mu.Unlock()
 	}
-	seq.source.mu.Lock()
-	seq.source.lastSize = max(seq.source.lastSize, size)
-	seq.source.mu.Unlock()
 	seq.buffer.Prefetch()
 	seq.source.mu.Lock()
 	defer seq.source.mu.Unlock()
 	return seq.source.unusable
 }
+
+func (r seriesRows) Prefetches() bool { return r.reservesAtOpening() }
+
+func (r seriesRows) Prefetch(seq *Sequence) { seq.source.prefetch() }
 
 func (r seriesRows) Forget(seq *Sequence) { r.sequences.remove(seq) }

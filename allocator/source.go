@@ -30,6 +30,7 @@ type source struct {
 	inOutage, byTime atomic.Pointer[snowflake.Layout]
 	fallbackIDs      atomic.Pointer[fallback.Stream] // nil until the first
 	idsByTime        atomic.Int64
+	prefetched       atomic.Bool
 
 	mu    sync.Mutex // never held while calling the buffer
 	state reserve.State
@@ -37,9 +38,13 @@ type source struct {
 	ranges *reserve.State
 	// unusable is the last read's error, if that found the row gone or invalid.
 	unusable error
-	refusal  *refusal // nil unless the last reservation got one
+	// guessed says that the row was opened from the state directory.
+	guessed bool
+	// inherited is the least size of the first reservation. A series' new period has it from the one before.
+	inherited int64
+	refusal   *refusal // nil unless the last reservation got one
 
-	reserved, lastSize     int64 // numbers: in all, and in the last reservation
+	reserved               int64 // numbers
 	reservations, failures int64
 	drawnAtReread          int64 // IDs handed out when the rows were last reread
 }
@@ -102,8 +107,8 @@ func (s *source) size(row sequence.Row, usage segment.Usage) int64 {
 		return max(1, exactly-s.reserved)
 	case row.Unbuffered():
 		return min(max(1, usage.Waiting), row.ReservationLimit())
-	case usage.Previous == 0: // the first; lastSize is 0 unless it is another sequence's
-		return min(max(row.Step, s.lastSize), row.ReservationLimit())
+	case s.reserved == 0:
+		usage.Missing = s.inherited
 	}
 	return usage.Size(row.Step, row.ReservationLimit())
 }
@@ -189,6 +194,6 @@ func (s *source) count(size int64, took time.Duration, failed bool, err error) {
 	case err != nil:
 		s.refusal = &refusal{err, time.Now()}
 	default:
-		s.reserved, s.lastSize, s.refusal = s.reserved+size, size, nil
+		s.reserved, s.refusal = s.reserved+size, nil
 	}
 }

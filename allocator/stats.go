@@ -79,6 +79,11 @@ type SequenceStats struct {
 	Buffered    int64
 	BufferedFor time.Duration
 	Rate        float64
+	// Cover is how long the buffered numbers should last. BelowCover is empty unless
+	// max_step or the failover gap keeps them short of that at the rate of the
+	// last minute or two. It then names the cause and the remedy.
+	Cover      time.Duration
+	BelowCover string
 	// Fallback is the one in force: "snowflake", "snowflake53" or "none".
 	Fallback string
 	// Used is the part of the sequence's range that was reserved, by anyone,
@@ -157,6 +162,7 @@ func (s *source) stats() SequenceStats {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	stats.Reservations, stats.ReservationFailures = s.reservations, s.failures
+	stats.Cover, stats.BelowCover = s.state.Row.BufferCover().Time, s.state.Row.WhyBelowCover(buffer.Wanted)
 	if failure := s.health.Failure(); failure != nil {
 		stats.Cause = failure.Error()
 	} else if s.refusal != nil && time.Since(s.refusal.at) < refusalShownFor {

@@ -29,12 +29,13 @@ type Buffer struct {
 	waiters   list.List
 	arrivals  int64 // waiters so far
 	wanted    int64 // numbers that the present waiters have asked for
-	sizer     sizer
+	demand    demand
 	meter     meter
 	closed    error
 	freshness freshness
 	refill    refill
-	working   bool // a goroutine is calling the source
+	pending   chan struct{} // see Pending
+	working   bool          // a goroutine is calling the source
 
 	// empty is set once a caller has found no number and the source unavailable.
 	// Until numbers arrive, later callers then get their substitutes without mu.
@@ -124,6 +125,11 @@ func (b *Buffer) takeOrJoin(n int64) (Segment, *waiter, error) {
 	if taken := b.current.Load().take(n); taken.Count > 0 {
 		return taken, nil, nil
 	}
+	// The first caller after a pause comes here, and marks when the load began.
+	now := b.reading()
+	if b.demand.note(now); b.released == 0 {
+		b.meter.note(now)
+	}
 	unavailable := b.source.Unavailable()
 	if unavailable != nil {
 		b.unpark()
@@ -187,6 +193,8 @@ func (b *Buffer) queued() (n int64) {
 	return n
 }
 
+func (b *Buffer) buffered() int64 { return b.queued() + b.current.Load().left() }
+
 func (b *Buffer) issued() int64 { return b.released - b.current.Load().left() }
 
 // Trim replaces each buffered segment by the part that keep returns, which may
@@ -206,6 +214,7 @@ type Status struct {
 	Issued   int64   // numbers handed out, cursors' blocks included
 	Buffered int64   // numbers in memory
 	Rate     float64 // numbers a second of late; 0 while that is not known
+	Wanted   int64   // numbers that its cover asks for, whatever the limit
 }
 
 // Status works its figures out from the buffer's position, so Next counts nothing.
@@ -213,7 +222,10 @@ func (b *Buffer) Status() Status {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	now := b.reading()
-	return Status{Issued: now.issued, Buffered: b.queued() + b.released - now.issued, Rate: b.meter.rate(now)}
+	return Status{
+		Issued: now.issued, Buffered: b.queued() + b.released - now.issued,
+		Rate: b.meter.rate(now), Wanted: b.source.Cover().numbers(b.demand.rate(now)),
+	}
 }
 
 // Close drops the buffered numbers, makes cause the reason for every present

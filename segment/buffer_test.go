@@ -39,6 +39,8 @@ func (s *counting) Reserve(segment.Usage) (segment.Segment, segment.Buffering, e
 	return segment.Segment{First: first, Increment: 1, Count: s.size}, s.buffering, nil
 }
 
+func (s *counting) Cover() segment.Cover { return segment.Cover{} }
+
 func (s *counting) Recheck() { s.rechecks.Add(1) }
 
 func (s *counting) Unavailable() error {

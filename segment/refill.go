@@ -17,8 +17,43 @@ func (b *Buffer) Retry() {
 func (b *Buffer) Prefetch() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.queue) == 0 && b.current.Load().left() == 0 {
+	if b.buffered() == 0 {
 		b.reserveHere()
+	}
+}
+
+// ReserveAhead is [Buffer.Prefetch] in the background.
+func (b *Buffer) ReserveAhead() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.refill == idle && b.buffered() == 0 && b.pending == nil {
+		b.refill, b.pending = wanted, make(chan struct{})
+		b.startWork()
+	}
+}
+
+// Pending returns nil, or a channel that is closed once the source has answered
+// [Buffer.ReserveAhead]: with numbers, or with an error while it is available.
+func (b *Buffer) Pending() <-chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.pending
+}
+
+// TopUp reserves in the background if the buffer has fallen a tenth short of its
+// cover, as it does when the rate rises. It is to be called about once a minute,
+// which also keeps the measured rate a recent one.
+func (b *Buffer) TopUp() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.lowWater < 0 { // it has never reserved, keeps no reserve, or is about to refill
+		return
+	}
+	now, cover := b.reading(), b.source.Cover()
+	b.demand.note(now)
+	if b.freshness.serves() && b.buffered() < lowWaterOf(min(cover.numbers(b.demand.rate(now)), cover.Limit)) {
+		b.refill = wanted
+		b.startWork()
 	}
 }
 
@@ -113,13 +148,18 @@ func (b *Buffer) recheck() {
 func (b *Buffer) reserve() {
 	b.unpark() // the reservation's write checks the row as well as a read would
 	began, askedBefore := b.reading(), b.arrivals
-	usage := b.sizer.usage(began)
-	usage.Waiting = b.wanted
+	b.demand.note(began)
+	rate := b.demand.rate(began)
+	usage := Usage{Missing: max(0, b.source.Cover().numbers(rate)-b.buffered()), Waiting: b.wanted}
 	b.mu.Unlock()
 	reserved, buffering, err := b.source.Reserve(usage)
 	b.mu.Lock()
 	if b.closed != nil {
 		return
+	}
+	if b.pending != nil && (err == nil || b.source.Unavailable() == nil) {
+		close(b.pending)
+		b.pending = nil
 	}
 	b.lowWater = -1
 	if err != nil {
@@ -128,8 +168,11 @@ func (b *Buffer) reserve() {
 		b.failWaiters(err)
 		return
 	}
-	b.refill, b.sizer = idle, sizer{began, reserved.Count}
-	b.meter.note(began)
+	b.refill = idle
+	unasked := b.released == 0 && b.waiters.Len() == 0
+	if !unasked {
+		b.meter.note(began)
+	}
 	b.queue = append(b.queue, reserved)
 	b.empty.Store(false)
 	if buffering == Unbuffered {
@@ -138,10 +181,15 @@ func (b *Buffer) reserve() {
 		return
 	}
 	if buffering == Double {
-		b.lowWater = reserved.Count - (reserved.Count+9)/10
+		// A reservation can bring less than was missing, as at the end of a range. Measuring
+		// from what is in memory then keeps the next one from following at once.
+		cover := b.source.Cover()
+		b.lowWater = lowWaterOf(max(reserved.Count, min(cover.numbers(rate), cover.Limit, b.buffered())))
 	}
 	b.serveWaiters(b.arrivals)
-	b.publish()
+	if !unasked { // the first caller then takes the slow path, which starts the measuring
+		b.publish()
+	}
 }
 
 func (b *Buffer) reading() reading { return reading{b.issued(), time.Since(b.created) + 1} }

@@ -6,7 +6,6 @@ import (
 	"math/big"
 	"os"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -100,14 +99,10 @@ func TestSize(t *testing.T) {
 		usage               segment.Usage
 		step, maxStep, want int64
 	}{
-		"starts at step":           {segment.Usage{}, 1000, 1e6, 1000},
-		"lasts ten minutes":        {segment.Usage{Previous: 1000, Used: 300, Elapsed: time.Minute}, 1000, 1e6, 3000},
-		"grows at most eightfold":  {segment.Usage{Previous: 1000, Used: 100, Elapsed: time.Millisecond}, 1000, 1e6, 8000},
-		"with no time elapsed too": {segment.Usage{Previous: 1000, Used: 100}, 1000, 1e6, 8000},
-		"stops at max_step":        {segment.Usage{Previous: 5e5, Used: 5e5, Elapsed: time.Second}, 1000, 1e6, 1e6},
-		"shrinks to step":          {segment.Usage{Previous: 1e6, Used: 10, Elapsed: time.Hour}, 1000, 1e6, 1000},
-		"is fixed by a low max":    {segment.Usage{Previous: 10, Used: 10, Elapsed: time.Millisecond}, 10, 0, 10},
-		"does not overflow":        {segment.Usage{Previous: math.MaxInt64, Used: math.MaxInt64, Elapsed: 1}, 1, math.MaxInt64, math.MaxInt64},
+		"is at least step":      {segment.Usage{}, 1000, 1e6, 1000},
+		"makes up the cover":    {segment.Usage{Missing: 3000}, 1000, 1e6, 3000},
+		"stops at max_step":     {segment.Usage{Missing: math.MaxInt64}, 1000, 1e6, 1e6},
+		"is fixed by a low max": {segment.Usage{Missing: 3000}, 10, 0, 10},
 	} {
 		require.Equal(t, c.want, c.usage.Size(c.step, c.maxStep), name)
 	}

@@ -1,45 +1,66 @@
 package segment
 
-import "time"
-
-const (
-	lifetime  = 10 * time.Minute
-	maxGrowth = 8
+import (
+	"math"
+	"slices"
+	"time"
 )
 
-// Usage is what callers did since the last reservation. Before the first,
-// all but Waiting is zero.
+const (
+	// demandWindow is the least time over which the rate that sizes reservations is
+	// measured. With an hour's cover, a short burst so reserves at most sixty times what it drew.
+	demandWindow = time.Minute
+	// readingSpacing keeps the readings of a busy buffer few.
+	readingSpacing = 5 * time.Second
+)
+
+// A Cover says how many numbers a buffer keeps in memory.
+type Cover struct {
+	// Time is how long they should last at the measured rate.
+	Time time.Duration
+	// Limit is the largest reservation. A buffer that holds nine tenths of it reserves no more.
+	Limit int64
+}
+
+// numbers returns how many last for the cover's time, whatever its limit.
+func (c Cover) numbers(rate float64) int64 { return int64(min(rate*c.Time.Seconds(), math.MaxInt64/2)) }
+
+// lowWaterOf returns how far a buffer may fall from the given level before it reserves again.
+func lowWaterOf(level int64) int64 { return level - (level+9)/10 }
+
+// Usage is what a buffer needs of a reservation.
 type Usage struct {
-	Previous int64 // the size of that reservation
-	Used     int64 // numbers drawn since
-	Elapsed  time.Duration
+	// Missing is how many numbers it lacks for its cover. It may exceed the cover's limit.
+	Missing int64
 	// Waiting is how many numbers the callers now in line have asked for.
 	Waiting int64
 }
 
-// A sizer remembers the last reservation, by which the next is sized.
-type sizer struct {
-	began reading
-	size  int64
+// Size returns how many numbers to reserve: those that are missing, but at most
+// limit, and before all else at least step.
+func (u Usage) Size(step, limit int64) int64 { return max(step, min(u.Missing, limit)) }
+
+// demand holds the readings of the last minute, oldest first, and the latest one before
+// that. Only the slow path and [Buffer.TopUp] add them, so the fast path pays nothing.
+type demand []reading
+
+func (d *demand) note(now reading) {
+	for len(*d) > 1 && now.at-(*d)[1].at >= demandWindow {
+		*d = slices.Delete(*d, 0, 1)
+	}
+	switch {
+	case len(*d) == 0 || (*d)[0].issued == now.issued:
+		// Idle time would make the rate of the load that follows it look lower than it is.
+		*d = append((*d)[:0], now)
+	case now.at-(*d)[len(*d)-1].at >= readingSpacing:
+		*d = append(*d, now)
+	}
 }
 
-func (s sizer) usage(now reading) Usage {
-	if s.size == 0 {
-		return Usage{}
+// rate returns numbers a second.
+func (d demand) rate(now reading) float64 {
+	if len(d) == 0 {
+		return 0
 	}
-	return Usage{Previous: s.size, Used: now.issued - s.began.issued, Elapsed: now.at - s.began.at}
-}
-
-// Size returns how many numbers to reserve so that they last about ten minutes
-// at the measured rate. It is at most eight times the previous size, at most
-// maxStep, and before all else at least step.
-func (u Usage) Size(step, maxStep int64) int64 {
-	wanted := float64(u.Previous) * maxGrowth
-	if u.Elapsed > 0 {
-		wanted = min(wanted, float64(u.Used)*float64(lifetime)/float64(u.Elapsed))
-	}
-	if wanted >= float64(maxStep) {
-		return max(step, maxStep)
-	}
-	return max(step, int64(wanted))
+	return float64(now.issued-d[0].issued) / max(now.at-d[0].at, demandWindow).Seconds()
 }

@@ -8,6 +8,8 @@ import "context"
 type Source interface {
 	// Reserve returns at least one number that nobody else has, or an error.
 	Reserve(Usage) (Segment, Buffering, error)
+	// Cover says how many numbers to keep. It must not call the buffer.
+	Cover() Cover
 	// Recheck trims away buffered numbers that no longer hold.
 	Recheck()
 	// Unavailable returns an error while callers should not wait for the
@@ -22,7 +24,7 @@ type Source interface {
 type Buffering int
 
 const (
-	// Double reserves the next segment once a tenth of this one is used.
+	// Double reserves again once a tenth of the cover, or of this segment if that is larger, is used.
 	Double Buffering = iota
 	// Single reserves the next segment when a caller finds none.
 	Single

@@ -32,6 +32,7 @@ func (f freshness) needsSource() bool { return f == suspect || f == rechecking }
 //
 //	from    on                                     to
 //	idle    the queue falls to the low-water mark  wanted
+//	idle    TopUp or ReserveAhead finds too few     wanted
 //	any     a reservation succeeds                 idle
 //	any     a reservation fails                    failed
 type refill uint8

@@ -1,6 +1,6 @@
 # Prometheus alert rules for package prom. List this file under rule_files.
 #
-# A steady sequence holds 9 to 19 minutes of numbers, and a lost database is
+# A steady sequence holds 54 to 60 minutes of numbers by default, and a lost database is
 # noticed within one. The thresholds assume a scrape every 30 s or sooner.
 groups:
   - name: idalloc-before-the-fallback
@@ -35,7 +35,15 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} holds only {{ $value | humanizeDuration }} of numbers"
-          description: An outage would reach the fallback before anyone could act. Raise the sequence's max_step to ten minutes' worth of IDs, and its failover_gap to 100 times that if it is less.
+          description: An outage would reach the fallback before anyone could act. Raise the sequence's cover, or what keeps it below that.
+
+      - alert: IdallocBelowCover
+        expr: idalloc_sequences_below_cover > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "max_step or the failover gap keeps {{ $value }} sequences of {{ $labels.instance }} below their cover"
+          description: Their numbers would run out early in an outage. The status page and Stats name them, with the values to set. If a short buffer is meant, lower cover.
 
       - alert: IdallocDatabaseFlapping
         expr: increase(idalloc_outages_total[30m]) > 3.5

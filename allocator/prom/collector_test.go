@@ -68,7 +68,7 @@ var sampleStats = allocator.Stats{
 	Lease:   allocator.LeaseStats{Ready: true, Remaining: time.Hour},
 	Outages: 6,
 	Sequences: []allocator.SequenceStats{
-		{Name: "Orders", Numbers: 100, FallbackIDs: 7, Buffered: 900, Rate: 10, BufferedFor: 90 * time.Second, Used: 0.25, Left: 3000},
+		{Name: "Orders", Numbers: 100, FallbackIDs: 7, Buffered: 900, Rate: 10, BufferedFor: 90 * time.Second, Used: 0.25, Left: 3000, BelowCover: "max_step"},
 		{Name: "tenant/1", Numbers: 20, FallbackIDs: 10, Buffered: 500, Rate: 1, BufferedFor: 500 * time.Second, Used: 0.5, Left: 700, Cause: "locked"},
 	},
 }
@@ -92,6 +92,7 @@ func TestSequencesAreSummedByDefault(t *testing.T) {
 		`idalloc_buffered_seconds`:                                90,
 		`idalloc_range_seconds`:                                   300,
 		`idalloc_used_ratio`:                                      0.5,
+		`idalloc_sequences_below_cover`:                           1,
 		`idalloc_failing_sequences`:                               1,
 	}, scrapeStats(t, sampleStats))
 }
@@ -105,6 +106,7 @@ func TestSequenceMetricsAddToTheSums(t *testing.T) {
 		`idalloc_sequence_buffered_seconds{biz_tag="Orders"}`:            90,
 		`idalloc_sequence_range_seconds{biz_tag="Orders"}`:               300,
 		`idalloc_sequence_used_ratio{biz_tag="Orders"}`:                  0.25,
+		`idalloc_sequence_below_cover{biz_tag="Orders"}`:                 1,
 		`idalloc_sequence_failing{biz_tag="Orders"}`:                     0,
 	})
 	assert.Equal(t, want, scrapeStats(t, sampleStats, WithSequenceMetrics("oRD"), WithSequenceMetrics("orders")))

@@ -11,8 +11,8 @@ import (
 // A summary stands for any number of sequences: counts add up, and levels are
 // those of the sequence that is worst off.
 type summary struct {
-	numbers, fallbackIDs, buffered               int64
-	bufferedSeconds, rangeSeconds, used, failing float64
+	numbers, fallbackIDs, buffered                           int64
+	bufferedSeconds, rangeSeconds, used, failing, belowCover float64
 }
 
 var noSequences = summary{bufferedSeconds: math.Inf(1), rangeSeconds: math.Inf(1)}
@@ -21,6 +21,7 @@ func summarize(sequence allocator.SequenceStats, databaseUp bool) summary {
 	s := summary{
 		numbers: sequence.Numbers, fallbackIDs: sequence.FallbackIDs, buffered: sequence.Buffered,
 		bufferedSeconds: math.Inf(1), rangeSeconds: math.Inf(1), used: sequence.Used, failing: oneIf(sequence.Cause != ""),
+		belowCover: oneIf(sequence.BelowCover != ""),
 	}
 	// An empty buffer is no news while it can be refilled, and a sequence that
 	// keeps none would hide all others.
@@ -39,6 +40,7 @@ func (s *summary) add(other summary) {
 	s.fallbackIDs += other.fallbackIDs
 	s.buffered += other.buffered
 	s.failing += other.failing
+	s.belowCover += other.belowCover
 	s.bufferedSeconds = min(s.bufferedSeconds, other.bufferedSeconds)
 	s.rangeSeconds = min(s.rangeSeconds, other.rangeSeconds)
 	s.used = max(s.used, other.used)
@@ -47,7 +49,7 @@ func (s *summary) add(other summary) {
 // summaryMetrics are the metrics of a summary. Those for one sequence have names
 // of their own, so that asking for them changes no sum and no alert.
 type summaryMetrics struct {
-	ids, buffered, bufferedSeconds, rangeSeconds, used, failing *prometheus.Desc
+	ids, buffered, bufferedSeconds, rangeSeconds, used, failing, belowCover *prometheus.Desc
 }
 
 var (
@@ -58,6 +60,7 @@ var (
 		rangeSeconds:    describe("range_seconds", "How long the sequence that ends first would last at this process's recent rate alone."),
 		used:            describe("used_ratio", "The part of its range, or of its narrowest column, that the fullest sequence has used."),
 		failing:         describe("failing_sequences", "Sequences that cannot reserve though the database is up."),
+		belowCover:      describe("sequences_below_cover", "Sequences whose max_step or failover gap keeps their buffer below its cover."),
 	}
 	perSequence = summaryMetrics{
 		ids:             describe("sequence_ids_total", "IDs handed out, by source: number or fallback.", "biz_tag", "source"),
@@ -66,11 +69,12 @@ var (
 		rangeSeconds:    describe("sequence_range_seconds", "How long the sequence would last at this process's recent rate alone.", "biz_tag"),
 		used:            describe("sequence_used_ratio", "The part of its range, or of its narrowest column, that the sequence has used.", "biz_tag"),
 		failing:         describe("sequence_failing", "1 while the sequence cannot reserve though the database is up, else 0.", "biz_tag"),
+		belowCover:      describe("sequence_below_cover", "1 while max_step or the failover gap keeps the buffer below its cover, else 0.", "biz_tag"),
 	}
 )
 
 func (m summaryMetrics) descs() []*prometheus.Desc {
-	return []*prometheus.Desc{m.ids, m.buffered, m.bufferedSeconds, m.rangeSeconds, m.used, m.failing}
+	return []*prometheus.Desc{m.ids, m.buffered, m.bufferedSeconds, m.rangeSeconds, m.used, m.failing, m.belowCover}
 }
 
 func (m summaryMetrics) collect(out chan<- prometheus.Metric, s summary, labels ...string) {
@@ -81,4 +85,5 @@ func (m summaryMetrics) collect(out chan<- prometheus.Metric, s summary, labels 
 	out <- gauge(m.rangeSeconds, s.rangeSeconds, labels...)
 	out <- gauge(m.used, s.used, labels...)
 	out <- gauge(m.failing, s.failing, labels...)
+	out <- gauge(m.belowCover, s.belowCover, labels...)
 }

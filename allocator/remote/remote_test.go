@@ -55,6 +55,7 @@ type client struct {
 func tryOpen(t testing.TB, config remote.Config, options ...allocator.Option) (c client, err error) {
 	defaults := func(s *settings.Settings) {
 		s.Controls, s.Logger = &c.Controls, servertest.Quiet
+		s.OpenEmpty = true // so that a test knows which call reserves
 	}
 	if c.Allocator, err = remote.Open(t.Context(), config, append([]allocator.Option{defaults}, options...)...); err == nil {
 		t.Cleanup(func() { require.NoError(t, c.Close()) })
@@ -101,6 +102,19 @@ func TestMovesOnThenFallsBackThenReturns(t *testing.T) {
 	first.Suffer(nil)
 	require.NoError(t, ids.Wait(t.Context()))
 	require.Less(t, ids.reserve(t), int64(sequence.FallbackFloor))
+}
+
+func TestAnUnusedSequenceHasNumbersWhenTheServerDies(t *testing.T) {
+	running := servertest.Start(t, servertest.Memory("orders"), guarded)
+	ids := open(t, configFor(running), func(s *settings.Settings) { s.OpenEmpty = false })
+	orders, err := ids.Sequence(t.Context(), "orders")
+	require.NoError(t, err)
+	require.NoError(t, ids.Wait(t.Context()))
+	running.Suffer(servertest.Dead)
+	id, err := orders.Next(t.Context())
+	require.NoError(t, err)
+	require.False(t, allocator.IsFallback(id))
+	running.Suffer(nil)
 }
 
 func TestFallsBackWhenTheServersLoseTheirDatabase(t *testing.T) {

@@ -92,7 +92,7 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 		defer config.Redis.Close()
 	}
 	config.IDs, err = target.Allocator(cmd.Context(), allocator.WithDeferredConnect(),
-		allocator.WithStateDir(f.stateDir), allocator.WithLogger(config.Logger), settings.WithControls(&config.Controls))
+		allocator.WithStateDir(f.stateDir), allocator.WithLogger(config.Logger), settings.WithControls(&config.Controls), settings.OpenEmpty)
 	if err != nil {
 		return err
 	}

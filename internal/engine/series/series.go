@@ -39,6 +39,10 @@ type Allocator[S Sequence] interface {
 	// like. That is the zero S if there is nothing to go by. It returns an error
 	// if the row is gone or invalid; after any other failure it tries again by itself.
 	ReserveAhead(seq, like S) error
+	// Prefetches reports whether numbers are wanted before anyone asks for one.
+	Prefetches() bool
+	// Prefetch starts a sequence's first reservation in the background.
+	Prefetch(seq S)
 	// Forget takes a sequence out of memory. Whoever holds it can still draw.
 	Forget(seq S)
 }
@@ -183,6 +187,17 @@ func afterInsert[T any](call func() (T, error)) (T, error) {
 		return call()
 	}
 	return answer, err
+}
+
+// prefetch opens the present period, so that a stall of the database before the first call
+// finds a buffer. If that fails, the first call tries again and reports why.
+func (s *Series[S]) prefetch(ctx context.Context) {
+	if !s.allocator.Prefetches() {
+		return
+	}
+	if seq, err := s.open(ctx, s.calendar.Period(s.now())); err == nil {
+		s.allocator.Prefetch(seq)
+	}
 }
 
 // reserveAhead reserves a segment of the next period in the last hour of this

@@ -35,6 +35,8 @@ func (a *sharingAllocator) Sequence(ctx context.Context, name string) (sharedRow
 }
 
 func (*sharingAllocator) ReserveAhead(_, _ sharedRow) error { return nil }
+func (*sharingAllocator) Prefetches() bool                  { return false }
+func (*sharingAllocator) Prefetch(sharedRow)                {}
 func (*sharingAllocator) Forget(sharedRow)                  {}
 
 type sharedRow struct {

@@ -48,6 +48,7 @@ func (set *Set[S]) Open(ctx context.Context, name string, allocator Allocator[S]
 		now = time.Now
 	}
 	s = set.add(&Series[S]{calendar: calendar, allocator: allocator, now: now, periods: map[numberformat.Period]*openPeriod[S]{}})
+	s.prefetch(ctx)
 	// Midnight may come before the first Maintain. If this fails, that one tries again and reports it.
 	_ = s.reserveAhead(ctx)
 	return s, nil

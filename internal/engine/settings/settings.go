@@ -33,6 +33,8 @@ type Settings struct {
 	// Exactly, if positive, makes each sequence reserve this many numbers in
 	// all, whatever its step, and further ones singly.
 	Exactly int64
+	// OpenEmpty keeps opening a sequence from reserving, and leaves that to [Controls.Prefetch].
+	OpenEmpty bool
 	// NoLease does without a lease, and so without fallback IDs.
 	NoLease bool
 	// LeaseDisk stands in for the state directory's lease file.
@@ -46,6 +48,9 @@ type Settings struct {
 // WithStore returns an option with which allocator.OpenConfig needs no config. The
 // allocator then owns db.
 func WithStore(db store.Store) func(*Settings) { return func(s *Settings) { s.Store = db } }
+
+// OpenEmpty is the option that sets [Settings.OpenEmpty].
+func OpenEmpty(s *Settings) { s.OpenEmpty = true }
 
 // WithControls returns an option that sets *into to the allocator's controls as it opens.
 func WithControls(into *Controls) func(*Settings) { return func(s *Settings) { s.Controls = into } }
@@ -64,6 +69,9 @@ type Controls interface {
 	// takes about five statements, and one more for each 500 names. During an
 	// outage it returns the cause at once.
 	Refresh(ctx context.Context, names ...string) error
+	// Prefetch makes the reservation that OpenEmpty has left out of an open sequence, and
+	// waits for it for at most the timeout. One that fails is repeated in the background.
+	Prefetch(ctx context.Context, name string)
 	// MarkDown starts an outage, which lasts until a probe succeeds.
 	MarkDown(cause error)
 	// DropBuffers discards all buffered numbers, cursors' too.

@@ -50,6 +50,7 @@ type Handler struct {
 func Open(db store.Store, config server.Config, options ...allocator.Option) (h Handler, err error) {
 	defaults := func(s *settings.Settings) {
 		s.Store, s.Controls, s.Logger, s.Timeout = db, &h.Controls, Quiet, Patience
+		s.OpenEmpty = true
 	}
 	h.IDs, err = allocator.OpenConfig(context.Background(), nil, append([]allocator.Option{defaults}, options...)...)
 	if err != nil {

@@ -31,6 +31,8 @@ var errNotChecked = errors.New("the database has not answered yet")
 type RowReader interface {
 	// Fullest returns the n rows that have used most of their range.
 	Fullest(ctx context.Context, n int) ([]sequence.Row, error)
+	// LastWritten returns the names of the n sequences that were changed or reserved from last.
+	LastWritten(ctx context.Context, n int) ([]string, error)
 	// Rows returns the rows of those names that exist.
 	Rows(ctx context.Context, names []string) ([]sequence.Row, error)
 }

@@ -95,7 +95,7 @@ func inWorld(t *testing.T, test func(*testing.T, world)) {
 		time.Sleep(time.Until(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))) // past the layouts' epoch
 		quiet, db := slog.New(slog.DiscardHandler), &slowStore{Store: memstore.New(1)}
 		var controls settings.Controls
-		ids, err := allocator.OpenConfig(t.Context(), nil, settings.WithStore(db), settings.WithControls(&controls), allocator.WithLogger(quiet))
+		ids, err := allocator.OpenConfig(t.Context(), nil, settings.WithStore(db), settings.WithControls(&controls), settings.OpenEmpty, allocator.WithLogger(quiet))
 		require.NoError(t, err)
 		t.Cleanup(func() { require.NoError(t, ids.Close()) })
 		w := world{service.New(service.Config{IDs: ids, Controls: controls, Reader: db, Logger: quiet}), t, db, ids, controls}

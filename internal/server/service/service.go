@@ -50,16 +50,18 @@ func New(config Config) *Service {
 	return s
 }
 
-// Start opens all sequences, since only an open one can fall back. It then looks
-// for new ones in the background, until stop is called.
+// Start opens all sequences, since only an open one can fall back, and reserves for those
+// that were written last. It then looks for new ones in the background, until stop is called.
 func (s *Service) Start(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	err := s.scan(ctx)
+	found, err := s.scan(ctx)
 	if err != nil && ctx.Err() == nil {
 		s.log.Warn("not all sequences are open yet", "cause", err)
 	}
 	var scanner sync.WaitGroup
-	scanner.Go(func() { s.keepScanning(ctx, err) })
+	starting, ready := context.WithTimeout(ctx, prefetchWait)
+	scanner.Go(func() { s.keepScanning(ctx, found, err, ready) })
+	<-starting.Done()
 	return func() {
 		cancel()
 		scanner.Wait()

@@ -23,6 +23,14 @@ func (s Reader) Fullest(ctx context.Context, n int) ([]sequence.Row, error) {
 		fullness+" DESC LIMIT ?) AS fullest JOIN id_alloc ON biz_tag = picked", sqlstore.EscapeLike(sequence.ReservedPrefix)+"%", n)
 }
 
+// LastWritten returns the names of the n sequences that were changed or reserved
+// from last, and leaves out the rows of series. It takes no lock, and may lag.
+func (s Reader) LastWritten(ctx context.Context, n int) (names []string, err error) {
+	err = s.DB().SelectContext(ctx, &names, s.SQL("SELECT biz_tag FROM id_alloc WHERE biz_tag NOT LIKE ? ESCAPE '!' ORDER BY update_time DESC LIMIT ?"),
+		sqlstore.EscapeLike(sequence.ReservedPrefix)+"%", n)
+	return names, s.Explain(err)
+}
+
 // Rows returns the rows of those names that exist. It takes no lock, and may lag.
 func (s Reader) Rows(ctx context.Context, names []string) ([]sequence.Row, error) {
 	if len(names) == 0 {

@@ -19,6 +19,12 @@ func (s *Store) Fullest(_ context.Context, n int) (rows []sequence.Row, err erro
 	return rows[:min(n, len(rows))], err
 }
 
+// LastWritten returns up to n names. The store keeps no times, so they are the first by name.
+func (s *Store) LastWritten(ctx context.Context, n int) ([]string, error) {
+	names, err := s.Names(ctx, "")
+	return names[:min(n, len(names))], err
+}
+
 // Rows returns the rows of those names that exist.
 func (s *Store) Rows(_ context.Context, names []string) (rows []sequence.Row, err error) {
 	s.Edit(func(state *State) {
