@@ -86,7 +86,7 @@ func (r seriesRows) ReserveAhead(seq, like *Sequence) error {
 	return seq.source.unusable
 }
 
-func (r seriesRows) Prefetches() bool { return r.reservesAtOpening() }
+func (r seriesRows) Prefetches() bool { return r.reservesAtOpening() && !r.settings.OpenEmpty }
 
 func (r seriesRows) Prefetch(seq *Sequence) { seq.source.prefetch() }
 

@@ -74,7 +74,7 @@ func TestAdvancePassesEveryColumnOnEveryServer(t *testing.T) {
 	s.ok("create", "orders")
 	got := s.run("", s.with("advance", "orders", "--past", "orders_1.id", "--past", "orders_0.id", "--past", "orders_2.id", "--yes")...)
 	require.Zero(t, got.code, got.stderr)
-	require.Contains(t, got.stderr, "is int and cannot hold snowflake IDs")
+	require.Contains(t, got.stderr, "is int and cannot hold snowflake53 IDs")
 	require.Equal(t, []int64{501}, s.next("orders", 1))
 	require.Len(t, column[string](t, s.ids, "SELECT table_name FROM id_column"), 3)
 

@@ -105,8 +105,8 @@ func TestDoctorOnAColumn(t *testing.T) {
 			CREATE TABLE profiles (owner INT PRIMARY KEY, FOREIGN KEY (owner) REFERENCES users (id));
 			CREATE TABLE photos (profile INT, FOREIGN KEY (profile) REFERENCES profiles (owner));
 			CREATE TABLE audit (user_id DOUBLE)`)
-		c.ok("create", "orders")
-		c.ok("create", "users")
+		c.ok("create", "orders", "--fallback", "snowflake")
+		c.ok("create", "users", "--fallback", "snowflake")
 		for _, want := range []string{
 			"danger column type: users.id is int",
 			"danger column type: profiles.owner is int",
@@ -127,7 +127,7 @@ func TestDoctorOnAColumn(t *testing.T) {
 		c.healthy(orders...)
 
 		db.Admin.MustExec("INSERT INTO orders VALUES (40), (1 << 55)")
-		c.finds("warning rows: orders.id has values in the fallback ranges", orders...)
+		c.finds("warning rows: orders.id has 1 fallback ID, from 2020-", orders...)
 		db.Admin.MustExec("INSERT INTO orders VALUES (9000000000000000000)")
 		c.finds("danger rows: orders.id has values in the fallback ranges", orders...)
 		c.ok("create", "odd", "--increment-by", "2")

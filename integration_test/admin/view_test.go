@@ -72,5 +72,5 @@ func checkView(t *testing.T, c cli) {
 		viewed[i].Used = want.Used
 		require.Equal(t, want, viewed[i])
 	}
-	require.Equal(t, status{"bounded", 851, 1000, 1_000_000, "none", new("max_value is set"), 150, 750.0 / 900}, c.show("bounded"))
+	require.Equal(t, status{"bounded", 851, 1000, 100_000_000, "none", new("max_value is set"), 150, 750.0 / 900}, c.show("bounded"))
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/allocator"
 )
 
 // The string option refuses JSON numbers.
@@ -53,11 +55,11 @@ func TestGORMThroughAnOutage(t *testing.T) {
 	p.proxy.Cut()
 	straddling := place(1200).Items
 	assert.EqualValues(t, 1203, straddling[0].ID, "buffered numbers come first")
-	assert.GreaterOrEqual(t, straddling[1199].ID, lowestFallback)
+	assert.True(t, allocator.IsFallback(straddling[1199].ID))
 	for range 20 {
 		place(1)
 	}
-	assert.GreaterOrEqual(t, place(1).ID, lowestFallback)
+	assert.True(t, allocator.IsFallback(place(1).ID))
 
 	p.proxy.Heal()
 	drawUntilNumber(t, func() int64 { return place(1).ID })

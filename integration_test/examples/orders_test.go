@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/integration_test/rig"
 )
 
@@ -83,7 +84,7 @@ func (s *orderService) place() int64 {
 // drawUntilNumber calls draw until the program has found its database again.
 func drawUntilNumber(t *testing.T, draw func() int64) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); draw() >= lowestFallback; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); allocator.IsFallback(draw()); time.Sleep(50 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "still falling back")
 	}
 }
@@ -101,7 +102,7 @@ func TestOrdersThroughAnOutage(t *testing.T) {
 	var fallbacks []int64
 	perShard := map[int64]int{}
 	for range 200 {
-		if id := service.place(); id >= lowestFallback {
+		if id := service.place(); allocator.IsFallback(id) {
 			fallbacks = append(fallbacks, id)
 			perShard[id%2]++
 		}
@@ -140,7 +141,7 @@ func TestTwoShardsLoseNoOrderWhenTheIDServerDies(t *testing.T) {
 	for range 40 {
 		service.place()
 	}
-	require.GreaterOrEqual(t, service.place(), lowestFallback)
+	require.True(t, allocator.IsFallback(service.place()))
 	idServer.Start(t)
 	drawUntilNumber(t, service.place)
 	service.stop()

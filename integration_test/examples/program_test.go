@@ -18,8 +18,7 @@ import (
 func TestMain(m *testing.M) { rig.Main(m) }
 
 const (
-	module         = "github.com/idalloc/idalloc"
-	lowestFallback = int64(1) << 53
+	module = "github.com/idalloc/idalloc"
 )
 
 // A program is a built example with its database. It reaches its sequences

@@ -74,7 +74,7 @@ func TestASiteGetsThePlainSequences(t *testing.T) {
 			"invoices": "it has a max_value", "refunds": "it descends", "narrow": "its columns cannot hold this site's numbers",
 			"high": "it is past this site's range", "so": "it is a series",
 		}, report.FirstOnly)
-		require.Equal(t, []string{"events snowflake snowflake", "odd none segments", "orders snowflake segments", "web snowflake53 segments"},
+		require.Equal(t, []string{"events snowflake snowflake", "odd none segments", "orders snowflake53 segments", "web snowflake53 segments"},
 			column[string](eu, "SELECT CONCAT_WS(' ', biz_tag, fallback, kind) FROM id_alloc ORDER BY biz_tag"))
 		require.Equal(t, []int64{1, 1 << 60, euStart, euStart + 1}, []int64{first.next("orders"), first.next("high"), eu.next("orders"), eu.next("odd")})
 

@@ -89,6 +89,15 @@ func (s *DB) Extremes(ctx context.Context, c Column, low, high int64) (lowest, h
 	return lowest, highest, err
 }
 
+// CountFrom returns how many values of a column are low or more, but stops counting at most.
+func (s *DB) CountFrom(ctx context.Context, c Column, low, most int64) (count int64, err error) {
+	err = s.DB().GetContext(ctx, &count, fmt.Sprintf("SELECT COUNT(*) FROM (SELECT 1 FROM %s WHERE %s >= %d LIMIT %d) AS counted", c.QuotedTable(), Quote(c.Name), low, most))
+	if err != nil {
+		err = fmt.Errorf("cannot read %s: %w", c, err)
+	}
+	return count, err
+}
+
 // ErrNotNumbers marks a column whose order is not that of numbers: as text, 9 comes after 10.
 var ErrNotNumbers = errors.New("not a column of whole numbers")
 

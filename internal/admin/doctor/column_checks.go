@@ -2,10 +2,8 @@ package doctor
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +13,6 @@ import (
 	"github.com/idalloc/idalloc/internal/admin/columns"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
-	"github.com/idalloc/idalloc/snowflake"
 )
 
 // A columnCheck holds one column against its sequence.
@@ -81,7 +78,7 @@ func (c *columnCheck) checkType(column columns.Column, relation, ifWrong string)
 		c.add(dangerIf(endsBeforeKey || fenced.MaxID > capacity), check,
 			fmt.Sprintf("%s and ends at %d, before %q does; that is at %d, and a failover can take it to %d", subject, capacity, r.Name, r.MaxID, fenced.MaxID),
 			remedy(fmt.Sprintf("--max-value %d", capacity)))
-	case capacity < columns.LargestID(sequence.FallbackSnowflake) && fallback == sequence.FallbackNone && c.asked():
+	case capacity < columns.LargestID(sequence.FallbackSnowflake53) && fallback == sequence.FallbackNone && c.asked():
 		c.add(Warning, check, subject+" and cannot hold snowflake IDs", "keep the fallback off, or make it BIGINT first"+ifWrong)
 	default:
 		c.add(OK, check, subject+" and holds the sequence's IDs", "")
@@ -157,38 +154,4 @@ func (c *columnCheck) checkRows(ctx context.Context) error {
 		c.add(OK, rowsCheck, fmt.Sprintf("none in %s is ahead of %q", column, r.Name), "")
 	}
 	return nil
-}
-
-func (c *columnCheck) checkFallbackIDs(ctx context.Context) error {
-	r, column := c.group.Row, c.column
-	oldest, newest, err := column.Server.DB.Extremes(ctx, column.Path(), sequence.FallbackFloor, math.MaxInt64)
-	if err != nil || !oldest.Valid || !admin.BelowFallbackIDs(r) {
-		return err
-	}
-	detail := fmt.Sprintf("%s has values in the fallback ranges, from %d to %d", column, oldest.Int64, newest.Int64)
-	switch foreign, err := c.notYetMade(ctx); {
-	case err != nil:
-		return err
-	case foreign.Valid:
-		c.add(dangerIf(c.group.known && r.FallsBack()), rowsCheck, fmt.Sprintf("%s; %d lies in the future, so another generator made it and the fallback can repeat it", detail, foreign.Int64),
-			fmt.Sprintf("keep the fallback off, or choose the other one: `idalloc alter %s --fallback`", admin.Shell(r.Name)))
-	case c.asked() && !r.ByTime() || !r.SharesIDSpace():
-		c.add(Warning, rowsCheck, detail, "if they are from outages, nothing; if another generator still makes them, keep the fallback off")
-	}
-	return nil
-}
-
-// notYetMade returns a value of the column that the sequence's fallback has yet
-// to come to. Leases run ahead of the clock, so it looks beyond the farthest.
-func (c *columnCheck) notYetMade(ctx context.Context) (sql.NullInt64, error) {
-	layout, fallback := snowflake.Snowflake, sequence.FallbackSnowflake
-	if c.group.Fallback == sequence.FallbackSnowflake53 {
-		layout, fallback = snowflake.Snowflake53, c.group.Fallback
-	}
-	from, err := layout.Make(snowflake.Parts{Time: c.now.Add(farthestLease)})
-	if err != nil {
-		return sql.NullInt64{}, err
-	}
-	lowest, _, err := c.column.Server.DB.Extremes(ctx, c.column.Path(), from, columns.LargestID(fallback))
-	return lowest, err
 }

@@ -62,6 +62,7 @@ func TestSlowBatchesDelayOnlyThemselves(t *testing.T) {
 // fillBuffer leaves a sequence with about n numbers in memory.
 func (w world) fillBuffer(name string, n int64) {
 	w.put(name, func(r *sequence.Row) { r.Step = n })
+	w.controls.DropBuffers()
 	_, err := w.Next(w.t.Context(), name)
 	require.NoError(w.t, err)
 }

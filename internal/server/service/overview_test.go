@@ -93,6 +93,7 @@ func TestUsedIsTrueOfEveryListedSequence(t *testing.T) {
 func TestDroppedSequenceFailsOnlyWhileClientsAskForIt(t *testing.T) {
 	inWorld(t, func(t *testing.T, w world) {
 		w.start()
+		w.controls.DropBuffers()
 		w.db.Edit(func(state *memstore.State) { clear(state.Rows) })
 		require.Equal(t, service.Dropped, w.look("").Sequences[0].Condition)
 
