@@ -10,7 +10,7 @@ import (
 )
 
 type order struct {
-	// A JSON number would lose the last digits of a fallback ID in JavaScript.
+	// A JSON number would lose the last digits in JavaScript, were the fallback snowflake.
 	ID   int64  `db:"id" json:"id,string"`
 	Item string `db:"item" json:"item"`
 }

@@ -18,7 +18,8 @@ import (
 )
 
 const benchRows = `INSERT INTO id_alloc (biz_tag, step, max_step) VALUES
-	('large', 1000, 1000000000), ('default', DEFAULT, DEFAULT), ('switching', 200, 200)`
+	('large', 1000, 1000000000), ('default', DEFAULT, DEFAULT), ('switching', 200, 200);
+	INSERT INTO id_alloc (biz_tag, cover, fallback) VALUES ('empty', 0, 'snowflake')`
 
 // sink keeps the compiler from leaving out IDs that nobody reads.
 var sink atomic.Int64
@@ -113,7 +114,7 @@ func BenchmarkLeased(b *testing.B) {
 	b.Run("Next in fallback", func(b *testing.B) {
 		benchtest.Against(b, "x-clock+add", benchtest.ClockReadsAndAdds, 2_000_000, func() func(int) {
 			reopen(b)
-			s := openSequence(b, ids, "default")
+			s := openSequence(b, ids, "empty")
 			proxy.Cut()
 			require.True(b, isFallback(next(b, s)))
 			return nexts(b, s)

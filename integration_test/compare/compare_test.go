@@ -87,7 +87,7 @@ func TestQuickRunBesideLiveSequences(t *testing.T) {
 			assert.Greater(t, value(t, r.Indexes, contender.UUID4Text, metric), 1.4*value(t, r.Indexes, contender.AutoIncrement, metric), metric)
 		}
 	})
-	t.Run("prices a step as the advice assumes", func(t *testing.T) {
+	t.Run("prices a fixed step at 0.9 to 1.9 of it", func(t *testing.T) {
 		for _, row := range r.Price[2:] {
 			for _, metric := range []compare.Metric{compare.LostPerRestart, compare.Buffered} {
 				assert.InEpsilon(t, 0.95*float64(row.Step), row.Figures[metric].Min, 0.001, metric)
@@ -110,9 +110,9 @@ func TestQuickRunBesideLiveSequences(t *testing.T) {
 	t.Run("advises SQL that runs", func(t *testing.T) {
 		assert.Contains(t, text, r.Advice.SQL)
 		db.Admin.MustExec(r.Advice.SQL)
-		var step int64
-		require.NoError(t, db.Admin.Get(&step, "SELECT step FROM id_alloc"))
-		assert.Equal(t, r.Advice.Step, step)
+		var cover, maxStep int64
+		require.NoError(t, db.Admin.QueryRow("SELECT cover, max_step FROM id_alloc").Scan(&cover, &maxStep))
+		assert.Equal(t, [2]int64{r.Advice.Cover, r.Advice.Step}, [2]int64{cover, maxStep})
 	})
 	t.Run("writes a page that renders", func(t *testing.T) { checkPage(t, filepath.Join(out, "report.html")) })
 }

@@ -70,7 +70,7 @@ func checkPage(t *testing.T, path string) {
 		p, err := chromedp.Run(ctx, chromedp.Evaluate[page](inspectPage))
 		require.NoError(t, err)
 
-		assert.Regexp(t, `(?s)^Advice.*AUTO_INCREMENT.*Segments, at step 1,000,000.*UPDATE id_alloc SET step`, p.Opening)
+		assert.Regexp(t, `(?s)^Advice.*AUTO_INCREMENT.*Segments.*UPDATE id_alloc SET cover`, p.Opening)
 		assert.Greater(t, p.Reasons, p.Picks)
 		assert.Equal(t, p.Reasons, p.LinkedReasons)
 

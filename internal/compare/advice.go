@@ -8,12 +8,8 @@ import (
 	"github.com/idalloc/idalloc/internal/sequence"
 )
 
-// A process fetches its next segment when a tenth of the current one is used, so it holds
-// between 0.9 and 1.9 steps.
-const (
-	leastHeld = 0.9
-	mostHeld  = 1.9
-)
+// leastHeld is the part of its cover, or of a fixed step, at which a process reserves again.
+const leastHeld = 0.9
 
 const (
 	// shortestCover gives a refill time to arrive even when no outage is to be ridden out.
@@ -22,11 +18,13 @@ const (
 	checksASecond     = 1.0 / 300
 )
 
-// Advice is a step for the workload in Options, and what it costs. It is worked out from that
+// Advice is a cover and a max_step for the workload in Options, and what it costs. It is worked out from that
 // workload; only the statements that a reservation, a heartbeat, a check and a ticket take are measured.
 type Advice struct {
-	Step int64  `json:"step"`
-	SQL  string `json:"sql"`
+	// Cover is in seconds. Step is the max_step that holds it, and as a fixed step would ride out as much.
+	Cover int64  `json:"cover"`
+	Step  int64  `json:"step"`
+	SQL   string `json:"sql"`
 	// CoverSeconds is the shortest outage that can empty a running process's buffers.
 	CoverSeconds float64 `json:"cover_seconds"`
 	// SegmentSeconds is how long one segment lasts a process.
@@ -39,22 +37,30 @@ type Advice struct {
 	TicketStatementsPerSecond Figure `json:"ticket_statements_per_second"`
 }
 
-func advisedStep(o Options) int64 {
-	return roundUp(o.ProcessRate() * max(o.Outage.Seconds(), shortestCover) / leastHeld)
+func advisedCover(o Options) int64 {
+	return int64(math.Ceil(max(o.Outage.Seconds(), shortestCover) / leastHeld))
 }
 
-func advise(r *Result) Advice { return r.CostOf(advisedStep(r.Options)) }
+func maxStepFor(o Options, cover int64) int64 { return roundUp(o.ProcessRate() * float64(cover)) }
 
-// CostOf works out what a step of 10 or more costs the workload.
-func (r *Result) CostOf(step int64) Advice {
-	rate := r.Options.ProcessRate()
+func advisedStep(o Options) int64 { return maxStepFor(o, advisedCover(o)) }
+
+func advise(r *Result) Advice { return r.CostOf(advisedCover(r.Options)) }
+
+// CostOf works out what a cover, in seconds, costs the workload on a row with the default step.
+func (r *Result) CostOf(cover int64) Advice {
+	rate, maxStep := r.Options.ProcessRate(), maxStepFor(r.Options, cover)
+	// A process reserves what its cover lacks, but at least one step.
+	step := float64(sequence.NewRow("").Step)
+	level := max(step, min(rate*float64(cover), float64(maxStep)))
+	least, size := leastHeld*level, max(step, (1-leastHeld)*level)
 	advice := Advice{
-		Step:               step,
-		SQL:                fmt.Sprintf("UPDATE id_alloc SET step = %d, max_step = %[1]d WHERE biz_tag = 'orders';", step),
-		CoverSeconds:       leastHeld * float64(step) / rate,
-		SegmentSeconds:     float64(step) / rate,
-		LongestHeldSeconds: mostHeld * float64(step) / rate,
-		MostLostPerRestart: int64(math.Round(mostHeld * float64(step))),
+		Cover: cover, Step: maxStep,
+		SQL:                fmt.Sprintf("UPDATE id_alloc SET cover = %d, max_step = %d WHERE biz_tag = 'orders';", cover, maxStep),
+		CoverSeconds:       least / rate,
+		SegmentSeconds:     size / rate,
+		LongestHeldSeconds: (least + size) / rate,
+		MostLostPerRestart: int64(math.Round(least + size)),
 	}
 	// The smallest buffered step has the most reservations behind its figure.
 	reference := contender.Segments.At(10)
@@ -68,7 +74,7 @@ func (r *Result) CostOf(step int64) Advice {
 		return advice
 	}
 	perReservation := perThousand / 1000 * float64(reference.Step)
-	advice.StatementsPerSecond = exactly(float64(r.Options.Rate)/float64(step)*perReservation +
+	advice.StatementsPerSecond = exactly(float64(r.Options.Rate)/size*perReservation +
 		float64(r.Options.Processes)*(heartbeatsASecond*perBeat+checksASecond*perCheck))
 	advice.TicketStatementsPerSecond = exactly(float64(r.Options.Rate) * perTicket / 1000)
 	return advice

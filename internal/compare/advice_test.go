@@ -22,8 +22,8 @@ func TestAdvisedStep(t *testing.T) {
 	}{
 		"the defaults":                {Defaults(false), 1_000_000},
 		"the rate is shared":          {Options{Rate: 10_000, Processes: 100, Outage: 10 * time.Minute}, 100_000},
-		"nine tenths are just enough": {Options{Rate: 9, Processes: 1, Outage: 100 * time.Second}, 1_000},
-		"a second more is not":        {Options{Rate: 9, Processes: 1, Outage: 101 * time.Second}, 2_000},
+		"nine tenths are just enough": {Options{Rate: 10, Processes: 1, Outage: 90 * time.Second}, 1_000},
+		"a second more is not":        {Options{Rate: 10, Processes: 1, Outage: 91 * time.Second}, 2_000},
 		"no outage still buffers":     {Options{Rate: 400, Processes: 1}, 5_000},
 		"a trickle still buffers":     {Options{Rate: 1, Processes: MaxProcesses}, 10},
 		"past the largest step":       {Options{Rate: MaxRate, Processes: 1, Outage: maxOutage}, sequence.StepLimit},
@@ -39,27 +39,28 @@ func TestAdviceCoversTheOutageWithoutWaste(t *testing.T) {
 			Processes: rapid.IntRange(1, 1_000).Draw(t, "processes"),
 			Outage:    time.Duration(rapid.IntRange(10, 86_400).Draw(t, "seconds")) * time.Second,
 		}
-		cover := advise(&Result{Options: o}).CoverSeconds / o.Outage.Seconds()
-		assert.GreaterOrEqual(t, cover, 1-1e-9)
-		assert.LessOrEqual(t, cover, 2.5)
+		a := advise(&Result{Options: o})
+		assert.GreaterOrEqual(t, a.CoverSeconds/o.Outage.Seconds(), 1-1e-9)
+		assert.LessOrEqual(t, float64(a.Cover), 1.2*o.Outage.Seconds())
+		assert.InDelta(t, 1.75, float64(a.Step)/(o.ProcessRate()*float64(a.Cover)), 0.76)
 	})
 }
 
 func TestAdviceCostsComeFromTheMeasuredStatements(t *testing.T) {
 	r := &Result{
-		Options: Options{Rate: 11_000, Processes: 110, Outage: 9 * time.Second},
+		Options: Options{Rate: 11_000, Processes: 110, Outage: 9 * time.Minute},
 		// Two statements a reservation, as behind a proxy that adds one.
 		Pressure:  Rows{rowOf(contender.Ticket, Statements, 3_000), rowOf(contender.Segments.At(10), Statements, 200)},
 		Heartbeat: Rows{rowOf(contender.Adaptive, HeartbeatStatements, 4)},
 	}
 	r.Heartbeat[0].Figures[CheckStatements] = exactly(3)
 	a := advise(r)
-	assert.Equal(t, "UPDATE id_alloc SET step = 2000, max_step = 2000 WHERE biz_tag = 'orders';", a.SQL)
-	assert.InDelta(t, 18, a.CoverSeconds, 1e-9)
-	assert.InDelta(t, 20, a.SegmentSeconds, 1e-9)
-	assert.InDelta(t, 38, a.LongestHeldSeconds, 1e-9)
-	assert.EqualValues(t, 3_800, a.MostLostPerRestart)
-	assert.InDelta(t, 5.5*2+2*4+110.0/300*3, a.StatementsPerSecond.Median, 1e-9) // reservations, heartbeats and checks a second
+	assert.Equal(t, "UPDATE id_alloc SET cover = 600, max_step = 100000 WHERE biz_tag = 'orders';", a.SQL)
+	assert.InDelta(t, 540, a.CoverSeconds, 1e-9)
+	assert.InDelta(t, 60, a.SegmentSeconds, 1e-9)
+	assert.InDelta(t, 600, a.LongestHeldSeconds, 1e-9)
+	assert.EqualValues(t, 60_000, a.MostLostPerRestart)
+	assert.InDelta(t, 110.0/60*2+2*4+110.0/300*3, a.StatementsPerSecond.Median, 1e-9) // reservations, heartbeats and checks a second
 	assert.InDelta(t, 33_000, a.TicketStatementsPerSecond.Median, 1e-9)
 
 	r.Heartbeat = nil

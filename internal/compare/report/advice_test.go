@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/idalloc/idalloc/internal/compare"
-	"github.com/idalloc/idalloc/internal/sequence"
 )
 
 // reasons returns each scheme's reasons, each after the name of its chart.
@@ -25,7 +24,7 @@ func TestEachReasonQuotesTheChartThatItLinksTo(t *testing.T) {
 	got := reasons(madeUpResult())
 	want := map[string]string{
 		"AUTO_INCREMENT": `inserts: It took 10 ±20% .* index-size: .* 10 bytes`,
-		"Segments, at step 5,000": `shard-collisions: .* 20% .* against 10% .* load-by-step: .* 61 at step 1,000, against 11 .* ` +
+		"Segments": `shard-collisions: .* 20% .* against 10% .* load-by-step: .* 61 at step 1,000, against 11 .* ` +
 			`inserts: .* 40 ±20% .* index-size: .* 3.00 times .* outage-fallback: .* 0 calls failed with the fallback and 80 without`,
 		"Snowflake (--kind snowflake)": `price: .* 21% of rows .* inserts: .* 50 ±20% .* index-size: .* 4.00 times`,
 		"UUIDv7, as BINARY(16)":        `index-size: .* 7.00 times .* small-pool-inserts: .* 60 ±20%`,
@@ -60,13 +59,13 @@ func TestCloseSpeedsAreCalledATie(t *testing.T) {
 		r.Inserts[i].Figures[compare.RowsPerSecond] = figure(speed)
 	}
 	assert.Equal(t, "AUTO_INCREMENT took 1,000 ±20% rows a second. Faster: Sequence, NOCACHE. A tie: Segments, step 1,000. Slower: Ticket table.", captions(r)["inserts"])
-	assert.Contains(t, reasons(r)["Segments, at step 5,000"], "1,200 ±20% rows a second, a tie with AUTO_INCREMENT.")
+	assert.Contains(t, reasons(r)["Segments"], "1,200 ±20% rows a second, a tie with AUTO_INCREMENT.")
 }
 
-func TestAnyAdvisedStepIsOnAChart(t *testing.T) {
-	for step, label := range map[int64]string{10: "[10]", 5_000: "[5k]", 200_000_000: "[200M]", sequence.StepLimit: "[1T]"} {
+func TestAnyAdvisedCoverIsOnAChart(t *testing.T) {
+	for _, cover := range []int64{12, 667, 100_000} {
 		r := madeUpResult()
-		r.Advice, r.Options.Outage = r.CostOf(step), 0
-		assert.Contains(t, written(t, r)("img/compare-advised-step.svg"), ">"+label+"<")
+		r.Advice, r.Options.Outage = r.CostOf(cover), 0
+		assert.Contains(t, written(t, r)("img/compare-advised-step.svg"), ">["+span(float64(cover))+"]<")
 	}
 }

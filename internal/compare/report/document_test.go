@@ -73,7 +73,7 @@ func TestTheReportSaysWhatCouldMislead(t *testing.T) {
 		"Ticket table * 1":                               func(r *compare.Result) { r.Inserts[1].OtherStatements = 9 },
 		"DUPLICATES: Segments, step 100 repeated 3 IDs":  func(r *compare.Result) { r.Price[0].Figures[compare.Duplicates] = figure(3) },
 		"numbers were not back":                          func(r *compare.Result) { r.Rehearsals[0].RecoverySeconds = nil },
-		"Failover: at this step":                         func(r *compare.Result) { r.Advice.Step = 1e11 },
+		"Failover: at this max_step":                     func(r *compare.Result) { r.Advice.Step = 1e11 },
 		"Raise failover_gap":                             func(r *compare.Result) { r.Advice.MostLostPerRestart, r.Options.Processes = 19e6, 10_000 },
 		"less than you asked for":                        func(r *compare.Result) { r.Options.Outage = time.Hour },
 		"statements is missing: no counter":              func(r *compare.Result) { r.Advice.StatementsPerSecond.Missing = "no counter" },

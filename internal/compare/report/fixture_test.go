@@ -66,7 +66,7 @@ func madeUpResult() *compare.Result {
 		Rehearsals: []outage.Result{
 			rehearsal(sequence.FallbackSnowflake, outage.Counts{Snowflakes: 70}), rehearsal(sequence.FallbackNone, outage.Counts{FailedCalls: 80}),
 		},
-		Advice: compare.Advice{Step: 5000, SQL: "UPDATE id_alloc …", CoverSeconds: 900, StatementsPerSecond: figure(2), TicketStatementsPerSecond: figure(3)},
+		Advice: compare.Advice{Cover: 1000, Step: 5000, SQL: "UPDATE id_alloc …", CoverSeconds: 900, StatementsPerSecond: figure(2), TicketStatementsPerSecond: figure(3)},
 	}
 }
 

@@ -76,7 +76,7 @@ func (e evidence) picks() []pick {
 			e.from("index-size", e.Indexes, func(f *lookup) string {
 				return fmt.Sprintf("Its primary index took %s bytes a row.", f.text(contender.AutoIncrement, compare.PrimaryBytes))
 			})),
-		newPick("Rows live on several servers, or you need the ID before the INSERT", "Segments, at step "+whole(e.Advice.Step),
+		newPick("Rows live on several servers, or you need the ID before the INSERT", "Segments",
 			"Restarts leave gaps, and the IDs of different processes are not in order. The fallback helps only if the rows are on another server than id_alloc.",
 			e.from("shard-collisions", e.Shards, func(f *lookup) string {
 				return fmt.Sprintf("Over %d shards, %s of rows repeated an ID, against %s with plain AUTO_INCREMENT.",

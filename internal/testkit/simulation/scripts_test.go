@@ -78,7 +78,9 @@ func TestFiveThousandRestarts(t *testing.T) {
 func TestMoreProcessesThanWorkers(t *testing.T) {
 	const processes = store.MaxWorker + 200
 	counts := play(t, store.MaxWorker, func(w *world) {
-		w.create(ordersRow())
+		row := ordersRow()
+		row.Cover = 0 // so that no process has numbers
+		w.create(row)
 		for range processes {
 			w.addHost(false).startAndWait().mustStamp(t, snowflake.Snowflake53, 2)
 		}
