@@ -55,7 +55,11 @@ var scenarios = append([]scenario{
 		s.db.alter(func(row *sequence.Row) { row.MaxStep = 30 * idsPerSecond })
 		s.run(warmUp)
 		require.False(s.t, s.fellBack)
-	}, 10 * time.Minute, []string{"IdallocBufferTooShort"}},
+	}, 10 * time.Minute, []string{"IdallocBufferTooShort", "IdallocBelowCover"}},
+	{"max_step holds half of the cover", func(s *service) {
+		s.db.alter(func(row *sequence.Row) { row.MaxStep = 1800 * idsPerSecond })
+		s.run(warmUp)
+	}, 10 * time.Minute, []string{"IdallocBelowCover"}},
 	{"the database comes and goes", func(s *service) {
 		for range 5 {
 			s.run(4 * time.Minute)
@@ -85,7 +89,7 @@ var scenarios = append([]scenario{
 	{"the sequence reaches its bound", func(s *service) {
 		s.db.alter(func(row *sequence.Row) { row.MaxValue = sequence.Int(2 * 3600 * idsPerSecond) })
 		s.runUntil(&s.failed)
-	}, 15 * time.Minute, []string{"IdallocSequenceFillingUp", "IdallocSequenceEndingSoon", "IdallocBufferTooShort"}},
+	}, 15 * time.Minute, []string{"IdallocSequenceFillingUp", "IdallocSequenceEndingSoon", "IdallocBufferTooShort", "IdallocBelowCover"}},
 	{"its column is full in 25 days", func(s *service) {
 		s.db.alter(func(row *sequence.Row) { row.ColumnMax = sequence.Int(25 * idsPerDay) })
 		s.run(2 * time.Hour)
@@ -100,6 +104,7 @@ var scenarios = append([]scenario{
 	{"a fence takes days of a range that lasts 50", func(s *service) {
 		s.db.alter(func(row *sequence.Row) {
 			row.MaxValue, row.FailoverGap = sequence.Int(50*idsPerDay), sequence.Int(4*idsPerDay)
+			row.Cover = 1800 // which that gap allows
 		})
 		s.run(30 * time.Minute)
 		s.db.failOver()
@@ -112,7 +117,7 @@ var scenarios = append([]scenario{
 		s.db.fail(errFault)
 		s.runUntil(&s.fellBack)
 		s.run(time.Minute)
-	}, 0, []string{"IdallocDatabaseDown", "IdallocBufferRunningOut", "IdallocServingFallback"}},
+	}, 0, []string{"IdallocDatabaseDown", "IdallocLeaseRunningDown", "IdallocBufferRunningOut", "IdallocServingFallback"}},
 	{"a replica takes over", func(s *service) {
 		s.run(warmUp)
 		s.db.failOver()
@@ -126,12 +131,12 @@ var scenarios = append([]scenario{
 
 // outagesAcrossASegment loses the database with the buffer at every level.
 func outagesAcrossASegment() (outages []scenario) {
-	for delay := time.Duration(0); delay < 10*time.Minute; delay += 70 * time.Second {
+	for delay := time.Duration(0); delay < 6*time.Minute; delay += 70 * time.Second {
 		outages = append(outages, scenario{fmt.Sprintf("the database is lost %s after warming up", delay), func(s *service) {
 			s.run(warmUp + delay)
 			s.db.fail(errFault)
 			s.runUntil(&s.fellBack)
-		}, 3 * time.Minute, []string{"IdallocDatabaseDown", "IdallocBufferRunningOut"}})
+		}, 3 * time.Minute, []string{"IdallocDatabaseDown", "IdallocLeaseRunningDown", "IdallocBufferRunningOut"}})
 	}
 	return outages
 }

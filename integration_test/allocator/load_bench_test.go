@@ -97,7 +97,7 @@ func BenchmarkFallbackSustained(b *testing.B) {
 	const layoutCap = 4_096_000
 	server := rig.Start(b, rig.Options{Stock: true})
 	db, proxy := migrated(b, server, benchRows), rig.NewProxy(b, server.Addr)
-	s := openSequence(b, open(b, proxy.DSN(db)), "default")
+	s := openSequence(b, open(b, proxy.DSN(db)), "empty")
 	proxy.Cut()
 	require.True(b, isFallback(next(b, s)))
 	for idsPerSecond(b, s, 1, time.Second) > 1.1*layoutCap {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -49,6 +50,10 @@ func TestGORMThroughAnOutage(t *testing.T) {
 		return order
 	}
 
+	require.Eventually(t, func() bool {
+		var unreserved int
+		return p.db.Admin.Get(&unreserved, "SELECT COUNT(*) FROM id_alloc WHERE max_id = 1") == nil && unreserved == 0
+	}, time.Minute, 10*time.Millisecond, "Register reserves before the first insert")
 	assert.Equal(t, gormOrder{1, []gormItem{{1, 1}, {2, 1}}}, place(2))
 	assert.EqualValues(t, 1202, place(1200).Items[1199].ID, "three batches")
 

@@ -96,6 +96,9 @@ func checkTables(t *testing.T, dsn string, db *sqlx.DB) {
 	for _, sequence := range storedSequences {
 		assert.Equal(t, strings.Fields(sequence.next), strings.Fields(idalloc(t, "next", sequence.name, "-n", "3", "--dsn", dsn)))
 	}
+	assert.Regexp(t, `(?s)max_step 1000000\).*cover +1h\n.*fallback +snowflake\n`, idalloc(t, "show", "orders", "--dsn", dsn), "a stored row keeps its values")
+	db.MustExec("INSERT INTO id_alloc (biz_tag) VALUES ('new')")
+	assert.Regexp(t, `(?s)max_step 100000000\).*cover +1h\n.*fallback +snowflake53\n`, idalloc(t, "show", "new", "--dsn", dsn))
 	assert.Regexp(t, `(?s)fallback +snowflake53.*description +a tenant's`, idalloc(t, "show", "訂單/7", "--dsn", dsn))
 }
 

@@ -22,6 +22,13 @@ func TestStatusPageListsAndFilters(t *testing.T) {
 	require.Contains(t, w.get("/?name=%3Cb%3E").ok(), "No sequence has “&lt;b&gt;”")
 }
 
+func TestStatusPageSaysWhatKeepsABufferBelowItsCover(t *testing.T) {
+	w := newWorld(t, server.Config{})
+	w.put("small", func(r *sequence.Row) { r.MaxStep = 1000 })
+	w.get("/v1/sequences/small/batch?count=500").ok()
+	require.Contains(t, w.get("/").ok(), "its cover of 1h is cut short by max_step: raise max_step to 100000, or lower cover")
+}
+
 func TestBannerSaysWhatNeedsAttention(t *testing.T) {
 	for _, c := range []struct {
 		full, nearlyFull int
