@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/prom"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
@@ -58,7 +57,7 @@ func TestMetricsNameSequencesOnlyIfAsked(t *testing.T) {
 
 func TestOneScrapeFindsWhatNoRequestHasMet(t *testing.T) {
 	faketime.Test(t, func(t *testing.T) {
-		w := newWorld(t, server.Config{}, allocator.WithTimeout(2*time.Second)) // the default
+		w := newWorld(t, server.Config{})
 		w.put("short", func(r *sequence.Row) { r.MaxValue = sequence.Int(100) })
 		require.Contains(t, w.get("/metrics").ok(), "idalloc_used_ratio 0\n")
 

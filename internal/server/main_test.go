@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/server/servertest"
@@ -29,9 +28,9 @@ type world struct {
 }
 
 // newWorld has the sequence orders.
-func newWorld(t *testing.T, config server.Config, options ...allocator.Option) world {
+func newWorld(t *testing.T, config server.Config) world {
 	db := servertest.Memory("orders")
-	return world{servertest.New(t, db, config, options...), t, db}
+	return world{servertest.New(t, db, config), t, db}
 }
 
 func (w world) put(name string, edit func(*sequence.Row)) {
