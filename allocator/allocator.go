@@ -35,6 +35,7 @@ type Allocator struct {
 	sequences *registry
 	series    series.Set[*Sequence]
 	counters  health.Counters
+	stagger   stagger
 	// leaseWanted is false WithoutFallback, until a sequence's kind asks for snowflake IDs.
 	leaseWanted atomic.Bool
 	// metFence makes the next reread take in idle sequences too.

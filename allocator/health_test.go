@@ -227,3 +227,18 @@ func TestTheRateIsRightOrNotKnown(t *testing.T) {
 		require.Equal(t, []float64{0, 10, 10}, watch(10, 6, 0))
 	})
 }
+
+func TestWritesThatMissFallBackOnlyAfterTheTimeout(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.define("s", stepOf(1))
+		s := w.sequence(w.open(), "s")
+		w.missing.Store(true)
+		time.AfterFunc(1500*time.Millisecond, func() { w.missing.Store(false) })
+		require.EqualValues(t, 1, w.draw(s, 1))
+
+		w.missing.Store(true)
+		began := time.Now()
+		require.GreaterOrEqual(t, w.draw(s, 1), int64(sequence.FallbackFloor))
+		require.GreaterOrEqual(t, time.Since(began), 2*time.Second)
+	})
+}

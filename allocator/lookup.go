@@ -58,6 +58,9 @@ func (a *Allocator) openSequence(ctx context.Context, name string) (*Sequence, e
 			return nil, a.unavailable(ctx, fmt.Errorf("cannot open sequence %q for the first time: %w", name, err))
 		}
 	}
+	if locked {
+		a.stagger.wait(ctx)
+	}
 	seq := a.newSequence(row)
 	if seq.source.guessed = err != nil; locked || err != nil {
 		seq.source.drawnAtReread = -1 // the row may be out of date, so the next reread takes it in

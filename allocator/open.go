@@ -48,12 +48,13 @@ func OpenConfig(ctx context.Context, config *mysql.Config, options ...Option) (*
 	if err != nil {
 		return nil, err
 	}
-	a := newAllocator(db, settings)
+	a, began := newAllocator(db, settings), time.Now()
 	if err := a.start(ctx); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
 	// This takes the lease. Without one there are still numbers: Stats, Wait and the log tell of it.
 	_, _ = a.step(ctx)
+	a.stagger = newStagger(time.Since(began), settings.Timeout)
 	a.background.Go(a.runUpkeep)
 	return a, nil
 }
@@ -109,10 +110,11 @@ func (a *Allocator) start(ctx context.Context) error {
 		}
 	}
 
-	switch err := a.db.Connect(ctx); {
+	canStartWithout := notResumed == nil || a.settings.DeferredConnect
+	switch err := a.db.Connect(ctx, !canStartWithout); {
 	case err == nil || store.Classify(err) == store.NeedsPerson || ctx.Err() != nil:
 		return err
-	case notResumed == nil || a.settings.DeferredConnect:
+	case canStartWithout:
 		controls{a}.MarkDown(err)
 		return nil
 	case disk != nil:

@@ -27,7 +27,7 @@ func (a *Allocator) newSequence(row sequence.Row) *Sequence {
 func (s *Sequence) Name() string { return s.source.health.Name }
 
 // Next returns a new ID. It consults ctx only when it has to wait, which is
-// when the buffer is empty and the database is not known to be down.
+// when the buffer is empty and neither the database nor the row is known to be failing.
 //
 // Its errors are those of this package, and ctx's.
 func (s *Sequence) Next(ctx context.Context) (id int64, err error) {

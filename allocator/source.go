@@ -78,10 +78,15 @@ func (s *source) client() guard.Client {
 
 // Reserve implements [segment.Source].
 func (s *source) Reserve(usage segment.Usage) (segment.Segment, segment.Buffering, error) {
-	a, began, state := s.allocator, time.Now(), s.copyState()
-	knownDown := a.downCause() != nil
-	result, err := state.Reserve(a.lifetime, s.client(), func(row sequence.Row) (int64, error) { return s.size(row, usage), nil })
-	s.adopt(state, result, err)
+	a, began := s.allocator, time.Now()
+	uptime := a.health.Snapshot().Uptime
+	knownDown := uptime.Err() != nil
+	row, result, err := s.reserve(usage)
+	// Writes that miss are a failure like any other, which must last for the timeout before anyone falls back.
+	for errors.Is(err, reserve.ErrWritesMiss) && s.health.Failure() == nil && time.Since(began) < a.settings.Timeout && a.lifetime.Err() == nil {
+		time.Sleep(min(a.settings.Timeout/10, 200*time.Millisecond))
+		row, result, err = s.reserve(usage)
+	}
 	if a.lifetime.Err() != nil {
 		return segment.Segment{}, 0, ErrClosed
 	}
@@ -90,12 +95,19 @@ func (s *source) Reserve(usage segment.Usage) (segment.Segment, segment.Bufferin
 		s.count(result.Count, time.Since(began), failed, err)
 	}
 	if failed {
-		failure, events := a.health.RowFailed(time.Now(), &s.health, err)
+		failure, events := a.health.RowFailed(time.Now(), uptime, &s.health, err)
 		a.report(events)
-		return segment.Segment{}, 0, failure
+		return segment.Segment{}, 0, failure // the buffer passes this to Substitute for each caller who waits
 	}
 	a.report(a.health.RowAnswered(time.Now(), &s.health))
-	return result.Segment, s.buffering(state.Row), err
+	return result.Segment, s.buffering(row), err
+}
+
+func (s *source) reserve(usage segment.Usage) (sequence.Row, reserve.Result, error) {
+	state := s.copyState()
+	result, err := state.Reserve(s.allocator.lifetime, s.client(), func(row sequence.Row) (int64, error) { return s.size(row, usage), nil })
+	s.adopt(state, result, err)
+	return state.Row, result, err
 }
 
 // size returns how many numbers to reserve.

@@ -50,7 +50,7 @@ func (a *Allocator) step(ctx context.Context) (task health.Task, err error) {
 		if a.leaseWanted.Load() {
 			err = a.lease.Upkeep(ctx, a.db.Installation())
 		}
-		a.health.LeaseKept(time.Now(), err)
+		a.health.LeaseTried(time.Now(), err)
 	case health.Reread:
 		err = a.rereadInUse(ctx)
 		if err := a.series.Maintain(ctx); err != nil && a.downCause() == nil {

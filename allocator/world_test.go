@@ -31,6 +31,7 @@ type world struct {
 	fenceTime time.Duration
 
 	silent    atomic.Bool
+	missing   atomic.Bool  // reservations match no row
 	lockedRow atomic.Value // its name
 	checks    atomic.Int64
 
@@ -68,7 +69,7 @@ func (w *world) Check(ctx context.Context) (store.Status, error) {
 }
 
 func (w *world) Advance(ctx context.Context, advance sequence.Advance) (int64, bool, error) {
-	if err := w.travel(ctx, advance.Row.Name); err != nil {
+	if err := w.travel(ctx, advance.Row.Name); err != nil || w.missing.Load() {
 		return 0, false, err
 	}
 	return w.Store.Advance(ctx, advance)

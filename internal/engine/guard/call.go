@@ -160,7 +160,6 @@ func (c *call) send(peek bool) error {
 	if c.caller.Err() != nil {
 		return cmp.Or(c.err, c.caller.Err())
 	}
-	// A call must queue for a row that is in demand, or it would never get its turn.
 	peek = c.row != "" && (peek || c.place.mustNotWait && !c.state.inDemand)
 	ctx, stop := context.WithCancelCause(store.OnConnect(c.scope, func() { c.connectedAt.Store(new(time.Now())) }))
 	ended := make(chan outcome, 1)

@@ -33,7 +33,7 @@ func ask[T any](ctx context.Context, c Client, k kind, r request, op func(contex
 		return err
 	}
 	if c.RowIsFailing {
-		k = retry
+		k = failingRow
 	}
 	g := c.guard
 	call := &call{request: r, guard: g, caller: ctx, whileFencing: c.WhileFencing, state: state{kind: k, timeout: g.config.Timeout, once: c.Once}}

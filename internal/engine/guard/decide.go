@@ -8,18 +8,19 @@ import (
 	"github.com/idalloc/idalloc/internal/store"
 )
 
-// A kind is what a call is for. The rules differ for each only where it says so here.
+// A kind is what a call is for. All kinds follow the same rules, but for the exceptions that each constant lists.
 type kind uint8
 
 const (
 	// An ordinary call is one whose failure may lead to fallback IDs.
 	ordinary kind = iota
-	// A retry is for a row that is failing already, so it does not wait for the row's lock.
-	retry
+	// A call on a failingRow does not wait for the row's lock, since its callers are falling back already.
+	failingRow
 	// A setup call creates or looks up something new. No fallback ID depends on it,
 	// so a missing right or table ends it at once.
 	setup
-	// A probe asks whether the database works. It needs no place in the gate, and starts no further probe.
+	// A probe asks whether the database works. It needs no place in the gate, starts no further
+	// probe, and so starts no outage either.
 	probe
 	// A fence needs no place in the gate, and may take as long as the server keeps answering probes.
 	fence
@@ -30,16 +31,22 @@ func (k kind) isGated() bool { return k != probe && k != fence }
 // maxFences stops the fencing at an address that leads to one server after another.
 const maxFences = 3
 
+// patience is the timeouts that a patient probe waits. When a fleet starts at once, the server takes seconds to greet the last process.
+const patience = 4
+
 // A state is all that [decide] remembers of a call.
 type state struct {
 	kind    kind
 	timeout time.Duration
 	// once ends the call at its first failure, but for a second look at a locked row.
 	once bool
+	// opening marks a process's first probe, which a wrong password ends at once.
+	// If patient, it waits several timeouts for a silent server.
+	opening, patient bool
 
 	// since is when the timeout began: at the first attempt, or at the last sign of progress.
 	since time.Time
-	// probedAt is when the call asked for a probe, or zero if it has not since then.
+	// probedAt is when the call asked for a probe, or zero if it has not since the timeout last began.
 	probedAt time.Time
 	// sentAt is when the attempt in flight was sent, or zero. The next is due at sendAt.
 	sentAt, sendAt time.Time
@@ -111,31 +118,28 @@ type action struct {
 //	2.5 s  If the probe has passed, an attempt in flight gets until now to end.
 //	3 s    And a row that it found locked is watched until now.
 //
-// Progress starts the timeout again: see [state.after].
+// Progress starts the timeout again: see [state.withOutcome].
 func decide(s state, o outcome, now time.Time) (state, action) {
-	class := store.Classify(o.err)
-	otherServer := errors.Is(o.err, store.ErrOtherServer)
 	switch {
-	case o.ended && class == store.Answer,
-		otherServer && (s.kind == probe || s.once),
-		s.kind == probe && class == store.NeedsPerson,
-		s.kind == setup && class == store.NeedsPerson && !errors.Is(o.err, store.ErrConnectionDenied):
+	case s.isSettledBy(o):
 		return s, action{verb: finish}
-	case s.kind.isGated() && s.fences < maxFences && (otherServer || o.fenced):
+	case s.needsFence(o):
 		s.fences++
 		return s, action{verb: restart}
 	}
 
-	s = s.after(o, now)
+	s = s.withOutcome(o, now)
 	deadline, probeDue := s.deadline(o), s.since.Add(s.timeout/2)
 	inFlight, overdue := !s.sentAt.IsZero(), !now.Before(deadline)
 	switch {
+	// First, whether the attempt that has just failed was the last.
 	case o.ended && overdue && !s.repeatsSilence(o):
 		return s, action{verb: fail}
-	case (s.once || s.kind == retry) && s.locks > 1,
-		s.once && o.ended && o.look == noLook && !errors.Is(o.err, store.ErrFencing):
+	case s.hasTriedEnough(o):
 		return s, action{verb: finish}
-	case s.kind != probe && s.probedAt.IsZero() && !now.Before(probeDue):
+
+	// Then, whatever is due.
+	case s.awaitsProbe() && !now.Before(probeDue):
 		s.probedAt = now
 		return s, action{verb: sendProbe}
 	case inFlight && overdue && s.kind == fence:
@@ -145,12 +149,12 @@ func decide(s state, o outcome, now time.Time) (state, action) {
 		return s, action{verb: cancel}
 	case !inFlight && (overdue || !now.Before(s.sendAt)):
 		s.sentAt = now
-		return s, action{verb: send, peek: !s.inDemand && (s.kind == retry || s.locks+s.silences > 0)}
+		return s, action{verb: send, peek: s.suspectsLock()}
 	}
 
 	// A commit by another call moves the deadline, and does not wake this one.
 	until := earliest(deadline, now.Add(s.timeout/4))
-	if s.kind != probe && s.probedAt.IsZero() {
+	if s.awaitsProbe() {
 		until = earliest(until, probeDue)
 	}
 	if !inFlight {
@@ -159,13 +163,50 @@ func decide(s state, o outcome, now time.Time) (state, action) {
 	return s, action{verb: wait, until: until}
 }
 
+// isSettledBy reports whether an attempt's result goes to the caller, since repeating would not change it.
+func (s state) isSettledBy(o outcome) bool {
+	switch class := store.Classify(o.err); {
+	case !o.ended:
+		return false
+	case errors.Is(o.err, store.ErrOtherServer):
+		return s.kind == probe || s.once // their callers see to the fence
+	case class == store.NeedsPerson:
+		// A denied login leaves the connections that are open, and one of those may come free.
+		return s.opening || s.kind == setup && !errors.Is(o.err, store.ErrConnectionDenied)
+	default:
+		return class == store.Answer
+	}
+}
+
+func (s state) needsFence(o outcome) bool {
+	return s.kind.isGated() && s.fences < maxFences && (o.fenced || errors.Is(o.err, store.ErrOtherServer))
+}
+
+// hasTriedEnough reports whether a call that does not wait out the timeout is over.
+// Such a call still takes a second look at a locked row, which shows whether the row is moving.
+func (s state) hasTriedEnough(o outcome) bool {
+	if s.locks > 1 {
+		return s.once || s.kind == failingRow
+	}
+	return s.once && o.ended && o.look == noLook && !errors.Is(o.err, store.ErrFencing)
+}
+
+// awaitsProbe reports whether the call has yet to ask for a probe.
+func (s state) awaitsProbe() bool { return s.kind != probe && s.probedAt.IsZero() }
+
+// suspectsLock reports whether the next attempt should read its row first. A call
+// must queue for a row that is in demand, or it would never get its turn.
+func (s state) suspectsLock() bool {
+	return !s.inDemand && (s.kind == failingRow || s.locks+s.silences > 0)
+}
+
 // afresh returns the state in which a call begins again, after a fence or an outage.
 func (s state) afresh() state {
 	return state{kind: s.kind, timeout: s.timeout, once: s.once, fences: s.fences}
 }
 
-// after takes an outcome into the state.
-func (s state) after(o outcome, now time.Time) state {
+// withOutcome takes an outcome into the state, and starts the timeout again on progress.
+func (s state) withOutcome(o outcome, now time.Time) state {
 	if s.since.IsZero() {
 		s.since = now
 	}
@@ -197,7 +238,7 @@ func (s state) after(o outcome, now time.Time) state {
 
 func (s state) withProgress(at time.Time) state {
 	if at.After(s.since) {
-		s.since, s.probedAt, s.locks = at, time.Time{}, 0
+		s.since, s.probedAt, s.locks, s.silences = at, time.Time{}, 0, 0
 	}
 	return s
 }
@@ -211,23 +252,31 @@ func (s state) repeatsSilence(o outcome) bool {
 	return s.silences == 1 && s.isAlive(o) && (!o.ended || isSilence(o.err))
 }
 
-// deadline returns when the attempt in flight is cancelled or, if there is none, when the call gives up.
+// deadline returns when the attempt in flight is cancelled or, if there is none, when the
+// call gives up. That is a timeout after the last progress, or later in these cases.
 func (s state) deadline(o outcome) time.Time {
-	quarter, alive := s.timeout/4, s.isAlive(o)
+	quarter, inFlight := s.timeout/4, !s.sentAt.IsZero()
 	deadline := s.since.Add(s.timeout)
 	switch {
+	case s.patient && inFlight:
+		deadline = s.since.Add(patience * s.timeout)
 	case s.kind == probe:
-	case s.probedAt.IsZero():
-		return never // as after a pause of this process: no call fails before its probe has had its time
-	case !alive:
-		// It is no outage before the probe has had its time, and all calls have failed for the whole timeout.
+		// A probe has no probe of its own to wait for.
+	case s.awaitsProbe():
+		// No call fails before it has asked for a probe, even if this process was paused past the timeout.
+		return never
+	case !s.isAlive(o):
+		// Failing now starts an outage. So the probe must have had its time, and all calls must have failed for the whole timeout.
 		deadline = latest(deadline, s.probedAt.Add(s.timeout/2), o.aliveAt.Add(s.timeout))
-	case s.sentAt.IsZero():
+	case !inFlight:
+		// The database works, so a row that was found locked late is watched for a while.
 		deadline = latest(deadline, s.watchedSince.Add(quarter))
 	case s.repeatsSilence(o):
+		// The repeat of a silent attempt gets as long as the first did.
 		deadline = s.sentAt.Add(s.timeout + quarter)
 	default:
-		deadline = deadline.Add(quarter) // MySQL ends a lock wait of a second up to two seconds late
+		// The attempt is probably in a lock wait of one second, which MySQL often takes two to end.
+		deadline = deadline.Add(quarter)
 	}
 	// Cancelling costs a connection, so even the last attempt gets some time.
 	return latest(deadline, s.sentAt.Add(quarter))

@@ -38,9 +38,9 @@ func TestDecide(t *testing.T) {
 	does := func(v verb) action { return action{verb: v} }
 
 	for name, c := range map[string]struct {
-		kind  kind
-		once  bool
-		steps []step
+		kind          kind
+		once, patient bool
+		steps         []step
 	}{
 		"an answer ends the call": {steps: []step{
 			{0, nothing, sends}, {0, nothing, waits(500)}, {1, ends(store.ErrNotFound), does(finish)},
@@ -88,7 +88,7 @@ func TestDecide(t *testing.T) {
 			{1901, sees(firstLook), waits(1926)}, {1926, nothing, peeks}, {2100, sees(moved), waits(2150)},
 			{2150, nothing, sends}, {3000, nothing, waits(3100)}, {3100, nothing, does(sendProbe)},
 		}},
-		"a failing row gets two looks, and no lock wait": {kind: retry, steps: []step{
+		"a failing row gets two looks, and no lock wait": {kind: failingRow, steps: []step{
 			{0, nothing, peeks}, {0, sees(firstLook), waits(25)}, {25, nothing, peeks}, {25, sees(unmoved), does(finish)},
 		}},
 		"waiting for a connection that serves others is no failure": {steps: []step{
@@ -108,6 +108,17 @@ func TestDecide(t *testing.T) {
 		"a probe sends no probe, and gets no more than the timeout": {kind: probe, steps: []step{
 			{0, nothing, sends}, {1500, nothing, waits(2000)}, {2000, nothing, does(cancel)}, {2000, ends(silence), does(fail)},
 		}},
+		"a patient probe waits longer for a silent server": {kind: probe, patient: true, steps: []step{
+			{0, nothing, sends}, {7900, nothing, waits(8000)}, {8000, nothing, does(cancel)}, {8000, ends(silence), does(fail)},
+		}},
+		"but not for one that refuses": {kind: probe, patient: true, steps: []step{{0, nothing, sends}, {2000, ends(refused), does(fail)}}},
+		"a probe whose login is denied waits for a connection that is open": {kind: probe, steps: []step{
+			{0, nothing, sends}, {0, ends(&store.SetupError{Err: store.ErrConnectionDenied}), sends},
+		}},
+		"silence is forgotten once the row has moved": {steps: []step{
+			{0, nothing, sends}, {1000, nothing, does(sendProbe)}, {2500, aliveAt(1001, ends(silence)), peeks}, {2500, aliveAt(1001, sees(moved)), waits(2525)},
+			{2525, nothing, sends}, {3500, nothing, does(sendProbe)}, {5025, aliveAt(3501, ends(silence)), peeks},
+		}},
 		"a probe leaves the fence to its caller": {kind: probe, steps: []step{
 			{0, nothing, sends}, {0, ends(store.ErrOtherServer), does(finish)},
 		}},
@@ -119,7 +130,7 @@ func TestDecide(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := state{kind: c.kind, once: c.once, timeout: 2 * time.Second}
+			s := state{kind: c.kind, once: c.once, patient: c.patient, timeout: 2 * time.Second}
 			for i, step := range c.steps {
 				var got action
 				s, got = decide(s, step.happened, ms(step.at))

@@ -25,7 +25,7 @@ const (
 // MySQL's shortest lock wait is a second, so 64 rows that an admin has locked would
 // hold up every other sequence for ten seconds. Therefore only calls in the main places
 // may wait for a lock. The spare places open once those have stalled, to calls
-// that first make sure that their row is free.
+// that first make sure that their row is free, or that others are moving it.
 type gate struct {
 	mu          sync.Mutex
 	line        list.List // of *place

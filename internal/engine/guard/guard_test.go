@@ -338,7 +338,7 @@ func TestAFenceOutlivesItsCallerAndTheGuard(t *testing.T) {
 		f.failOver()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		require.ErrorIs(t, f.guard.Connect(ctx), context.DeadlineExceeded)
+		require.ErrorIs(t, f.guard.Connect(ctx, false), context.DeadlineExceeded)
 		f.close(t)
 		require.Equal(t, time.Second, time.Since(f.began))
 		require.Zero(t, f.ends.Load())

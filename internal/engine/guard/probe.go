@@ -9,11 +9,12 @@ import (
 )
 
 // Connect makes sure that the database is there and set up, and waits for a fence if one is due.
-func (g *Guard) Connect(ctx context.Context) error {
-	return g.aroundFence(ctx, func() error { return g.runProbe(ctx, false, g.check) })
+// With patient it waits longer for a silent server, as suits a process that cannot start without.
+func (g *Guard) Connect(ctx context.Context, patient bool) error {
+	return g.aroundFence(ctx, func() error { return g.runProbe(ctx, state{opening: true, patient: patient}, g.check) })
 }
 
-// Probe is [Guard.Connect] in an outage. It also makes sure that commits finish.
+// Probe is [Guard.Connect] in an outage, where the allocator's upkeep calls it about once a second. It also makes sure that commits finish.
 func (g *Guard) Probe(ctx context.Context) error {
 	return g.aroundFence(ctx, func() error { return g.startProbe().wait(ctx) })
 }
@@ -45,24 +46,25 @@ func (g *Guard) startProbe() *task {
 		scope = g.open
 	}
 	g.probe = g.start(func() error {
-		err := g.runProbe(scope, inOutage, g.checkAndCommit)
+		err := g.runProbe(scope, state{once: inOutage}, g.checkAndCommit)
 		otherServer := errors.Is(err, store.ErrOtherServer)
-		if err == nil || otherServer {
-			g.config.Health.Alive(time.Now())
-		}
 		if otherServer {
 			g.startFence(store.Fence{})
 		}
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		g.probe = nil
+		// Both happen under the mutex, or a call could join this probe after its result was recorded.
+		if g.probe = nil; err == nil || otherServer {
+			g.config.Health.Alive(time.Now())
+		}
 		return err
 	})
 	return g.probe
 }
 
-func (g *Guard) runProbe(ctx context.Context, once bool, op func(context.Context, store.Store) error) error {
-	c := call{request: request{op: op}, guard: g, caller: ctx, scope: ctx, state: state{kind: probe, timeout: g.config.Timeout, once: once}}
+func (g *Guard) runProbe(ctx context.Context, how state, op func(context.Context, store.Store) error) error {
+	how.kind, how.timeout = probe, g.config.Timeout
+	c := call{request: request{op: op}, guard: g, caller: ctx, scope: ctx, state: how}
 	return c.run()
 }
 

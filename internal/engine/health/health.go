@@ -19,7 +19,7 @@ import (
 // A State says how the database is doing.
 //
 //	from                     on                     to
-//	Recovering               LeaseKept              Up
+//	Recovering               LeaseTried             Up
 //	Up, Recovering           FenceBegan             Fencing
 //	Fencing                  FenceEnded             Recovering
 //	Up, Recovering, Fencing  DatabaseLost           Down
@@ -39,7 +39,7 @@ const (
 	// Fencing means that the database answers, but reservations wait for a fence.
 	// A caller falls back only when it has waited for the whole timeout.
 	Fencing
-	// Down is an outage: nobody waits, and only probes go to the database.
+	// Down is an outage of the whole database: nobody waits, and only probes and the fences that they call for are sent.
 	Down
 	// Closed is final.
 	Closed
@@ -123,7 +123,8 @@ func (m *Monitor) AliveAt() time.Time { return *m.aliveAt.Load() }
 
 // CallFailed takes a call that has failed for the whole timeout, and had asked for a probe
 // at probedAt. That is an outage unless the database has been alive since. Otherwise
-// the fault lies with the call's row, or with what it asked for.
+// the fault lies with the call's row, or with what it asked for. A zero probedAt, which
+// is a probe's own, starts no outage.
 func (m *Monitor) CallFailed(now, probedAt time.Time, cause error) []Event {
 	uptime := m.Snapshot().Uptime
 	if !m.AliveAt().Before(probedAt) {
@@ -132,8 +133,8 @@ func (m *Monitor) CallFailed(now, probedAt time.Time, cause error) []Event {
 	return m.DatabaseLost(now, uptime, cause)
 }
 
-// DatabaseLost starts an outage. uptime is that in which the failure was met: news
-// from before the last outage changes nothing.
+// DatabaseLost starts an outage. uptime is the [Snapshot.Uptime] in which the failure
+// was met: a failure from an earlier one is ignored.
 func (m *Monitor) DatabaseLost(now time.Time, uptime context.Context, cause error) []Event {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -218,16 +219,16 @@ func (m *Monitor) FenceEnded(now time.Time) []Event {
 	return m.endOutageIfOver(now)
 }
 
-// LeaseKept takes the outcome of a [KeepLease]. It publishes a snapshot in any case,
+// LeaseTried takes the outcome of a [KeepLease]. It publishes a snapshot in any case,
 // which wakes those who wait for a lease.
-func (m *Monitor) LeaseKept(now time.Time, err error) {
+func (m *Monitor) LeaseTried(now time.Time, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	next := *m.Snapshot()
 	if next.State == Recovering {
 		next.State = Up
 	}
-	m.schedule.leaseKept(now, err)
+	m.schedule.leaseTried(now, err)
 	m.publish(next)
 }
 

@@ -24,7 +24,7 @@ func at(seconds float64) time.Time { return start.Add(time.Duration(seconds * fl
 func running(t *testing.T) *health.Monitor {
 	m := health.NewMonitor(start)
 	require.Equal(t, health.KeepLease, m.Step(start).Job)
-	m.LeaseKept(start, nil)
+	m.LeaseTried(start, nil)
 	return m
 }
 
@@ -41,7 +41,7 @@ func messages(events []health.Event) (all []string) {
 
 func TestTransitions(t *testing.T) {
 	moves := map[string]func(*health.Monitor){
-		"LeaseKept":    func(m *health.Monitor) { m.LeaseKept(start, nil) },
+		"LeaseTried":   func(m *health.Monitor) { m.LeaseTried(start, nil) },
 		"FenceBegan":   func(m *health.Monitor) { m.FenceBegan() },
 		"FenceEnded":   func(m *health.Monitor) { m.FenceEnded(start) },
 		"DatabaseLost": func(m *health.Monitor) { lose(m, start, errRefused) },
@@ -53,8 +53,8 @@ func TestTransitions(t *testing.T) {
 		reachedBy string
 		to        map[string]health.State
 	}{
-		health.Recovering: {"Probed", map[string]health.State{"LeaseKept": health.Up, "FenceBegan": health.Fencing, "DatabaseLost": health.Down}},
-		health.Up:         {"LeaseKept", map[string]health.State{"FenceBegan": health.Fencing, "DatabaseLost": health.Down}},
+		health.Recovering: {"Probed", map[string]health.State{"LeaseTried": health.Up, "FenceBegan": health.Fencing, "DatabaseLost": health.Down}},
+		health.Up:         {"LeaseTried", map[string]health.State{"FenceBegan": health.Fencing, "DatabaseLost": health.Down}},
 		health.Fencing:    {"FenceBegan", map[string]health.State{"FenceEnded": health.Recovering, "DatabaseLost": health.Down}},
 		health.Down:       {"DatabaseLost", map[string]health.State{"Probed": health.Recovering}},
 		health.Closed:     {"Close", map[string]health.State{}},
@@ -98,6 +98,11 @@ func TestAFailureFromBeforeAnOutageStartsNoSecondOne(t *testing.T) {
 	m.Probed(at(2), nil)
 	require.Empty(t, m.DatabaseLost(at(3), earlier, errRefused))
 	require.Equal(t, health.Recovering, m.Snapshot().State)
+
+	row := &health.Row{Name: "a"}
+	_, events := m.RowFailed(at(3), earlier, row, errRefused)
+	require.Empty(t, events)
+	require.Nil(t, row.Failure())
 }
 
 func TestAnOutageSaysOnceThatItNeedsAPerson(t *testing.T) {
@@ -114,8 +119,8 @@ func TestAnOutageLastsWhileAnythingFails(t *testing.T) {
 	outage, _ := m.FallbackServed(7)
 	require.Nil(t, outage, "there is no outage to count it in")
 
-	_, _ = m.RowFailed(at(1), a, store.ErrLocked)
-	_, _ = m.RowFailed(at(2), b, store.ErrLocked)
+	_, _ = m.RowFailed(at(1), m.Snapshot().Uptime, a, store.ErrLocked)
+	_, _ = m.RowFailed(at(2), m.Snapshot().Uptime, b, store.ErrLocked)
 	outage, events := m.FallbackServed(20)
 	require.Equal(t, []string{"serving fallback IDs"}, messages(events))
 	m.FallbackServed(10)
@@ -157,7 +162,7 @@ func TestAFenceIsAnOutageOnlyOnceACallerHasWaitedItOut(t *testing.T) {
 
 func TestOnlyProbesRunInAnOutage(t *testing.T) {
 	m, row := running(t), &health.Row{Name: "a"}
-	_, _ = m.RowFailed(start, row, store.ErrLocked)
+	_, _ = m.RowFailed(start, m.Snapshot().Uptime, row, store.ErrLocked)
 	lose(m, start, errRefused)
 	now := start
 	for _, least := range []time.Duration{250 * time.Millisecond, time.Second, time.Second} {
@@ -177,8 +182,8 @@ func TestOnlyProbesRunInAnOutage(t *testing.T) {
 
 func TestAFailingRowIsRetriedEachSecond(t *testing.T) {
 	m, row := running(t), &health.Row{Name: "a"}
-	_, _ = m.RowFailed(start, row, store.ErrLocked)
-	_, _ = m.RowFailed(at(0.5), row, store.ErrLocked)
+	_, _ = m.RowFailed(start, m.Snapshot().Uptime, row, store.ErrLocked)
+	_, _ = m.RowFailed(at(0.5), m.Snapshot().Uptime, row, store.ErrLocked)
 	require.Equal(t, health.Task{Due: at(1)}, m.Step(start))
 	require.Equal(t, row, m.Step(at(1)).Row)
 	m.Retried(at(1), row)
@@ -193,7 +198,7 @@ func TestALeaseThatFailsIsTriedAgainSoonAndThenLessOften(t *testing.T) {
 	m, now := health.NewMonitor(start), start
 	for _, wait := range []float64{0.25, 0.5, 1, 2, 4, 5, 5} {
 		require.Equal(t, health.KeepLease, m.Step(now).Job)
-		m.LeaseKept(now, errRefused)
+		m.LeaseTried(now, errRefused)
 		due := m.Step(now).Due
 		require.Equal(t, wait, due.Sub(now).Seconds())
 		now = due

@@ -1,6 +1,7 @@
 package health
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"sync/atomic"
@@ -21,16 +22,18 @@ func (r *Row) Failure() *Failure { return r.failure.Load() }
 
 // RowFailed takes note of a reservation that got no answer, and returns what to
 // tell those who waited for it. Later callers do not wait, until a retry succeeds.
-func (m *Monitor) RowFailed(now time.Time, row *Row, cause error) (*Failure, []Event) {
+//
+// uptime is the [Snapshot.Uptime] in which the reservation began. If that has ended, an outage
+// of the database has failed the reservation, which says nothing against the row.
+func (m *Monitor) RowFailed(now time.Time, uptime context.Context, row *Row, cause error) (*Failure, []Event) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	failure := &Failure{cause}
-	state := m.Snapshot().State
-	if state == Closed {
+	if m.Snapshot().State == Closed {
 		return failure, nil
 	}
 	m.queueRetry(now, row)
-	if state == Down || row.failure.Swap(failure) != nil {
+	if uptime.Err() != nil || row.failure.Swap(failure) != nil {
 		return failure, nil
 	}
 	m.failingRows++

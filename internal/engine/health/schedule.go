@@ -25,7 +25,7 @@ const (
 	Probe Job = iota + 1
 	// Check lets the store take note of a restart that no call has run into.
 	Check
-	// KeepLease takes or renews the lease, and ends in [Monitor.LeaseKept].
+	// KeepLease takes or renews the lease, and ends in [Monitor.LeaseTried].
 	KeepLease
 	// Reread reads the rows in use again.
 	Reread
@@ -77,7 +77,7 @@ func (s *schedule) resume(now time.Time) {
 	}
 }
 
-func (s *schedule) leaseKept(now time.Time, err error) {
+func (s *schedule) leaseTried(now time.Time, err error) {
 	if err == nil {
 		s.leaseDelay = 0
 		return

@@ -22,6 +22,9 @@ const (
 	maxBackoff           = 20 * time.Millisecond
 )
 
+// ErrWritesMiss means that writes match nothing, though reads return the row as it was. That passes if the reads only lag.
+var ErrWritesMiss = errors.New("writes keep missing the row that reads return for")
+
 // A State is what a process knows of a sequence. It is a plain value, for one
 // goroutine at a time.
 type State struct {
@@ -81,8 +84,7 @@ func (s *State) Reserve(ctx context.Context, db store.Store, size Size) (result 
 			return result, err
 		}
 	}
-	return result, fmt.Errorf(
-		"writes to %q keep missing the row that reads return: send locking reads to the primary, and check id_alloc for triggers", s.Row.Name)
+	return result, fmt.Errorf("%w %q: send locking reads to the primary, and check id_alloc for triggers", ErrWritesMiss, s.Row.Name)
 }
 
 // write makes one attempt. It returns an empty segment if that reserved nothing

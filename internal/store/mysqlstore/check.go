@@ -1,31 +1,24 @@
 package mysqlstore
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/jmoiron/sqlx"
-
 	"github.com/idalloc/idalloc/internal/store"
+	"github.com/idalloc/idalloc/internal/store/sqlstore"
 )
 
-// checkServer guesses the boot from UUID_SHORT, which is right until that has been called 16 million times.
-func checkServer(ctx context.Context, db *sqlx.DB, server store.Server) (likelyBoot string, _ error) {
-	var version string
-	var logsStatements bool
-	err := db.QueryRowContext(ctx, "SELECT VERSION(), @@global.log_bin AND @@session.binlog_format = 'STATEMENT', "+
-		"CONCAT("+serverName+" '/', UUID_SHORT() >> 24 & 0xFFFFFFFF)").Scan(&version, &logsStatements, &likelyBoot)
-	if err != nil {
-		return "", err
-	}
-	if logsStatements && server.FenceEnabled {
-		return "", &store.SetupError{Err: errors.New(
+// facts guesses the boot from UUID_SHORT, which is right until that has been called 16 million times.
+const facts = "VERSION(), @@global.log_bin AND @@session.binlog_format = 'STATEMENT', CONCAT(" + serverName + " '/', UUID_SHORT() >> 24 & 0xFFFFFFFF)"
+
+func checkServer(facts sqlstore.ServerFacts, server store.Server) error {
+	if facts.LogsStatements && server.FenceEnabled {
+		return &store.SetupError{Err: errors.New(
 			"binlog_format is STATEMENT, under which replicas would skip every reservation: set it to ROW or MIXED")}
 	}
-	return likelyBoot, checkVersion(version)
+	return checkVersion(facts.Version)
 }
 
 // checkVersion refuses servers that lack CHECK constraints or SKIP LOCKED.

@@ -36,23 +36,20 @@ type commitProbe struct {
 func (p *commitProbe) run(ctx context.Context, db *sqlx.DB, workers string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.unanswered != "" && time.Since(p.sentAt) < forgetAfter {
-		// A user sees its own threads with no grant. FOR UPDATE makes a proxy send this to the primary.
-		var running bool
-		err := db.GetContext(ctx, &running, "SELECT running FROM (SELECT COUNT(*) > 0 AS running "+
-			"FROM information_schema.processlist WHERE info = ?) AS threads FOR UPDATE", p.unanswered)
-		if err != nil && mysqlerr.Of(err) == 0 {
-			return err
-		}
-		if running {
-			return errCommitsStalled
-		}
+	stuck, err := p.isStuck(ctx, db)
+	if err != nil {
+		return err
 	}
-	var worker int64
-	err := db.GetContext(ctx, &worker, "SELECT worker FROM "+workers+" WHERE worker <= ? ORDER BY worker DESC LIMIT 1 FOR UPDATE SKIP LOCKED", 1+rand.N(store.MaxWorker))
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil // an admin or a fence holds them, which says nothing against commits
-	} else if err != nil {
+	if stuck && time.Since(p.sentAt) < forgetAfter {
+		return errCommitsStalled
+	}
+	worker, err := unlockedWorker(ctx, db, workers)
+	switch {
+	case errors.Is(err, sql.ErrNoRows) && stuck:
+		return errCommitsStalled
+	case errors.Is(err, sql.ErrNoRows):
+		return nil // an admin or a fence holds them all, which says nothing against commits
+	case err != nil:
 		return err
 	}
 	write := fmt.Sprintf("UPDATE %s SET probe = %d WHERE worker = %d", workers, sequence.NewToken(), worker)
@@ -62,4 +59,28 @@ func (p *commitProbe) run(ctx context.Context, db *sqlx.DB, workers string) erro
 		p.unanswered = write
 	}
 	return err
+}
+
+// isStuck reports whether the last write is still running. A user sees its own threads with no
+// grant. FOR UPDATE makes a proxy send the query to the primary.
+func (p *commitProbe) isStuck(ctx context.Context, db *sqlx.DB) (running bool, err error) {
+	if p.unanswered != "" {
+		err = db.GetContext(ctx, &running, "SELECT running FROM (SELECT COUNT(*) > 0 AS running "+
+			"FROM information_schema.processlist WHERE info = ?) AS threads FOR UPDATE", p.unanswered)
+	}
+	if mysqlerr.Of(err) != 0 {
+		return false, nil // a proxy may keep the list to itself
+	}
+	return running, err
+}
+
+// unlockedWorker picks at random, since each process's stuck write keeps one locked.
+func unlockedWorker(ctx context.Context, db *sqlx.DB, workers string) (worker int64, err error) {
+	for _, from := range []int{1 + rand.N(store.MaxWorker), 1} {
+		err = db.GetContext(ctx, &worker, "SELECT worker FROM "+workers+" WHERE worker >= ? ORDER BY worker LIMIT 1 FOR UPDATE SKIP LOCKED", from)
+		if !errors.Is(err, sql.ErrNoRows) {
+			break
+		}
+	}
+	return worker, err
 }

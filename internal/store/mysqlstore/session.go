@@ -32,9 +32,13 @@ func harden(config *mysql.Config, timeout time.Duration) (*mysql.Config, error) 
 	if timeout > 0 {
 		lockWait = strconv.Itoa(max(1, int(timeout/2/time.Second)))
 		// Contexts end a call first. These are for COMMIT, which has none, and for a dial that has outlasted its call.
-		config.Timeout, config.ReadTimeout, config.WriteTimeout = timeout+time.Second, timeout+time.Second, timeout+time.Second
+		limit := timeoutsPerDial*timeout + time.Second
+		config.Timeout, config.ReadTimeout, config.WriteTimeout = limit, limit, limit
 	}
 	config.Params = map[string]string{
+		// These do what SET NAMES would, with no statement of their own.
+		"character_set_client": "utf8mb4", "character_set_connection": "utf8mb4", "character_set_results": "utf8mb4",
+
 		"autocommit":               "1",
 		"sql_mode":                 "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'",
 		"time_zone":                "'+00:00'",
@@ -51,11 +55,12 @@ func harden(config *mysql.Config, timeout time.Duration) (*mysql.Config, error) 
 	// The driver's way to leave a read-only server loses the cause and dials
 	// thrice a call. store.DropIdle does the same job.
 	config.RejectReadOnly = false
+	config.Collation = ""
 	config.Logger = &mysql.NopLogger{}
 	if config.MaxAllowedPacket == 0 {
 		config.MaxAllowedPacket = mysql.NewConfig().MaxAllowedPacket
 	}
-	return config, config.Apply(mysql.Charset("utf8mb4", ""), mysql.TinyInt1IsBool(false))
+	return config, config.Apply(mysql.TinyInt1IsBool(false))
 }
 
 // A connector also switches off MariaDB's innodb_snapshot_isolation. With that on,

@@ -70,6 +70,7 @@ func Open(config *mysql.Config, options Options) (*sqlstore.Store, error) {
 		NowMillis:     "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)",
 		UpdateTime:    "CAST(UNIX_TIMESTAMP(update_time) AS SIGNED)",
 		Random:        "RAND()",
+		Facts:         facts,
 		NullSafeEqual: "<=>",
 		ForUpdate:     " FOR UPDATE",
 		SkipLocked:    " SKIP LOCKED",

@@ -59,6 +59,7 @@ func open(path string) (*sqlstore.Store, error) {
 		NowMillis:     "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
 		UpdateTime:    "COALESCE(unixepoch(update_time), 0)",
 		Random:        "random()",
+		Facts:         "'', FALSE, ''",
 		NullSafeEqual: "IS",
 		Advance:       advance,
 		Explain:       func(err error) error { return explain(err, path) },

@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -26,37 +25,42 @@ func (s *Store) lockRows(ctx context.Context, lock string, names ...string) (row
 		return nil, err
 	case worst != accepted:
 		return nil, worst.err()
-	case len(rows) == 0:
-		return nil, s.requireTrusted(ctx)
 	}
 	return rows, nil
 }
 
-func (s *Store) lockRow(ctx context.Context, lock, name string) (sequence.Row, error) {
-	rows, err := s.lockRows(ctx, lock, name)
+// lockTrusted is lockRows, but also tests the server if no row is found.
+func (s *Store) lockTrusted(ctx context.Context, lock string, names ...string) ([]sequence.Row, error) {
+	rows, err := s.lockRows(ctx, lock, names...)
+	if err == nil && len(rows) == 0 {
+		err = s.requireTrusted(ctx)
+	}
+	return rows, err
+}
+
+// Get implements [store.Store].
+func (s *Store) Get(ctx context.Context, name string) (sequence.Row, error) {
+	rows, err := s.lockTrusted(ctx, s.dialect.ForUpdate, name)
 	if len(rows) == 0 {
 		return sequence.Row{}, cmp.Or(err, store.NotFound(name))
 	}
 	return rows[0], nil
 }
 
-// Get implements [store.Store].
-func (s *Store) Get(ctx context.Context, name string) (sequence.Row, error) {
-	return s.lockRow(ctx, s.dialect.ForUpdate, name)
-}
-
 // Peek implements [store.Store].
 func (s *Store) Peek(ctx context.Context, name string) (row sequence.Row, locked bool, err error) {
-	row, err = s.lockRow(ctx, s.dialect.ForUpdate+s.dialect.SkipLocked, name)
-	if !errors.Is(err, store.ErrNotFound) || s.dialect.SkipLocked == "" {
+	switch rows, err := s.lockRows(ctx, s.dialect.ForUpdate+s.dialect.SkipLocked, name); {
+	case err != nil:
 		return row, false, err
+	case len(rows) > 0:
+		return rows[0], false, nil
 	}
 	err = s.EachRow(ctx, s.db, nil, func(committed sequence.Row) { row, locked = committed, true }, "SELECT "+RowColumns+" FROM id_alloc WHERE biz_tag = ?", name)
 	if err != nil || locked {
 		return row, err == nil, err
 	}
 	// A replica may have answered that, and lack a row which is locked on the primary.
-	row, err = s.lockRow(ctx, s.dialect.ForUpdate, name)
+	row, err = s.Get(ctx, name)
 	return row, false, err
 }
 
@@ -65,7 +69,7 @@ func (s *Store) GetMany(ctx context.Context, names []string) ([]sequence.Row, er
 	if len(names) == 0 {
 		return nil, nil
 	}
-	return s.lockRows(ctx, s.dialect.ForUpdate+s.dialect.SkipLocked, names...)
+	return s.lockTrusted(ctx, s.dialect.ForUpdate+s.dialect.SkipLocked, names...)
 }
 
 var likeEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")

@@ -19,10 +19,10 @@ func (s *Store) Check(ctx context.Context) (store.Status, error) {
 	if _, err := s.Write(ctx, s.db, probe); err != nil {
 		return store.Status{}, err
 	}
-	server, err := s.ReadServer(ctx, s.db, "")
-	if err == nil && s.dialect.Check != nil {
-		server.AnsweringBoot, err = s.dialect.Check(ctx, s.db, server)
-		err = s.Explain(err)
+	var facts ServerFacts
+	server, err := s.readServer(ctx, s.db, "FALSE, "+s.dialect.Facts, "", &facts.Version, &facts.LogsStatements, &facts.LikelyBoot)
+	if server.AnsweringBoot = facts.LikelyBoot; err == nil && s.dialect.Check != nil {
+		err = s.dialect.Check(facts, server)
 	}
 	status := store.Status{Installation: server.Installation}
 	switch {
@@ -101,15 +101,16 @@ func (s *Store) ReadServer(ctx context.Context, from sqlx.QueryerContext, lock s
 	return s.readServer(ctx, from, "FALSE", lock)
 }
 
-// readServer takes the SQL for [store.Server.OutOfStep].
-func (s *Store) readServer(ctx context.Context, from sqlx.QueryerContext, outOfStep, lock string) (server store.Server, err error) {
+// readServer takes the SQL for [store.Server.OutOfStep]. Further columns may follow that, which it scans into more.
+func (s *Store) readServer(ctx context.Context, from sqlx.QueryerContext, outOfStep, lock string, more ...any) (server store.Server, err error) {
 	var enabled int64
 	var boot sql.NullString
 	var bootFences, site sql.NullInt64
 	query := "SELECT " + serverColumns + ", " + s.dialect.Identity + ", " + s.dialect.ReadOnly + ", " + outOfStep + " FROM id_server WHERE id = 1" + lock
-	err = from.QueryRowxContext(ctx, s.SQL(query)).Scan(
+	err = from.QueryRowxContext(ctx, s.SQL(query)).Scan(append(Args{
 		&server.Installation, &server.LastWritten, &enabled, &server.Fences, &server.FencedAt, &boot, &bootFences, &site,
-		&server.Restored, &server.Epoch, &server.Skipped, &server.SkippedAt, &server.Answering, &server.ReadOnly, &server.OutOfStep)
+		&server.Restored, &server.Epoch, &server.Skipped, &server.SkippedAt, &server.Answering, &server.ReadOnly, &server.OutOfStep,
+	}, more...)...)
 	if errors.Is(err, sql.ErrNoRows) {
 		return server, &store.SetupError{Err: errors.New(
 			"id_server has lost its row: run the script that `idalloc migrate --print` prints, then `idalloc fence`")}

@@ -21,6 +21,7 @@ type Dialect struct {
 	NowMillis  string // the database's clock, in Unix milliseconds
 	UpdateTime string // update_time, in Unix seconds
 	Random     string
+	Facts      string // the fields of [ServerFacts]
 
 	// Operators and clauses.
 	NullSafeEqual string
@@ -32,8 +33,8 @@ type Dialect struct {
 	// Commit is [store.Store.Commit] on the given id_worker. It is nil for a database whose commits wait for nobody.
 	Commit func(ctx context.Context, db *sqlx.DB, workers string) error
 
-	// Check tests what only this database needs, and makes a cheap guess at Boot. It may be nil.
-	Check func(ctx context.Context, db *sqlx.DB, server store.Server) (likelyBoot string, err error)
+	// Check tests what only this database needs. It may be nil.
+	Check func(ServerFacts, store.Server) error
 	// Boot returns the server's name and when it started, or "" if it will not
 	// tell. It is nil for a database that no restart makes forget.
 	Boot func(ctx context.Context, from sqlx.QueryerContext) (string, error)
@@ -44,6 +45,14 @@ type Dialect struct {
 
 	// PoolSize is the most connections, or 0 if there is no pool to adjust.
 	PoolSize int
+}
+
+// ServerFacts are what a check reads of the server, in the same statement as id_server.
+type ServerFacts struct {
+	Version        string
+	LogsStatements bool
+	// LikelyBoot is a cheap guess at what [Dialect.Boot] returns.
+	LikelyBoot string
 }
 
 // An Advance is the parts of a reservation's UPDATE. It sets high_water and then max_id to Value, and also has the assignment Stamp.
