@@ -22,6 +22,7 @@ func savedState(t *testing.T, w *world) (dir string) {
 	ids := w.open(allocator.WithStateDir(dir))
 	w.sequence(ids, "s")
 	w.sequence(ids, "off")
+	require.NoError(t, ids.Wait(t.Context())) // 1 to 10 are then reserved, and become a gap
 	require.NoError(t, ids.Close())
 	return dir
 }
@@ -48,7 +49,7 @@ func TestStartsDuringAnOutage(t *testing.T) {
 		s, worker := w.sequence(ids, "s"), ids.Stats().Lease.Worker
 		w.fail(nil)
 		time.Sleep(2 * time.Second)
-		require.EqualValues(t, 1, w.draw(s, 1))
+		require.EqualValues(t, 11, w.draw(s, 1))
 		require.Equal(t, worker, ids.Stats().Lease.Worker)
 	})
 }
@@ -95,7 +96,7 @@ func TestStateOfTablesThatWereMadeAnewIsIgnored(t *testing.T) {
 				state.Workers[i] = store.Worker{ID: int64(i + 1)}
 			}
 		})
-		require.EqualValues(t, 1, w.draw(w.sequence(w.open(allocator.WithStateDir(dir)), "s"), 1), "this is no rewind to fence")
+		require.EqualValues(t, 11, w.draw(w.sequence(w.open(allocator.WithStateDir(dir)), "s"), 1), "this is no rewind to fence")
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/server/servertest"
@@ -28,9 +29,9 @@ type world struct {
 }
 
 // newWorld has the sequence orders.
-func newWorld(t *testing.T, config server.Config) world {
+func newWorld(t *testing.T, config server.Config, options ...allocator.Option) world {
 	db := servertest.Memory("orders")
-	return world{servertest.New(t, db, config), t, db}
+	return world{servertest.New(t, db, config, options...), t, db}
 }
 
 func (w world) put(name string, edit func(*sequence.Row)) {
