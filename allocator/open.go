@@ -36,6 +36,9 @@ func Open(ctx context.Context, dsn string, options ...Option) (*Allocator, error
 
 // OpenConfig is [Open] for what a DSN cannot say: a TLS configuration, a dialer,
 // or a password that [mysql.BeforeConnect] supplies. Start from [mysql.NewConfig].
+//
+// A config with neither TLS nor TLSConfig encrypts TCP if the server can, by way of
+// AllowFallbackToPlaintext. A hook that sets TLS must therefore clear that field.
 func OpenConfig(ctx context.Context, config *mysql.Config, options ...Option) (*Allocator, error) {
 	settings, err := applyOptions(options)
 	db := settings.Store
@@ -68,7 +71,7 @@ func openMySQL(ctx context.Context, config *mysql.Config, settings settings.Sett
 			return nil, err
 		}
 	}
-	return mysqlstore.Open(config, mysqlstore.Options{Timeout: settings.Timeout})
+	return mysqlstore.Open(config, mysqlstore.Options{Timeout: settings.Timeout, Wrap: settings.WrapConnector})
 }
 
 func newAllocator(db store.Store, settings settings.Settings) *Allocator {

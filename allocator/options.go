@@ -1,6 +1,7 @@
 package allocator
 
 import (
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -60,6 +61,16 @@ func WithForcedFallback() Option {
 // A lease is taken all the same once a sequence's kind asks for snowflake IDs.
 func WithoutFallback() Option {
 	return func(s *settings.Settings) { s.NoLease = true }
+}
+
+// WithConnector has the allocator's pool connect through what wrap returns, as for tracing.
+// The result must get each connection from the connector that wrap is given, which sets up
+// the session; any other is refused. That connector's Driver opens the same connections,
+// whatever the name. If the result is an [io.Closer], [Allocator.Close] closes it.
+//
+// It applies to MySQL and MariaDB, and not to the connections of [WithMigrate].
+func WithConnector(wrap func(driver.Connector) (driver.Connector, error)) Option {
+	return func(s *settings.Settings) { s.WrapConnector = wrap }
 }
 
 func applyOptions(options []Option) (settings.Settings, error) {

@@ -70,7 +70,8 @@ func TestADSNGetsTheConnectionThatItAsksFor(t *testing.T) {
 	}
 	const plain, encrypted, untrusted, unnamed = "from 127.0.0.1 with []", "with [TLSv1.3]", "unknown authority", "doesn't contain any IP SANs"
 	expect(map[string]string{
-		"": plain, "useSSL=false": plain, "socket=SOCKET": "from localhost",
+		"": encrypted, "useSSL=false": plain, "ssl-mode=DISABLED&ssl-ca=OWN": plain, "sslMode=REQUIRED&useSSL=false": encrypted,
+		"ssl-mode=REQUIRED&ssl-ca=OWN": encrypted, "ssl-mode=PREFERRED&ssl-ca=OTHER": untrusted, "socket=SOCKET": "from localhost",
 		"ssl-mode=PREFERRED": encrypted, "ssl-mode=REQUIRED": encrypted, "tls-mode=required": encrypted, "useSSL=true": encrypted,
 		"tls-version=TLSv1.2": "with [TLSv1.2]",
 		"ssl-ca=OWN":          encrypted, "ssl-mode=VERIFY_CA OWN": encrypted,
@@ -79,22 +80,25 @@ func TestADSNGetsTheConnectionThatItAsksFor(t *testing.T) {
 		"useSSL=false OWN": "switches TLS off", "ssl-ca=OWN OTHER": "a CA of its own",
 	})
 
+	db.Admin.MustExec("ALTER USER ? REQUIRE SSL", user.name)
+	expect(map[string]string{"": encrypted, "useSSL=false": "the DSN switches TLS off", "socket=SOCKET": "REQUIRE SSL needs ssl-mode=REQUIRED", "socket=SOCKET&ssl-mode=REQUIRED": encrypted})
+
 	db.Admin.MustExec("ALTER USER ? REQUIRE X509", user.name)
-	expect(map[string]string{"ssl-ca=OWN": "Access denied", "ssl-ca=OWN&ssl-cert=DIR/client-cert.pem&ssl-key=DIR/client-key.pem": encrypted})
+	expect(map[string]string{"ssl-ca=OWN": "needs ssl-cert and ssl-key", "ssl-ca=OWN&ssl-cert=DIR/client-cert.pem&ssl-key=DIR/client-key.pem": encrypted})
 
 	db.Admin.MustExec("ALTER USER ? REQUIRE NONE; SET GLOBAL ssl_ca = ?, GLOBAL ssl_cert = ?, GLOBAL ssl_key = ?; ALTER INSTANCE RELOAD TLS", user.name, other, other, otherKey)
 	expect(map[string]string{"ssl-mode=VERIFY_IDENTITY&ssl-ca=OTHER": encrypted, " OTHER": encrypted, "tls=true OTHER": encrypted, "tls=preferred OWN": untrusted})
 
 	db.Admin.MustExec("SET GLOBAL ssl_key = ?; ALTER INSTANCE RELOAD TLS NO ROLLBACK ON ERROR", dir+"absent.pem")
 	const refused = "switch TLS on in the server"
-	expect(map[string]string{"ssl-mode=PREFERRED": plain, "ssl-mode=REQUIRED": refused, "useSSL=true": refused, "TLS=true": refused, "tls=preferred OTHER": refused})
+	expect(map[string]string{"": plain, "ssl-mode=PREFERRED": plain, "ssl-mode=REQUIRED": refused, "useSSL=true": refused, "TLS=true": refused, "tls=preferred OTHER": refused})
 }
 
 func TestARefusedLoginPointsOutWhatCmdExeAddsToAPasswordFile(t *testing.T) {
 	t.Parallel()
 	db := rig.Shared(t).NewDatabase(t)
 	user, path := newAccount(t, db, "echoed", "ALL ON *"), filepath.Join(t.TempDir(), "password")
-	for saved, want := range map[string]string{"secret \r\n": "white space", `"secret"`: "quotes around it", "wrong\r\n": "in the DSN\n"} {
+	for saved, want := range map[string]string{"secret \r\n": "white space", `"secret"`: "quotes around it", "wrong\r\n": "in the DSN; a user"} {
 		require.NoError(t, os.WriteFile(path, []byte(saved), 0o600))
 		dsn := fmt.Sprintf("mysql://%s@%s/%s", user.name, db.Config.Addr, db.Name)
 		output, err := exec.CommandContext(t.Context(), rig.Binary(t), "list", "--dsn", dsn, "--password-file", path).CombinedOutput()

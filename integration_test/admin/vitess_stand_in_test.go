@@ -39,7 +39,7 @@ func asOnVitess(t *testing.T, db *rig.Database) cli {
 		}
 	}()
 	config := db.Config.Clone()
-	config.Addr = listener.Addr().String()
+	config.Addr, config.TLSConfig = listener.Addr().String(), "false" // the stand-in reads the packets
 	return cli{t, config.FormatDSN()}
 }
 

@@ -98,7 +98,9 @@ func TestTLSWithAPrivateAuthority(t *testing.T) {
 	db.Admin.MustExec("ALTER USER ? REQUIRE SSL", user.User)
 	fleet := newFleet(t)
 	workers := fleet.start(3, spec{DSN: user.FormatDSN(), CAFile: trusted.cert})
-	require.Contains(t, fleet.launch(1, spec{DSN: user.FormatDSN()})[0].awaitRefusal(), "Access denied")
+	inTheClear := user.Clone()
+	inTheClear.TLSConfig = "false"
+	require.Contains(t, fleet.launch(1, spec{DSN: inTheClear.FormatDSN()})[0].awaitRefusal(), "REQUIRE SSL")
 	require.Contains(t, fleet.launch(1, spec{DSN: user.FormatDSN(), CAFile: stranger.cert})[0].awaitRefusal(), "unknown authority")
 
 	present := func(a authority) {

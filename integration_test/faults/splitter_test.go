@@ -44,7 +44,7 @@ func newSplitter(t *testing.T, primary, replica *mysql.Config) *splitter {
 
 func (s *splitter) dsn() string {
 	config := s.primary.Clone()
-	config.Addr = s.addr
+	config.Addr, config.TLSConfig = s.addr, "false" // the splitter reads the packets
 	return config.FormatDSN()
 }
 

@@ -59,10 +59,10 @@ func NewProxy(t testing.TB, addr string) *Proxy {
 	return p
 }
 
-// Config returns the database's configuration, by way of the proxy.
+// Config returns the database's configuration, by way of the proxy. TLS is off, so that a [Filter] can read the statements.
 func (p *Proxy) Config(db *Database) *mysql.Config {
 	config := db.Config.Clone()
-	config.Addr = p.Addr
+	config.Addr, config.TLSConfig = p.Addr, "false"
 	return config
 }
 

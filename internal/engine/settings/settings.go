@@ -4,6 +4,7 @@ package settings
 
 import (
 	"context"
+	"database/sql/driver"
 	"log/slog"
 	"time"
 
@@ -23,6 +24,7 @@ type Settings struct {
 	StateDir        string
 	DeferredConnect bool
 	ForcedFallback  bool
+	WrapConnector   func(driver.Connector) (driver.Connector, error)
 
 	// Store, if set, stands in for a connection to MySQL.
 	Store store.Store

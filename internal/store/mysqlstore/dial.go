@@ -85,5 +85,5 @@ func (c *patientConnector) offer(conn driver.Conn) {
 // Close ends the dials under way. [sql.DB.Close] calls it.
 func (c *patientConnector) Close() error {
 	c.close()
-	return nil
+	return closeConnector(c.Connector)
 }

@@ -40,7 +40,7 @@ func (s *slowServer) Close() error {
 
 // giveUpOn has a caller give up on a dial after the timeout, which is 2 s.
 func giveUpOn(t *testing.T, server *slowServer) *patientConnector {
-	connector := newPatientConnector(server, 2*time.Second)
+	connector := newPatientConnector(struct{ driver.Connector }{server}, 2*time.Second)
 	t.Cleanup(func() { require.NoError(t, connector.Close()) })
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
 	defer cancel()

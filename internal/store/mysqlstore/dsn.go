@@ -17,7 +17,14 @@ const dsnForms = "write user:password@tcp(host:3306)/database or mysql://user:pa
 // ErrNoDatabase is for a DSN that names only a server.
 var ErrNoDatabase = errors.New("the DSN names no database: write it after the slash, as in user:password@tcp(host:3306)/shop")
 
+var errSeveralHosts = errors.New("the DSN is for several hosts, and idalloc connects to one: give an address that always leads to the primary, " +
+	"such as a cluster's writer endpoint, MySQL Router or HAProxy")
+
 var (
+	// severalHosts matches the schemes with which Connector/J and MariaDB's connector choose among servers.
+	severalHosts = regexp.MustCompile(`(?i)^(jdbc:)?(mysql|mariadb)(\+srv|:(replication|loadbalance|sequential|failover|aurora))`)
+	// hostList matches a URL whose host part, after the last @, has a comma.
+	hostList    = regexp.MustCompile(`^mysql://([^/?#]*@)?[^@/?#]*,[^@/?#]*(/[^@?]*)?(\?|$)`)
 	urlScheme   = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+:]*)://`)
 	mysqlScheme = regexp.MustCompile(`(?i)^(jdbc:)?(mysql|mariadb)$`)
 	// The driver's form with mysql:// in front, as migration tools take it.
@@ -29,6 +36,15 @@ var (
 // ParseDSN reads the driver's form or a mysql:// URL. Its errors never quote
 // the DSN, any part of which may be a misplaced password.
 func ParseDSN(dsn string) (*mysql.Config, error) {
+	config, err := parseAnyForm(dsn)
+	if err != nil {
+		return nil, err
+	}
+	preferTLS(config)
+	return config, nil
+}
+
+func parseAnyForm(dsn string) (*mysql.Config, error) {
 	dsn = strings.TrimSpace(dsn)
 	if dsn == "" {
 		return nil, errors.New("the DSN is empty: " + dsnForms)
@@ -37,6 +53,9 @@ func ParseDSN(dsn string) (*mysql.Config, error) {
 		return nil, errors.New("the DSN is SQLite's: open that with package allocator/sqlite")
 	}
 	if scheme := urlScheme.FindStringSubmatch(dsn); scheme != nil {
+		if severalHosts.MatchString(scheme[1]) {
+			return nil, errSeveralHosts
+		}
 		if !mysqlScheme.MatchString(scheme[1]) {
 			return nil, errors.New("the DSN is a URL of another kind than mysql://: " + dsnForms)
 		}
@@ -62,6 +81,8 @@ func parseDriverForm(dsn string) (*mysql.Config, error) {
 		return nil, errors.New("cannot read the DSN: " + dsnForms)
 	case strings.ContainsAny(config.Net, ":.") || strings.Contains(config.DBName, "@"):
 		return nil, errors.New("the DSN lacks tcp(...) around its address, or the database after it: " + dsnForms)
+	case isTCP(config) && strings.Contains(config.Addr, ","):
+		return nil, errSeveralHosts
 	}
 	return config, applyParameters(config, own)
 }
@@ -79,6 +100,9 @@ func parseByDriver(dsn string) (config *mysql.Config, err error) {
 }
 
 func parseURL(dsn string) (*mysql.Config, error) {
+	if hostList.MatchString(dsn) {
+		return nil, errSeveralHosts
+	}
 	unreadable := errors.New("cannot read the DSN as a URL: percent-encode / ? # @ and % in its password, or " + dsnForms)
 	parsed, err := url.Parse(dsn)
 	if err != nil || strings.Contains(parsed.Path+parsed.RawQuery+parsed.Fragment, "@") {

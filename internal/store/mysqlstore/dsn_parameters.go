@@ -17,6 +17,7 @@ import (
 var (
 	socketName = regexp.MustCompile(`^(unix|local)?socket(path)?$`)
 	loginName  = regexp.MustCompile(`^(user|password|host|port)$`)
+	proxyName  = regexp.MustCompile(`^socksproxy`)
 	tlsName    = regexp.MustCompile(`tls|ssl|cert|keystore|truststore|securetransport|rejectunauthorized|^(encrypt|secure|ca|cafile)$`)
 	// strayTLS is a TLS parameter inside another's value or the database's name, after a wrong separator.
 	strayTLS = regexp.MustCompile(`(?i)[;,?& ][\w.-]*(tls|ssl|socket)[\w.-]*=`)
@@ -40,7 +41,8 @@ func splitParameters(query string) (own []parameter, rest []string) {
 		if decoded, err := url.QueryUnescape(name); err == nil {
 			name = decoded
 		}
-		if name = fold(name); socketName.MatchString(name) || loginName.MatchString(name) || tlsName.MatchString(name) || strayTLS.MatchString(text) {
+		if name = fold(name); socketName.MatchString(name) || loginName.MatchString(name) || proxyName.MatchString(name) ||
+			tlsName.MatchString(name) || strayTLS.MatchString(text) {
 			own = append(own, parameter{name, value})
 		} else {
 			rest = append(rest, text)
@@ -73,6 +75,8 @@ func applyParameters(config *mysql.Config, parameters []parameter) error {
 			return errors.New("the DSN's socket is empty: give its path")
 		case loginName.MatchString(p.name):
 			return fmt.Errorf("the DSN has a parameter %s: give that once, before the database's name", p.name)
+		case proxyName.MatchString(p.name):
+			return errors.New("the DSN asks for a SOCKS proxy, which idalloc does not use: give the address of a forwarded port or, in Go, set the config's DialFunc")
 		default:
 			forTLS = append(forTLS, parameter{p.name, value})
 		}

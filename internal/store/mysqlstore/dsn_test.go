@@ -24,26 +24,41 @@ func TestParseDSN(t *testing.T) {
 
 func TestParseDSNNeverQuotesThePassword(t *testing.T) {
 	for dsn, remedy := range map[string]string{
-		"":                                             "the DSN is empty",
-		"app:hunter2@db:3306/shop":                     "write user:password@tcp(",
-		"app:hunter2@tcp(db:3306)":                     "write user:password@tcp(",
-		"app:hunter2/x@tcp(db:3306)":                   "write user:password@tcp(",
-		"app:hunter2/shop":                             "write user:password@tcp(",
-		"postgres://app:hunter2@db/shop":               "another kind",
-		"mysql://app:hunter2%zz@db/shop":               "percent-encode",
-		"mysql://app:12/hunter2@db/shop":               "percent-encode",
-		"mysql://app:hunter2@db/shop?loc=x":            "parameters",
-		"mysql://app:hunter2@/shop":                    "as a URL",
-		"mysql://app:hunter2@db/shop?port=3307":        "parameter port",
-		"mysql://app:x@db/shop?password=hunter2":       "parameter password",
-		"mysql://db/shop?password=hunter2#x":           "%23",
-		"mysql://app:hunter2@db/shop?socket=":          "socket is empty",
-		"app:hunter2@tcp(db)/shop?socket=/run/my.sock": "%2F",
-		"mysql://a:hunter2@db/shop?ssl-mode=yes":       "tls=true",
+		"":                           "the DSN is empty",
+		"app:hunter2@db:3306/shop":   "write user:password@tcp(",
+		"app:hunter2@tcp(db:3306)":   "write user:password@tcp(",
+		"app:hunter2/x@tcp(db:3306)": "write user:password@tcp(",
+		"app:hunter2/shop":           "write user:password@tcp(",
+		"jdbc:mysql://a:3306,b:3306/shop?password=hunter2@":  "several hosts",
+		"mysql://app:hunter2@a,b/shop":                       "several hosts",
+		"app:hunter2@tcp(a:3306,b:3306)/shop":                "several hosts",
+		"jdbc:mysql:replication://a,b/shop?password=hunter2": "several hosts",
+		"mysql+srv://app:hunter2@db/shop":                    "several hosts",
+		"mysql://app:hunter2@db/shop?socksProxyHost=gate":    "SOCKS",
+		"app:hunter2@tcp(db)/shop?socksProxyHost=gate":       "SOCKS",
+		"postgres://app:hunter2@db/shop":                     "another kind",
+		"mysql://app:hunter2%zz@db/shop":                     "percent-encode",
+		"mysql://app:12/hunter2@db/shop":                     "percent-encode",
+		"mysql://app:hunter2@db/shop?loc=x":                  "parameters",
+		"mysql://app:hunter2@/shop":                          "as a URL",
+		"mysql://app:hunter2@db/shop?port=3307":              "parameter port",
+		"mysql://app:x@db/shop?password=hunter2":             "parameter password",
+		"mysql://db/shop?password=hunter2#x":                 "%23",
+		"mysql://app:hunter2@db/shop?socket=":                "socket is empty",
+		"app:hunter2@tcp(db)/shop?socket=/run/my.sock":       "%2F",
+		"mysql://a:hunter2@db/shop?ssl-mode=yes":             "tls=true",
 	} {
 		_, err := ParseDSN(dsn)
 		require.ErrorContains(t, err, remedy, dsn)
 		require.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
+func TestACommaOutsideTheAddressIsNoListOfHosts(t *testing.T) {
+	for _, dsn := range []string{"mysql://app:a,b@db/shop", "app:a,b@tcp(db)/shop", "jdbc:mysql://db/shop?password=a,b", "mysql://db?password=a,b"} {
+		config, err := ParseDSN(dsn)
+		require.NoError(t, err, dsn)
+		require.Equal(t, "a,b", config.Passwd)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
@@ -54,7 +55,39 @@ var (
 	errTLSConflict = errors.New("the DSN's TLS parameters contradict each other: keep one mode, such as ssl-mode=VERIFY_IDENTITY")
 )
 
-// tlsWishes gathers a DSN's TLS parameters. Each narrows the range of modes, so none can undo another.
+// preferTLS makes PREFERRED the mode of a TCP connection whose config says nothing of TLS, as
+// the mysql client and Connector/J do. A network that the program has registered, such as a cloud
+// connector's, does its own encryption.
+func preferTLS(config *mysql.Config) {
+	if config.TLS != nil || config.TLSConfig != "" || !isTCP(config) {
+		return
+	}
+	config.TLS = &tls.Config{
+		InsecureSkipVerify: true, MinVersion: tls.VersionTLS12,
+		// MySQL 8.4 takes neither of the keys that Go offers by default, and asking for another costs a round trip.
+		CurvePreferences: []tls.CurveID{tls.CurveP256, tls.CurveP384, tls.CurveP521},
+		// A resumed session spares the server its RSA signature.
+		ClientSessionCache: tls.NewLRUClientSessionCache(0),
+	}
+	config.AllowFallbackToPlaintext = true
+}
+
+func isTCP(config *mysql.Config) bool {
+	return slices.Contains([]string{"", "tcp", "tcp4", "tcp6"}, config.Net)
+}
+
+// withoutOverruled drops the switches that Connector/J ignores: all beside
+// sslMode, and the other two beside useSSL=false.
+func withoutOverruled(parameters []parameter) []parameter {
+	hasMode := slices.ContainsFunc(parameters, func(p parameter) bool { return p.name == "sslmode" || p.name == "tlsmode" })
+	isOff := slices.ContainsFunc(parameters, func(p parameter) bool { return p.name == "usessl" && fold(p.value) == "false" })
+	return slices.DeleteFunc(slices.Clone(parameters), func(p parameter) bool {
+		_, isSwitch := jdbcSwitches[parameter{p.name, fold(p.value)}]
+		return isSwitch && (hasMode || isOff && p.name != "usessl")
+	})
+}
+
+// tlsWishes gathers a DSN's TLS parameters. Each that names a mode narrows the range of modes, so none can undo another.
 type tlsWishes struct {
 	lowest, highest tlsMode
 	// optional says that requireSSL=false allows a connection in the clear.
@@ -83,13 +116,9 @@ func (w *tlsWishes) add(p parameter) error {
 		}
 		w.allow(mode, mode)
 		return nil
-	case "tlsca":
-		w.allow(tlsVerifyCA, tlsVerifyIdentity)
-	case "tlscert", "tlskey":
-		w.allow(tlsRequired, tlsVerifyIdentity)
+	case "tlsca", "tlscert", "tlskey":
 	case "tlsversion", "tlsversions", "enabledtlsprotocols":
 		name = "tlsversion"
-		w.allow(tlsPreferred, tlsVerifyIdentity)
 	default:
 		return errTLSUnknown
 	}
@@ -102,16 +131,23 @@ func (w *tlsWishes) add(p parameter) error {
 	return nil
 }
 
-// mode takes useSSL=true to require TLS, unless the DSN says that it need not.
-// Connector/J would go on in the clear, which is not what people mean by it.
+// mode takes useSSL=true, or a file or version with no mode, to require TLS, unless the DSN says that
+// it need not. Connector/J would go on in the clear, which is not what people mean by it.
+//
+// A CA is always checked once TLS is on. Beside a lower mode, the mysql client would only warn that it is not.
 func (w *tlsWishes) mode() tlsMode {
-	if w.lowest == tlsPreferred && !w.optional {
-		return min(tlsRequired, w.highest)
+	switch {
+	case w.highest == tlsDisabled:
+		return tlsDisabled
+	case w.values["tlsca"] != "":
+		return max(w.lowest, tlsVerifyCA)
+	case (w.lowest == tlsPreferred || len(w.values) > 0) && !w.optional:
+		return max(w.lowest, min(tlsRequired, w.highest))
 	}
-	return max(w.lowest, min(tlsPreferred, w.highest))
+	return max(w.lowest, tlsPreferred)
 }
 
-// applyTLS honours all of the parameters, or fails.
+// applyTLS honours the parameters, or fails.
 func applyTLS(config *mysql.Config, parameters []parameter) error {
 	if len(parameters) == 0 {
 		return nil
@@ -125,7 +161,7 @@ func applyTLS(config *mysql.Config, parameters []parameter) error {
 		}
 	}
 	wishes := tlsWishes{highest: tlsVerifyIdentity, values: map[string]string{}}
-	for _, p := range parameters {
+	for _, p := range withoutOverruled(parameters) {
 		if err := wishes.add(p); err != nil {
 			return err
 		}
@@ -210,13 +246,13 @@ func useCertificate(config *tls.Config, certPath, keyPath string) error {
 	if certPath == "" && keyPath == "" {
 		return nil
 	}
-	if certPath == "" || keyPath == "" {
-		return errors.New("the DSN has only one of ssl-cert and ssl-key, which are the client's: give both, or the server's CA as ssl-ca")
-	}
-	cert, certErr := readPEM(certPath)
-	key, keyErr := readPEM(keyPath)
+	// One file may hold both, as for the mysql client.
+	cert, certErr := readPEM(cmp.Or(certPath, keyPath))
+	key, keyErr := readPEM(cmp.Or(keyPath, certPath))
 	pair, err := tls.X509KeyPair(cert, key)
-	if err = cmp.Or(certErr, keyErr, err); err != nil {
+	if err = cmp.Or(certErr, keyErr, err); err != nil && (certPath == "" || keyPath == "") {
+		return fmt.Errorf("the DSN has only one of ssl-cert and ssl-key, which are the client's (%w): give both, or the server's CA as ssl-ca", err)
+	} else if err != nil {
 		return fmt.Errorf("cannot use the DSN's ssl-cert and ssl-key: %w", err)
 	}
 	config.Certificates = []tls.Certificate{pair}

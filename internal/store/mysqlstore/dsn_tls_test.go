@@ -28,12 +28,15 @@ func modeOf(config *mysql.Config) tlsMode {
 
 func TestTLSParametersKeepTheirMeaning(t *testing.T) {
 	for want, queries := range map[tlsMode][]string{
-		tlsDisabled: {"", "?tls=false", "?ssl-mode=DISABLED", "?useSSL=false&allowPublicKeyRetrieval=true", "?useSSL=false&verifyServerCertificate=false",
-			"?block_encryption_mode=x"},
-		tlsPreferred: {"?tls=preferred", "?sslMode=PREFERRED", "?useSSL=true&requireSSL=false", "?useSSL=true&sslMode=PREFERRED"},
-		tlsRequired: {"?tls=skip-verify", "?ssl-mode=REQUIRED", "?tls-mode=required", "?sslmode=require", "?useSSL=true", "?SSL%20Mode=Required",
+		tlsDisabled: {"?tls=false", "?ssl-mode=DISABLED", "?useSSL=false&allowPublicKeyRetrieval=true", "?useSSL=false&verifyServerCertificate=false",
+			"?useSSL=false&requireSSL=true&verifyServerCertificate=true", "?sslMode=DISABLED&useSSL=true", "?ssl-mode=DISABLED&ssl-ca=absent&tls-version=TLSv1.2",
+			"?useSSL=false&enabledTLSProtocols=TLSv1.2", "?socket=%2Frun%2Fmy.sock"},
+		tlsPreferred: {"", "?tls=", "?block_encryption_mode=x", "?requireSSL=false", "?sslMode=PREFERRED&useSSL=false", "?ssl-mode=PREFERRED&tls-version=TLSv1.3",
+			"?tls=preferred", "?sslMode=PREFERRED", "?useSSL=true&requireSSL=false", "?useSSL=true&sslMode=PREFERRED"},
+		tlsRequired: {"?sslMode=REQUIRED&useSSL=false", "?sslMode=REQUIRED&verifyServerCertificate=true",
+			"?tls=skip-verify", "?ssl-mode=REQUIRED", "?tls-mode=required", "?sslmode=require", "?useSSL=true", "?SSL%20Mode=Required",
 			"?useSSL=true&requireSSL=true&verifyServerCertificate=false", "?tls=skip-verify&ssl_mode=REQUIRED", "?enabledTLSProtocols=TLSv1.2"},
-		tlsVerifyCA:       {"?ssl-mode=VERIFY_CA", "?useSSL=true&verifyServerCertificate=true"},
+		tlsVerifyCA:       {"?ssl-mode=VERIFY_CA", "?sslMode=VERIFY_CA&verifyServerCertificate=false", "?useSSL=true&verifyServerCertificate=true"},
 		tlsVerifyIdentity: {"?tls=true", "?TLS=true", "?ssl=true", "?sslMode=verify-full", "?tls=true&useSSL=true", "?parseTime=true&tls=1"},
 	} {
 		for _, query := range queries {
@@ -49,8 +52,8 @@ func TestTLSParametersKeepTheirMeaning(t *testing.T) {
 
 func TestTLSParametersThatCannotBeHonouredAreRefused(t *testing.T) {
 	for want, queries := range map[string][]string{
-		"contradict": {"?tls=skip-verify&ssl-mode=VERIFY_IDENTITY", "?tls=true&tls=false", "?useSSL=false&requireSSL=true", "?tls=true&useSSL=false",
-			"?ssl-mode=REQUIRED&allowFallbackToPlaintext=true", "?ssl-mode=DISABLED&ssl-ca=a", "?ssl-ca=a&sslca=b"},
+		"contradict": {"?tls=skip-verify&ssl-mode=VERIFY_IDENTITY", "?tls=true&tls=false", "?useSSL=false&useSSL=true", "?tls=true&useSSL=false",
+			"?ssl-mode=REQUIRED&allowFallbackToPlaintext=true", "?ssl-ca=a&sslca=b"},
 		"separate them with &": {"?tls=true;x=1", "?x=1;tls=true", "?x=1?tls=true", "?x=1,ssl-mode=REQUIRED", "?x=1&amp;tls=true", "&tls=true", ";sslmode=require"},
 		"does not know": {"?tls", "?tls=yes", "?ssl-mode=", "?ssl-ca=", "?tls=true&ssl-cipher=x", "?sslaccept=strict", "?encrypt=true", "?rejectUnauthorized=true",
 			"?trustCertificateKeyStorePassword=hunter2", `?ssl={"rejectUnauthorized":true}`},
@@ -82,5 +85,16 @@ func TestARegisteredTLSConfigKeepsItsName(t *testing.T) {
 		config, err := ParseDSN(dsn)
 		require.NoError(t, err)
 		require.Equal(t, &tls.Config{MinVersion: tls.VersionTLS13, ServerName: "db"}, config.TLS)
+	}
+}
+
+func TestAConfigThatSaysNothingOfTLSPrefersItOverTCP(t *testing.T) {
+	for network, want := range map[string]tlsMode{"": tlsPreferred, "tcp": tlsPreferred, "tcp6": tlsPreferred, "unix": tlsDisabled, "cloudsql": tlsDisabled} {
+		config := mysql.NewConfig()
+		config.Net = network
+		hardened, err := harden(config, 0)
+		require.NoError(t, err)
+		require.Equal(t, want, modeOf(hardened), network)
+		require.Nil(t, config.TLS, "the caller's config")
 	}
 }

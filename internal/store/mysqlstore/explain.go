@@ -1,6 +1,7 @@
 package mysqlstore
 
 import (
+	"cmp"
 	"crypto/tls"
 	"database/sql/driver"
 	"errors"
@@ -42,7 +43,10 @@ func explain(err error, config *mysql.Config) error {
 	case mysqlerr.NodeNotReady:
 		return store.Mark(fmt.Errorf("%w: %s leads to a node that is not in its cluster; point the DSN at one that is", err, config.Addr), store.ErrWrongNode)
 	}
-	if _, unreachable := errors.AsType[*net.OpError](err); unreachable {
+	if failed, unreachable := errors.AsType[*net.OpError](err); unreachable {
+		if failed.Op == "remote error" { // crypto/tls's name for an alert from the server
+			return fmt.Errorf("%s refused the TLS handshake (%w): check the server's TLS settings and the DSN's, or write ssl-mode=DISABLED", config.Addr, err)
+		}
 		return fmt.Errorf("cannot reach MySQL: %w: check the address, and that the server runs", err)
 	}
 	if errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn) {
@@ -54,7 +58,7 @@ func explain(err error, config *mysql.Config) error {
 func loginRemedy(err error, config *mysql.Config) string {
 	switch mysqlerr.Of(err) {
 	case mysqlerr.LoginDenied, mysqlerr.LoginDeniedNoPassword:
-		return "check the user and password in the DSN" + encodingHint(config)
+		return deniedRemedy(config)
 	case mysqlerr.AccountLocked, mysqlerr.AccountLockedMariaDB, mysqlerr.AccountBlocked:
 		return "run ALTER USER with ACCOUNT UNLOCK"
 	case mysqlerr.PasswordExpired, mysqlerr.MustChangePassword:
@@ -65,6 +69,21 @@ func loginRemedy(err error, config *mysql.Config) string {
 		return "create the user for this host"
 	}
 	return ""
+}
+
+// deniedRemedy allows for a user who must use TLS, whom the server refuses just as it does a wrong password.
+func deniedRemedy(config *mysql.Config) string {
+	const checkLogin = "check the user and password in the DSN"
+	switch hint := encodingHint(config); {
+	case config.TLSConfig == "false":
+		return "the DSN switches TLS off, so write ssl-mode=REQUIRED if the user has REQUIRE SSL; otherwise " + checkLogin + hint
+	case config.TLS == nil && config.TLSConfig == "":
+		return checkLogin + cmp.Or(hint, "; a user with REQUIRE SSL needs ssl-mode=REQUIRED on a socket")
+	case config.TLS == nil || len(config.TLS.Certificates) == 0:
+		return checkLogin + cmp.Or(hint, "; a user with REQUIRE X509 also needs ssl-cert and ssl-key")
+	default:
+		return checkLogin + hint
+	}
 }
 
 func setupRemedy(err error) string {
@@ -84,7 +103,7 @@ func setupRemedy(err error) string {
 	case mysqlerr.UnknownColumn:
 		return "the tables are older than this program; run `idalloc migrate` with this DSN"
 	case mysqlerr.InsecureTransport:
-		return "add tls=true to the DSN, or give --tls-ca"
+		return "write ssl-mode=REQUIRED in the DSN, in place of what switches TLS off"
 	}
 	return ""
 }

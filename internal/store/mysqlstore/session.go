@@ -27,6 +27,7 @@ func harden(config *mysql.Config, timeout time.Duration) (*mysql.Config, error) 
 		return nil, err
 	}
 	config = config.Clone()
+	preferTLS(config)
 	lockWait := strconv.Itoa(adminLockWait)
 	config.Timeout, config.ReadTimeout, config.WriteTimeout = adminDialTimeout, 0, 0
 	if timeout > 0 {

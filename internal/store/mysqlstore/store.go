@@ -41,6 +41,8 @@ type Options struct {
 	Timeout time.Duration
 	// TablePrefix selects scratch tables, which [CreateScratch] makes.
 	TablePrefix string
+	// Wrap, if set, stands between the pool and the driver.
+	Wrap func(driver.Connector) (driver.Connector, error)
 }
 
 // Open returns a store with a pool of its own. It does not connect yet.
@@ -55,6 +57,11 @@ func Open(config *mysql.Config, options Options) (*sqlstore.Store, error) {
 	var connector driver.Connector
 	if connector, err = newConnector(config); err != nil {
 		return nil, err
+	}
+	if options.Wrap != nil {
+		if connector, err = wrap(connector, options.Wrap); err != nil {
+			return nil, err
+		}
 	}
 	if options.Timeout > 0 {
 		connector = newPatientConnector(connector, options.Timeout)
