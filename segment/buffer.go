@@ -215,6 +215,8 @@ type Status struct {
 	Buffered int64   // numbers in memory
 	Rate     float64 // numbers a second of late; 0 while that is not known
 	Wanted   int64   // numbers that its cover asks for, whatever the limit
+	// Reserving says that the source is being called, so more numbers may be on their way.
+	Reserving bool
 }
 
 // Status works its figures out from the buffer's position, so Next counts nothing.
@@ -224,7 +226,7 @@ func (b *Buffer) Status() Status {
 	now := b.reading()
 	return Status{
 		Issued: now.issued, Buffered: b.queued() + b.released - now.issued,
-		Rate: b.meter.rate(now), Wanted: b.source.Cover().numbers(b.demand.rate(now)),
+		Reserving: b.working, Rate: b.meter.rate(now), Wanted: b.source.Cover().numbers(b.demand.rate(now)),
 	}
 }
 

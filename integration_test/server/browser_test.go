@@ -25,8 +25,15 @@ const inspectPage = `({
 	rows: [...document.querySelectorAll("#sequences tbody tr")].map(row => ({
 		name: row.cells[0].firstChild.textContent,
 		problem: row.querySelector(".problem")?.innerText ?? "",
+		command: row.querySelector(".problem code")?.innerText ?? "",
+		problemWidth: row.querySelector(".problem")?.offsetWidth ?? 0,
+		onScreen: row.getBoundingClientRect().top >= 0 && row.getBoundingClientRect().bottom <= innerHeight,
 		cells: Object.fromEntries([...row.cells].slice(1).map(cell => [cell.dataset.label, cell.innerText])),
 	})),
+	fullest: document.querySelector("#fullest")?.innerText ?? "",
+	failures: document.querySelector("#failures")?.innerText ?? "",
+	list: document.querySelector("#sequences")?.innerText.slice(0, 1000) ?? "",
+	signedOut: document.querySelector("#signed-out")?.checkVisibility() ?? false,
 	selected: getSelection().toString(),
 	stale: document.querySelector("#stale")?.checkVisibility() ?? false,
 	styled: getComputedStyle(document.querySelector("dl") ?? document.documentElement).display === "grid",
@@ -42,6 +49,10 @@ type page struct {
 	Worker     string    `json:"worker"`
 	Outages    string    `json:"outages"`
 	Rows       []pageRow `json:"rows"`
+	Fullest    string    `json:"fullest"`
+	Failures   string    `json:"failures"`
+	List       string    `json:"list"`
+	SignedOut  bool      `json:"signedOut"`
 	Selected   string    `json:"selected"`
 	Stale      bool      `json:"stale"`
 	Styled     bool      `json:"styled"`
@@ -49,9 +60,12 @@ type page struct {
 }
 
 type pageRow struct {
-	Name    string            `json:"name"`
-	Problem string            `json:"problem"`
-	Cells   map[string]string `json:"cells"`
+	Name         string            `json:"name"`
+	Problem      string            `json:"problem"`
+	Command      string            `json:"command"`
+	ProblemWidth int               `json:"problemWidth"`
+	OnScreen     bool              `json:"onScreen"`
+	Cells        map[string]string `json:"cells"`
 }
 
 // row returns the zero row for a sequence that is not listed.

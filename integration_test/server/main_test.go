@@ -51,6 +51,11 @@ type process struct {
 
 func serve(t *testing.T, dsn string, args ...string) *process {
 	t.Helper()
+	return serveWithToken(t, dsn, token, args...)
+}
+
+func serveWithToken(t *testing.T, dsn, token string, args ...string) *process {
+	t.Helper()
 	p := &process{
 		Cmd:     exec.CommandContext(t.Context(), rig.Binary(t), append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...),
 		logPath: filepath.Join(t.TempDir(), "log"), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16}},

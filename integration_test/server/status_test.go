@@ -119,7 +119,7 @@ func TestStatusPage(t *testing.T) {
 		shown := b.await(t, "both fail", func(shown page) bool { return strings.Contains(shown.Banner, "2 sequences are failing") })
 		require.False(t, shown.Green)
 		require.ElementsMatch(t, []string{"tickets", "locked"}, []string{shown.Rows[0].Name, shown.Rows[1].Name})
-		for name, remedy := range map[string]string{"tickets": "raise its max_value", "locked": "commit or end it"} {
+		for name, remedy := range map[string]string{"tickets": "idalloc alter tickets --max-value none", "locked": "commit or end it"} {
 			require.Contains(t, shown.row(name).Problem, remedy)
 			require.Contains(t, shown.Banner, name+": "+shown.row(name).Problem)
 		}

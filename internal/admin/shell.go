@@ -1,16 +1,6 @@
 package admin
 
-import (
-	"regexp"
-	"strings"
-)
-
-var shellSafe = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.:/@-]*$`)
+import "github.com/idalloc/idalloc/internal/sequence"
 
 // Shell quotes a word for a command that is printed to be pasted.
-func Shell(word string) string {
-	if shellSafe.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
+func Shell(word string) string { return sequence.ShellWord(word) }

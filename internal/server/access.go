@@ -51,7 +51,9 @@ func (s *Server) identify(w http.ResponseWriter, r *http.Request, route route) (
 	if token := s.findToken(strings.TrimSpace(password)); token != nil && token.CheckRight(route.right) == nil {
 		return token, nil
 	}
-	w.Header().Set("WWW-Authenticate", `Basic realm="idalloc: any user, and the token as the password"`)
+	if !isRefresh(r) {
+		w.Header().Set("WWW-Authenticate", `Basic realm="idalloc: any user, and the token as the password"`)
+	}
 	return nil, errSignIn
 }
 

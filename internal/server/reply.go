@@ -2,8 +2,8 @@ package server
 
 import (
 	"encoding/json"
+	"iter"
 	"net/http"
-	"slices"
 	"strconv"
 )
 
@@ -19,20 +19,16 @@ func replyJSON[T any](w http.ResponseWriter, status int, body T) {
 	_ = json.NewEncoder(w).Encode(body)
 }
 
-// idsPerWrite keeps the text of a large batch out of memory.
-const idsPerWrite = 2048
-
-// replyIDs writes prefix, the IDs with separator between them, and suffix.
-func replyIDs(w http.ResponseWriter, contentType []string, parts [][]int64, prefix, separator, suffix string) {
+// replyIDs writes prefix, the IDs with separator between them, and suffix. It
+// writes each part by itself, which keeps the text of a large batch out of memory.
+func replyIDs(w http.ResponseWriter, contentType []string, parts iter.Seq[[]int64], prefix, separator, suffix string) {
 	var text []byte
-	for _, part := range parts {
-		for chunk := range slices.Chunk(part, idsPerWrite) {
-			for _, id := range chunk {
-				text, prefix = strconv.AppendInt(append(text, prefix...), id, 10), separator
-			}
-			reply(w, contentType, text)
-			text = text[:0]
+	for part := range parts {
+		for _, id := range part {
+			text, prefix = strconv.AppendInt(append(text, prefix...), id, 10), separator
 		}
+		reply(w, contentType, text)
+		text = text[:0]
 	}
 	reply(w, contentType, []byte(suffix))
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"iter"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -38,7 +39,7 @@ func (s *Server) batch(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.service.Batch(r.Context(), r.PathValue("name"), count, func(parts [][]int64) {
+	return s.service.Batch(r.Context(), r.PathValue("name"), count, func(parts iter.Seq[[]int64]) {
 		replyIDs(w, typeJSON, parts, `{"ids":["`, `","`, "\"]}\n")
 	})
 }

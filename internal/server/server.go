@@ -87,16 +87,15 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	relay := config.Controls.Store()
-	relay.Once = true
 	s := &Server{
-		ids: config.IDs, central: central.New(relay), tokens: config.tokens(), noAuth: config.NoAuth,
+		ids: config.IDs, tokens: config.tokens(), noAuth: config.NoAuth,
 		vesta: vesta, zone: cmp.Or(config.Zone, time.Local), log: cmp.Or(config.Logger, slog.Default()),
 		mux: http.NewServeMux(), failures: newFailureCounter(protocolHTTP),
 		redis: config.Redis, redisFailures: newFailureCounter(protocolRedis),
 	}
 	s.usage = newUsage(s.log)
 	s.service = service.New(service.Config{IDs: config.IDs, Controls: config.Controls, Reader: config.Reader, Logger: s.log})
+	s.central = central.New(s.service.Relay())
 	for _, route := range s.routes(config.Metrics) {
 		s.mux.Handle(route.pattern(), s.handler(route))
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html/template"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -35,6 +36,7 @@ var (
 		"percent": percent,
 		"moment":  func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
 		"span":    span,
+		"prose":   prose,
 		"level":   func(c service.Condition) string { return levelOf[c] },
 	}).ParseFS(pageFiles, "*.html"))
 
@@ -63,6 +65,8 @@ type banner struct {
 	Sequences              []*service.SequenceStatus
 	// More counts those that the headline counts, beyond Sequences.
 	More int64
+	// AlsoNoLease says that the lease is not ready, where the headline tells of something else.
+	AlsoNoLease bool
 }
 
 func bannerOf(o service.Overview) banner {
@@ -75,9 +79,9 @@ func bannerOf(o service.Overview) banner {
 	b := banner{Level: levelOK, Title: string(o.Health), Headline: "The database is up."}
 	switch {
 	case o.Health == service.HealthUnavailable:
-		return banner{Level: levelError, Title: b.Title, Headline: "The database is down, and there is no fallback. Only buffered numbers are left."}
+		b.Level, b.Headline = levelError, "The database is down, and there is no fallback. Only buffered numbers are left."
 	case o.Health == service.HealthFallback:
-		return banner{Level: levelError, Title: b.Title, Headline: "The database is down. Serving buffered numbers, then fallback IDs."}
+		b.Level, b.Headline = levelError, "The database is down. Serving buffered numbers, then fallback IDs."
 	case failing > 0:
 		b.Level, b.Title = levelError, "failing"
 		b.Headline = "The database is up, but " + sequencesAre(failing) + " failing."
@@ -90,6 +94,11 @@ func bannerOf(o service.Overview) banner {
 	}
 	// The banner lists those that its headline counts. Failing ones come first.
 	counted := cmp.Or(failing, len(o.Attention))
+	if o.Database.Up {
+		b.AlsoNoLease = counted > 0 && !o.Lease.Ready
+	} else if counted = failing; failing > 0 {
+		b.Headline += " Meanwhile " + sequencesAre(failing) + " failing."
+	}
 	b.Sequences = o.Attention[:min(counted, inBanner)]
 	b.More = int64(counted - len(b.Sequences))
 	return b
@@ -118,6 +127,10 @@ func (s *Server) statusPage(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
+// isRefresh reports whether an open status page has sent the request. A challenge to that
+// would bring up the browser's dialog every few seconds, so the page asks for a sign-in itself.
+func isRefresh(r *http.Request) bool { return r.Header.Get("X-Requested-With") == "status-page" }
+
 // failAsSignIn is what a browser shows once its user has cancelled the sign-in.
 func failAsSignIn(w http.ResponseWriter, status int, _ service.Failure) {
 	replyPage(w, status, "signin.html", statusView{})
@@ -129,6 +142,20 @@ func replyPage(w http.ResponseWriter, status int, name string, view statusView) 
 	w.WriteHeader(status)
 	// The template is fixed, so this fails only when the client has gone.
 	_ = pages.ExecuteTemplate(w, name, view)
+}
+
+// command matches one that a message has in backticks. A backtick may also be part of a sequence's name.
+var command = regexp.MustCompile("`((?:idalloc|mysqladmin) (?:'[^']*'|\\\\'|[^`'])*)`")
+
+// prose escapes a message, and sets its commands as code.
+func prose(message string) template.HTML {
+	var html strings.Builder
+	done := 0
+	for _, at := range command.FindAllStringSubmatchIndex(message, -1) {
+		fmt.Fprintf(&html, "%s<code>%s</code>", template.HTMLEscapeString(message[done:at[0]]), template.HTMLEscapeString(message[at[2]:at[3]]))
+		done = at[1]
+	}
+	return template.HTML(html.String() + template.HTMLEscapeString(message[done:]))
 }
 
 // percent keeps 100% for a range that is used up.

@@ -21,7 +21,17 @@ async function refresh() {
   const stale = document.getElementById("stale");
   try {
     // Not location.href: fetch refuses a URL that holds a password.
-    const response = await fetch(location.origin + location.pathname + location.search, { signal: AbortSignal.timeout(patience) });
+    const response = await fetch(location.origin + location.pathname + location.search, {
+      headers: { "X-Requested-With": "status-page" },
+      signal: AbortSignal.timeout(patience),
+    });
+    if (response.status === 401 || response.status === 403) {
+      document.title = "idalloc: sign in";
+      document.getElementById("signed-out").hidden = false;
+      stale.hidden = true;
+      scrollTo(0, 0);
+      return;
+    }
     if (!response.ok) throw new Error(response.statusText);
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     document.title = page.title;

@@ -37,7 +37,7 @@ func TestBannerSaysWhatNeedsAttention(t *testing.T) {
 		{0, 0, []string{"idalloc: ok", `class="banner ok"`, "The database is up."}},
 		{0, 1, []string{"idalloc: nearly full", `class="banner warning"`, "1 sequence is nearly full.", "99.9%"}},
 		{0, 300, []string{"at least 200 sequences are nearly full."}},
-		{5, 3, []string{"idalloc: failing", "5 sequences are failing.", "raise its max_value", "And 2 more", "100.0%"}},
+		{5, 3, []string{"idalloc: failing", "5 sequences are failing.", "--max-value none</code>", "And 2 more", "100.0%"}},
 	} {
 		w := newWorld(t, server.Config{})
 		for i := range c.full + c.nearlyFull {
@@ -52,4 +52,10 @@ func TestBannerSaysWhatNeedsAttention(t *testing.T) {
 			require.Contains(t, page, want)
 		}
 	}
+}
+
+func TestANameInARemedyStaysText(t *testing.T) {
+	w := newWorld(t, server.Config{})
+	w.put("<b>`it's`", func(r *sequence.Row) { r.MaxID, r.MaxValue = 95, sequence.Int(100) })
+	require.Contains(t, w.get("/").ok(), "<code>idalloc alter &#39;&lt;b&gt;`it&#39;\\&#39;&#39;s`&#39; --max-value none</code>")
 }

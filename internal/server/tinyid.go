@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"iter"
 	"math"
 	"net/http"
 
@@ -56,17 +57,17 @@ func tinyidRoute(name string, fail failureWriter, handle func(http.ResponseWrite
 }
 
 func (s *Server) tinyidNext(w http.ResponseWriter, r *http.Request, name string) error {
-	return s.tinyidBatch(r, name, func(parts [][]int64) {
+	return s.tinyidBatch(r, name, func(parts iter.Seq[[]int64]) {
 		replyIDs(w, typeJSON, parts, `{"data":[`, ",", fmt.Sprintf(`],"code":%d,"message":""}`+"\n", tinyidOK))
 	})
 }
 
 func (s *Server) tinyidNextSimple(w http.ResponseWriter, r *http.Request, name string) error {
-	return s.tinyidBatch(r, name, func(parts [][]int64) { replyIDs(w, typePlain, parts, "", ",", "") })
+	return s.tinyidBatch(r, name, func(parts iter.Seq[[]int64]) { replyIDs(w, typePlain, parts, "", ",", "") })
 }
 
 // tinyidBatch cuts a batch that is too large down to the limit, as tinyid does.
-func (s *Server) tinyidBatch(r *http.Request, name string, deliver func([][]int64)) error {
+func (s *Server) tinyidBatch(r *http.Request, name string, deliver func(iter.Seq[[]int64])) error {
 	p := parameters{form: r.Form}
 	count := p.number("batchSize", 1)
 	if p.err != nil {

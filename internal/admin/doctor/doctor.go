@@ -175,8 +175,7 @@ func (d *doctor) checkSequences(records []sequence.Record, fenced bool) {
 		if err := r.Validate(); err != nil {
 			d.add(Danger, "sequences", fmt.Sprintf("%q hands out nothing", r.Name), err.Error())
 		} else if used := r.Fullness(); !r.Cycle && used >= usedWarning {
-			left, remedy := endOf(r.Row)
-			d.add(dangerIf(used >= usedDanger), "sequences", fmt.Sprintf("%q has used %d%% of its range, and has %d numbers left", r.Name, int(used*100), left), remedy)
+			d.add(dangerIf(used >= usedDanger), "sequences", fmt.Sprintf("%q has used %d%% of its range, and has %d numbers left", r.Name, int(used*100), r.LeftInColumns()), r.EndRemedy())
 		}
 	}
 	d.otherwise("sequences", fmt.Sprintf("none is near its end (%d checked)", len(records)))
@@ -196,32 +195,6 @@ func dangerIf(condition bool) Level {
 		return Danger
 	}
 	return Warning
-}
-
-// endOf returns how many numbers are left before the sequence or its narrowest column ends, and what to do about that.
-func endOf(r sequence.Row) (left int64, remedy string) {
-	const widen = "its narrowest column ends at %d: widen it, then run `idalloc alter %s --table TABLE.COLUMN --%s none`"
-	// A column that holds 2^52 is as wide as a column gets.
-	const wide = 1 << 52
-	switch rules := r.Rules(); {
-	case r.IncrementBy > 0 && r.ColumnMax.Valid && r.ColumnMax.Int64 <= min(rules.Max, wide):
-		r.MaxValue = r.ColumnMax
-		return r.Left(), fmt.Sprintf(widen, r.ColumnMax.Int64, admin.Shell(r.Name), "max-value")
-	case r.IncrementBy < 0 && r.ColumnMin.Valid && r.ColumnMin.Int64 >= max(rules.Min, -wide):
-		r.MinValue = r.ColumnMin
-		return r.Left(), fmt.Sprintf(widen, r.ColumnMin.Int64, admin.Shell(r.Name), "min-value")
-	}
-	return r.Left(), endRemedy(r)
-}
-
-func endRemedy(r sequence.Row) string {
-	switch {
-	case r.IncrementBy > 0 && r.MaxValue == sequence.Int(r.Rules().Max) && r.MaxValue.Int64 < math.MaxInt64:
-		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --max-value none`; if it is adopted, finish that with `idalloc adopt`, or run it again for a new room", admin.Shell(r.Name))
-	case r.IncrementBy < 0 && r.MinValue.Valid && r.MinValue.Int64 > math.MinInt64:
-		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --min-value none`", admin.Shell(r.Name))
-	}
-	return "its end cannot be moved: plan for a new sequence and a new column"
 }
 
 // SmallGap reports whether a failover could well lose more than the sequence then skips.

@@ -57,6 +57,14 @@ func OpenEmpty(s *Settings) { s.OpenEmpty = true }
 // WithControls returns an option that sets *into to the allocator's controls as it opens.
 func WithControls(into *Controls) func(*Settings) { return func(s *Settings) { s.Controls = into } }
 
+// A Stock is what a sequence has in memory.
+type Stock struct {
+	Buffered int64
+	// Reserving says that more numbers may be on their way from the row.
+	Reserving bool
+	FallsBack bool
+}
+
 // Controls reach into an allocator. Most make happen at once what otherwise takes a fault or a minute.
 type Controls interface {
 	// Store returns the allocator's way to the database. Its calls share the
@@ -74,6 +82,8 @@ type Controls interface {
 	// Prefetch makes the reservation that OpenEmpty has left out of an open sequence, and
 	// waits for it for at most the timeout. One that fails is repeated in the background.
 	Prefetch(ctx context.Context, name string)
+	// Stock returns what an open sequence can hand out without the database, in constant time.
+	Stock(name string) Stock
 	// MarkDown starts an outage, which lasts until a probe succeeds.
 	MarkDown(cause error)
 	// DropBuffers discards all buffered numbers, cursors' too.

@@ -3,39 +3,29 @@ package service
 import (
 	"context"
 	"fmt"
-
-	"golang.org/x/sync/semaphore"
+	"iter"
 )
 
 // MaxBatch is the most IDs that one request may ask for.
 const MaxBatch = 100_000
 
 const (
-	// firstPart is how many IDs a batch draws before it counts against the
-	// limits. They take no more memory than its connection does.
-	firstPart = 1024
-	// idsPerLimit is the size of each of the two limits, at 8 bytes an ID.
-	idsPerLimit = 32 * MaxBatch
+	// A batch is drawn in parts that double from firstPart to largestPart, so a
+	// slow sequence's batch holds little more memory than it has IDs.
+	firstPart, largestPart = 1024, 16 * 1024
+	// freeBytes is how much of a packed batch is not counted. Its connection takes more.
+	freeBytes = 8 << 10
+	// maxBatchBytes bounds all packed batches together.
+	maxBatchBytes = 64 << 20
 )
 
-// batchLimits bound the memory of all batches together.
-//
-// A batch is drawn in parts that double, and takes room in drawn for one part at
-// a time. So a slow sequence, whose batch of 100,000 has 3,000 IDs after many
-// seconds, holds room for 4,096 and leaves the rest to others.
-//
-// Batches that wait for more room while they hold some could wait for each other
-// forever. So none waits for drawn. If that is full, a batch waits in overflow,
-// for all that it still needs.
-type batchLimits struct{ drawn, overflow *semaphore.Weighted }
+var errBatchMemory = Failure{CodeBusy, "the batches under way have filled the server's memory for them: try again, or ask for fewer IDs"}
 
-func newBatchLimits() batchLimits {
-	return batchLimits{semaphore.NewWeighted(idsPerLimit), semaphore.NewWeighted(idsPerLimit)}
-}
-
-// Batch draws count IDs, and unless that fails passes them to deliver, in parts.
-// They count against the limits until deliver returns.
-func (s *Service) Batch(ctx context.Context, name string, count int64, deliver func(parts [][]int64)) error {
+// Batch draws count IDs, and unless that fails passes them to deliver, in parts. A part
+// is valid until the next. A batch that the sequence cannot fill is refused, and draws none.
+//
+// No batch waits for another's client, however long that one's deliver takes.
+func (s *Service) Batch(ctx context.Context, name string, count int64, deliver func(parts iter.Seq[[]int64])) error {
 	if count < 1 || count > MaxBatch {
 		return BadRequest(fmt.Errorf("cannot draw %d IDs: ask for 1 to %d", count, MaxBatch))
 	}
@@ -43,26 +33,38 @@ func (s *Service) Batch(ctx context.Context, name string, count int64, deliver f
 	if err != nil {
 		return err
 	}
-	var parts [][]int64
-	for have := int64(0); have < count; {
-		size := min(max(have, firstPart), count-have)
-		switch {
-		case have == 0:
-		case s.batches.drawn.TryAcquire(size):
-			defer s.batches.drawn.Release(size)
-		default:
-			size = count - have
-			if err := s.batches.overflow.Acquire(ctx, size); err != nil {
-				return err
-			}
-			defer s.batches.overflow.Release(size)
-		}
-		part := make([]int64, size)
-		if err := seq.Fill(ctx, part); err != nil {
+	var ids packedIDs
+	defer func() { s.batchBytes.Add(-ids.countedBytes()) }()
+	if err := seq.noteDraw(s.fill(ctx, seq, count, &ids)); err != nil {
+		return err
+	}
+	deliver(ids.parts(min(count, firstPart)))
+	return nil
+}
+
+func (s *Service) fill(ctx context.Context, seq *Sequence, count int64, ids *packedIDs) error {
+	if count > 1 {
+		release, err := s.claim(ctx, seq, count)
+		if err != nil {
 			return err
 		}
-		parts, have = append(parts, part), have+size
+		defer release()
 	}
-	deliver(parts)
+	var part []int64
+	for have := int64(0); have < count; have += int64(len(part)) {
+		size := min(max(have, firstPart), largestPart, count-have)
+		if size > int64(cap(part)) {
+			part = make([]int64, size)
+		}
+		part = part[:size]
+		if err := seq.ids.Fill(ctx, part); err != nil {
+			return err
+		}
+		before := ids.countedBytes()
+		ids.add(part)
+		if grown := ids.countedBytes() - before; grown > 0 && s.batchBytes.Add(grown) > maxBatchBytes {
+			return errBatchMemory
+		}
+	}
 	return nil
 }

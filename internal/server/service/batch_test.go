@@ -2,7 +2,10 @@ package service_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"iter"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -12,8 +15,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/server/service"
+	"github.com/idalloc/idalloc/internal/store/memstore"
 )
 
 func TestBatchHasEachIDOnceAndInOrder(t *testing.T) {
@@ -67,27 +72,89 @@ func (w world) fillBuffer(name string, n int64) {
 	require.NoError(w.t, err)
 }
 
-func TestBatchesThatAreNotReadHoldBoundedMemory(t *testing.T) {
+func TestBatchesThatAreNotReadHoldUpNoOtherAndLittleMemory(t *testing.T) {
 	inWorld(t, func(t *testing.T, w world) {
-		const clients = 80
+		const clients = 200
+		heap := func() int64 {
+			var stats runtime.MemStats
+			runtime.GC()
+			runtime.ReadMemStats(&stats)
+			return int64(stats.HeapAlloc)
+		}
 		var held atomic.Int64
 		var all sync.WaitGroup
-		read := make(chan struct{})
+		read, before := make(chan struct{}), heap()
 		for range clients {
 			all.Go(func() {
-				assert.NoError(t, w.Batch(t.Context(), "orders", service.MaxBatch, func([][]int64) {
+				assert.NoError(t, w.Batch(t.Context(), "orders", service.MaxBatch, func(parts iter.Seq[[]int64]) {
 					held.Add(1)
-					<-read
+					for range parts {
+						<-read
+					}
 				}))
 			})
 		}
 		synctest.Wait()
-		atOnce := held.Load()
-		_, err := w.batch(t.Context(), "orders", 1000)
+		atOnce, each := held.Load(), (heap()-before)/clients
 		close(read)
 		all.Wait()
-		require.NoError(t, err, "a small batch waits for no room")
-		require.LessOrEqual(t, atOnce, int64(64))
-		require.EqualValues(t, clients, held.Load())
+		require.EqualValues(t, clients, atOnce)
+		require.Less(t, each, int64(service.MaxBatch), "bytes for each batch")
+	})
+}
+
+func thousandLeft(r *sequence.Row) { r.MaxValue, r.Step = sequence.Int(1000), 100 }
+
+func TestARefusedBatchLeavesItsNumbers(t *testing.T) {
+	// A slow sequence has a reservation under way when the batches come.
+	for _, name := range []string{"tickets", "slow"} {
+		inWorld(t, func(t *testing.T, w world) {
+			w.put(name, thousandLeft)
+			_, err := w.batch(t.Context(), name, 5000)
+			require.ErrorIs(t, err, allocator.ErrExhausted)
+			require.ErrorContains(t, err, "1000 numbers left")
+			_, err = w.batch(t.Context(), name, 95)
+			require.NoError(t, err)
+			_, err = w.batch(t.Context(), name, 906)
+			require.ErrorContains(t, err, "905 numbers left")
+			ids, err := w.batch(t.Context(), name, 905)
+			require.NoError(t, err)
+			require.Equal(t, [2]int64{96, 1000}, [2]int64{ids[0], ids[904]})
+		})
+	}
+}
+
+func TestOfBatchesThatDoNotFitTogetherTheRefusedDrawNothing(t *testing.T) {
+	inWorld(t, func(t *testing.T, w world) {
+		w.put("slow", thousandLeft)
+		var served atomic.Int64
+		var all sync.WaitGroup
+		for range 5 {
+			all.Go(func() {
+				ids, err := w.batch(t.Context(), "slow", 300)
+				assert.True(t, err == nil || errors.Is(err, allocator.ErrExhausted), err)
+				served.Add(int64(len(ids)))
+			})
+		}
+		all.Wait()
+		require.EqualValues(t, 900, served.Load())
+		_, err := w.batch(t.Context(), "slow", 100)
+		require.NoError(t, err)
+	})
+}
+
+func TestABatchThatAnOutageRefusesLeavesTheBuffer(t *testing.T) {
+	inWorld(t, func(t *testing.T, w world) {
+		w.put("strict", func(r *sequence.Row) { r.Fallback = sequence.FallbackNone })
+		w.draw("strict")
+		w.draw("orders")
+		synctest.Wait()
+		w.db.Edit(func(state *memstore.State) { state.Failure = errCut })
+		_, err := w.batch(t.Context(), "strict", 5000)
+		require.ErrorIs(t, err, allocator.ErrUnavailable)
+		_, err = w.batch(t.Context(), "strict", 999)
+		require.NoError(t, err)
+		_, err = w.batch(t.Context(), "orders", 5000)
+		require.NoError(t, err, "it falls back")
 	})
 }

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -18,6 +19,7 @@ const lookupsAtOnce = 2
 // database does not have.
 type catalog struct {
 	ids     *allocator.Allocator
+	tallies *tallies
 	lookups *semaphore.Weighted
 
 	mu     sync.RWMutex
@@ -27,15 +29,32 @@ type catalog struct {
 
 // A Sequence is one that the service has open.
 type Sequence struct {
-	*allocator.Sequence
+	ids     *allocator.Sequence
+	tallies *tallies
+	tally   *tally
+	// Each batch under way holds one of batches, and has added its size to claimed.
+	batches *semaphore.Weighted
+	claimed atomic.Int64
 	// reserving is held while a range of the sequence is reserved. Ranges would
 	// queue on the row's lock anyway, and this way a row that stays locked ties
 	// up one connection, not the pool.
 	reserving *semaphore.Weighted
 }
 
-func newCatalog(ids *allocator.Allocator) *catalog {
-	return &catalog{ids: ids, lookups: semaphore.NewWeighted(lookupsAtOnce), byName: map[string]*Sequence{}, series: map[string]*allocator.Series{}}
+// Name returns the name as the database spells it.
+func (s *Sequence) Name() string { return s.ids.Name() }
+
+// Next draws one ID.
+func (s *Sequence) Next(ctx context.Context) (int64, error) {
+	id, err := s.ids.Next(ctx)
+	return id, s.noteDraw(err)
+}
+
+// noteDraw counts the outcome of a draw from the buffer, and returns err.
+func (s *Sequence) noteDraw(err error) error { return s.tallies.note(s.tally, "", err) }
+
+func newCatalog(ids *allocator.Allocator, tallies *tallies) *catalog {
+	return &catalog{ids: ids, tallies: tallies, lookups: semaphore.NewWeighted(lookupsAtOnce), byName: map[string]*Sequence{}, series: map[string]*allocator.Series{}}
 }
 
 // known returns nil unless the sequence is open.
@@ -67,7 +86,10 @@ func (c *catalog) add(ctx context.Context, name string) (*Sequence, error) {
 	defer c.mu.Unlock()
 	key := sequence.FoldName(seq.Name())
 	if c.byName[key] == nil {
-		c.byName[key] = &Sequence{Sequence: seq, reserving: semaphore.NewWeighted(1)}
+		c.byName[key] = &Sequence{
+			ids: seq, tallies: c.tallies, tally: c.tallies.add(subjectOf(seq.Name())),
+			batches: semaphore.NewWeighted(allBatches), reserving: semaphore.NewWeighted(1),
+		}
 	}
 	return c.byName[key], nil
 }

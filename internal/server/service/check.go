@@ -42,8 +42,17 @@ type snapshot struct {
 	began time.Time
 
 	mu   sync.Mutex
-	rows map[string]*sequence.Row // by folded name; nil for one that is gone
+	rows map[string]*sequence.Row // by folded name; nil for one that does not exist
+	gone map[string]bool          // those of them that did exist
 	err  error                    // of the first read that failed; none follows it
+}
+
+// row returns nil unless the row was read. isGone says that it was dropped.
+func (s *snapshot) row(name string) (row *sequence.Row, isGone bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	name = sequence.FoldName(name)
+	return s.rows[name], s.rows[name] == nil && s.gone[name]
 }
 
 // Check brings the allocator's stats up to date. An allocator learns of an
@@ -71,7 +80,7 @@ func (s *Service) Check(ctx context.Context) {
 }
 
 func (s *Service) check(ctx context.Context) *snapshot {
-	fresh := &snapshot{began: time.Now(), rows: map[string]*sequence.Row{}}
+	fresh := &snapshot{began: time.Now(), rows: map[string]*sequence.Row{}, gone: map[string]bool{}}
 	if fresh.err = s.controls.Refresh(ctx); fresh.err != nil {
 		return fresh
 	}
@@ -88,6 +97,7 @@ func (s *Service) check(ctx context.Context) *snapshot {
 		}
 	}
 
+	s.recheckFailures(ctx)
 	all := s.recentStats().Sequences
 	var doubtful []string
 	for _, stats := range all {
@@ -126,12 +136,17 @@ func (s *Service) read(ctx context.Context, into *snapshot, names []string) erro
 		if into.err != nil {
 			break
 		}
+		// A name that is not open may be created right after the read, and must not then show as dropped.
+		wereOpen := slices.DeleteFunc(slices.Clone(batch), func(name string) bool { return s.catalog.known(name) == nil })
 		var rows []sequence.Row
 		if rows, into.err = s.reader.Rows(ctx, batch); s.noteRead(into.err) != nil {
 			break
 		}
 		for _, name := range batch {
 			into.rows[sequence.FoldName(name)] = nil
+		}
+		for _, name := range wereOpen {
+			into.gone[sequence.FoldName(name)] = true
 		}
 		for _, row := range rows {
 			into.rows[sequence.FoldName(row.Name)] = &row

@@ -3,8 +3,8 @@ package service_test
 import (
 	"context"
 	"errors"
+	"iter"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -125,6 +125,10 @@ func (w world) loseDatabase() {
 }
 
 func (w world) batch(ctx context.Context, name string, count int64) (ids []int64, err error) {
-	err = w.Batch(ctx, name, count, func(parts [][]int64) { ids = slices.Concat(parts...) })
+	err = w.Batch(ctx, name, count, func(parts iter.Seq[[]int64]) {
+		for part := range parts {
+			ids = append(ids, part...)
+		}
+	})
 	return ids, err
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/sequence/series"
 )
 
 // Listed is the most sequences in an overview.
@@ -32,12 +31,18 @@ const (
 	Dropped    Condition = iota - 1 // its row is gone, and no client asks for it
 	Working                         // it needs none
 	NearlyFull                      // it will fail unless an admin acts
-	Failing                         // it cannot reserve, though the database may be up
+	Failing                         // its requests fail, or it cannot reserve though the database is up
 )
 
-// A SequenceStatus is a sequence's stats, with Used from its row where that was read.
+// A SequenceStatus is the stats of a sequence or a series. Numbers and Cause cover
+// every way of drawing, and Used is from the row where that was read.
 type SequenceStatus struct {
 	allocator.SequenceStats
+	// IsSeries says that only Name, Numbers, Buffered and Cause are set.
+	IsSeries  bool
+	UsedKnown bool
+	// Failures counts the requests that failed through no fault of their client.
+	Failures  int64
 	Condition Condition
 	// Problem says what is wrong and what to do, unless the sequence is Working.
 	Problem string
@@ -49,66 +54,145 @@ type Overview struct {
 	Database allocator.DatabaseStats
 	Lease    allocator.LeaseStats
 	Outages  []allocator.Outage // the latest first
+	// Failures is that of all sequences, and of names that could not be looked up.
+	Failures int64
 
-	// Attention has all that are Failing or NearlyFull, whatever the filter.
+	// Attention has all that are Failing or NearlyFull, and Fullest the one that has used
+	// most of its range, whatever the filter. Fullest is nil if none is known to have used any.
 	Attention []*SequenceStatus
+	Fullest   *SequenceStatus
 	// Sequences has the first [Listed] of those Matching the filter.
 	Sequences []*SequenceStatus
 	Matching  int64
+	// NamesKnown is false until the database has listed its sequences.
+	NamesKnown bool
 	// ReadError is why Used may be out of date though the database is up.
 	ReadError error
 }
 
-// Overview checks the database, and lists the sequences that have filter in
-// their name. Those that need attention come first, then the busiest.
+// Overview checks the database, and lists the sequences that have filter in their name.
+// One of that very name comes first, then those that need attention, then the busiest.
 func (s *Service) Overview(ctx context.Context, filter string) Overview {
 	s.Check(ctx)
-	stats, rows := s.recentStats(), s.snapshot.Load()
-	o := Overview{Health: healthOf(stats), Database: stats.Database, Lease: stats.Lease, Outages: slices.Clone(stats.RecentOutages)}
-	slices.Reverse(o.Outages)
-
-	all := make([]*SequenceStatus, 0, len(stats.Sequences))
-	for _, one := range stats.Sequences {
-		// The row of a series' period is no news until it fails.
-		if one.Cause != "" || !series.IsPeriodRow(one.Name) {
-			all = append(all, &SequenceStatus{SequenceStats: one})
+	rows := s.snapshot.Load()
+	o := s.overview(rows, filter)
+	if !o.Database.Up {
+		return o
+	}
+	// A reader who leaves must not spoil the snapshot for the others.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readWait)
+	defer cancel()
+	var names []string
+	for _, one := range o.Sequences {
+		if !one.IsSeries {
+			names = append(names, one.Name)
 		}
 	}
+	// The filter may name a sequence that is newer than the last scan.
+	mayBeNew := sequence.ValidateName(filter) == nil && !sequence.IsReserved(filter) && !slices.ContainsFunc(names, isNamed(filter))
+	if mayBeNew {
+		names = append(names, filter)
+	}
+	readError := s.read(ctx, rows, names)
+	if row, _ := rows.row(filter); mayBeNew && row != nil {
+		if _, err := s.catalog.open(ctx, filter); err == nil {
+			s.stats.expire()
+			o = s.overview(rows, filter)
+		}
+	}
+	o.ReadError = readError
+	rank(o.Sequences, rows)
+	putFirst(o.Sequences, filter)
+	return o
+}
+
+// overview goes by what is known already.
+func (s *Service) overview(rows *snapshot, filter string) Overview {
+	stats := s.recentStats()
+	o := Overview{
+		Health: healthOf(stats), Database: stats.Database, Lease: stats.Lease, Outages: slices.Clone(stats.RecentOutages),
+		Failures: s.tallies.failures.Load(), NamesKnown: !s.unscanned.Load(),
+	}
+	slices.Reverse(o.Outages)
+	all := s.statuses(stats)
 	rank(all, rows)
-	filter = sequence.FoldName(filter)
-	var names []string
+	part := sequence.FoldName(filter)
 	for _, one := range all {
 		if one.Condition > Working {
 			o.Attention = append(o.Attention, one)
 		}
-		if strings.Contains(sequence.FoldName(one.Name), filter) {
-			if o.Matching++; o.Matching <= Listed {
-				o.Sequences, names = append(o.Sequences, one), append(names, one.Name)
-			}
+		if one.Condition != Dropped && one.Used > 0 && (o.Fullest == nil || one.Used > o.Fullest.Used) {
+			o.Fullest = one
+		}
+		if strings.Contains(sequence.FoldName(one.Name), part) {
+			o.Sequences = append(o.Sequences, one)
 		}
 	}
-	if stats.Database.Up {
-		// A reader who leaves must not spoil the snapshot for the others.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readWait)
-		defer cancel()
-		o.ReadError = s.read(ctx, rows, names)
-		rank(o.Sequences, rows)
-	}
+	putFirst(o.Sequences, filter)
+	o.Matching, o.Sequences = int64(len(o.Sequences)), o.Sequences[:min(len(o.Sequences), Listed)]
 	return o
+}
+
+// statuses adds the tallies to the allocator's stats, and makes one status of all periods of a series.
+func (s *Service) statuses(stats allocator.Stats) []*SequenceStatus {
+	all := make([]*SequenceStatus, 0, len(stats.Sequences))
+	bySubject := make(map[subject]*SequenceStatus, len(stats.Sequences))
+	statusOf := func(of subject) *SequenceStatus {
+		key := of.folded()
+		if bySubject[key] == nil {
+			bySubject[key] = &SequenceStatus{SequenceStats: allocator.SequenceStats{Name: of.name}, IsSeries: of.isSeries}
+			all = append(all, bySubject[key])
+		}
+		return bySubject[key]
+	}
+	for _, one := range stats.Sequences {
+		if status := statusOf(subjectOf(one.Name)); status.IsSeries {
+			status.Buffered, status.Cause = status.Buffered+one.Buffered, cmp.Or(status.Cause, one.Cause)
+		} else {
+			status.SequenceStats = one
+		}
+	}
+	for _, t := range s.tallies.list() {
+		if numbers, failures := t.numbers.Load(), t.failures.Load(); numbers > 0 || failures > 0 {
+			status := statusOf(t.subject)
+			status.Numbers, status.Failures, status.Cause = status.Numbers+numbers, failures, cmp.Or(status.Cause, t.cause(stats.Database.Up))
+		}
+	}
+	return all
+}
+
+func isNamed(name string) func(string) bool {
+	name = sequence.FoldName(name)
+	return func(other string) bool { return sequence.FoldName(other) == name }
+}
+
+// putFirst moves the sequence or series of that name to the front, and keeps the order of the rest.
+func putFirst(all []*SequenceStatus, name string) {
+	front, matches := 0, isNamed(name)
+	for i, one := range all {
+		if matches(one.Name) {
+			copy(all[front+1:i+1], all[front:i])
+			all[front] = one
+			front++
+		}
+	}
 }
 
 // rank sets each sequence's condition and sorts them.
 func rank(all []*SequenceStatus, from *snapshot) {
-	from.mu.Lock()
 	for _, one := range all {
-		row, wasRead := from.rows[sequence.FoldName(one.Name)]
+		var row *sequence.Row
+		var isGone bool
+		if !one.IsSeries {
+			row, isGone = from.row(one.Name)
+		}
 		if row != nil {
 			one.Used = usedOf(*row)
 		}
-		one.Condition, one.Problem = conditionOf(one.SequenceStats, row, wasRead)
+		// The allocator reports 0 for a sequence that it has opened from the state directory.
+		one.UsedKnown = row != nil || one.Used > 0
+		one.Condition, one.Problem = conditionOf(one.SequenceStats, row, isGone)
 	}
-	from.mu.Unlock()
-
 	slices.SortFunc(all, func(a, b *SequenceStatus) int {
 		if a.Condition != b.Condition {
 			return cmp.Compare(b.Condition, a.Condition)
@@ -121,22 +205,28 @@ func rank(all []*SequenceStatus, from *snapshot) {
 	})
 }
 
-func conditionOf(stats allocator.SequenceStats, row *sequence.Row, wasRead bool) (Condition, string) {
+func conditionOf(stats allocator.SequenceStats, row *sequence.Row, isGone bool) (Condition, string) {
+	remedy := func() string {
+		if row == nil {
+			return "see `idalloc doctor`"
+		}
+		return row.EndRemedy()
+	}
 	switch {
-	case wasRead && row == nil && stats.Cause != "":
+	case isGone && stats.Cause != "":
 		return Failing, "it was dropped while in use: stop its clients, or create it again past its highest ID"
-	case wasRead && row == nil:
+	case isGone:
 		return Dropped, "it was dropped"
 	case stats.Used >= 1 && row != nil && row.Left() == 0:
-		return Failing, row.Exhausted().Error()
+		return Failing, "it has reached its bound; " + remedy()
 	case stats.Cause != "" && stats.FallbackIDs > 0 && stats.Buffered == 0 && stats.Fallback != string(sequence.FallbackNone):
 		return Failing, "it serves fallback IDs: " + stats.Cause
 	case stats.Cause != "":
 		return Failing, stats.Cause
 	case stats.Used >= 1:
-		return Failing, "its numbers have reached the end of its range, or of what its columns hold: see `idalloc doctor`"
+		return Failing, "its numbers have reached the end of its range, or of what its columns hold; " + remedy()
 	case stats.Used > nearlyFull:
-		return NearlyFull, fmt.Sprintf("it has used %.0f%% of its range: move its bound with `idalloc alter`, or widen its columns", math.Floor(100*stats.Used))
+		return NearlyFull, fmt.Sprintf("it has used %.0f%% of its range; %s", math.Floor(100*stats.Used), remedy())
 	}
 	return Working, ""
 }

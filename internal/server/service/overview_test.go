@@ -60,7 +60,7 @@ func TestWhatNeedsAttentionComesFirst(t *testing.T) {
 		require.Equal(t, []string{"tenant-999", "tenant-998", "tiny-column", "orders", "tenant-997", "tenant-0"}, namesOf(o.Sequences[:6]))
 		require.Equal(t, o.Sequences[:3], o.Attention)
 		require.Equal(t, [2]service.Condition{service.Failing, service.NearlyFull}, [2]service.Condition{o.Attention[0].Condition, o.Attention[1].Condition})
-		require.Contains(t, o.Attention[0].Problem, "raise its max_value")
+		require.Contains(t, o.Attention[0].Problem, "idalloc alter tenant-999 --max-value none")
 		require.Len(t, o.Sequences, service.Listed)
 		require.EqualValues(t, 1003, o.Matching)
 		require.Len(t, w.look("ORD").Attention, 3, "a filter hides nothing from the banner")
@@ -151,5 +151,39 @@ func TestReadersShareTheirChecks(t *testing.T) {
 		}
 		pages.Wait()
 		require.LessOrEqual(t, w.db.reads.Load()-before, int64(3*10), "three reads in each of ten checks")
+	})
+}
+
+func TestEveryWayOfDrawingIsCounted(t *testing.T) {
+	inWorld(t, func(t *testing.T, w world) {
+		w.draw("orders")
+		_, err := w.batch(t.Context(), "orders", 20)
+		require.NoError(t, err)
+		_, err = w.Range(t.Context(), "orders", 300)
+		require.NoError(t, err)
+		_, err = w.Segment(t.Context(), "ORDERS", func(sequence.Row) error { return nil })
+		require.NoError(t, err)
+		row, err := w.Relay().Get(t.Context(), "orders")
+		require.NoError(t, err)
+		_, next := row.Take(50_000)
+		_, err = w.Relay().Swap(t.Context(), row, next)
+		require.NoError(t, err)
+		_, err = w.Next(t.Context(), "unknown")
+		require.Error(t, err)
+
+		o := w.look("")
+		require.Equal(t, []string{"orders"}, namesOf(o.Sequences))
+		require.EqualValues(t, 51_321, o.Sequences[0].Numbers)
+		require.Zero(t, o.Failures, "a wrong name is the client's mistake")
+	})
+}
+
+func TestAFilterThatFoundNothingDoesNotMakeANewSequenceLookDropped(t *testing.T) {
+	inWorld(t, func(t *testing.T, w world) {
+		require.Empty(t, w.look("new").Sequences)
+		w.put("new")
+		w.draw("new")
+		time.Sleep(time.Second)
+		require.Equal(t, service.Working, w.Overview(t.Context(), "new").Sequences[0].Condition)
 	})
 }

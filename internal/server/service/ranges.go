@@ -35,6 +35,14 @@ func (s *Service) reserve(ctx context.Context, name string, size reserve.Size) (
 	if err != nil {
 		return segment.Segment{}, err
 	}
+	taken, err := s.reserveInTurn(ctx, seq, size)
+	if err == nil {
+		seq.tally.numbers.Add(taken.Count)
+	}
+	return taken, s.tallies.note(seq.tally, seq.Name(), err)
+}
+
+func (s *Service) reserveInTurn(ctx context.Context, seq *Sequence, size reserve.Size) (segment.Segment, error) {
 	if err := seq.reserving.Acquire(ctx, 1); err != nil {
 		return segment.Segment{}, err
 	}

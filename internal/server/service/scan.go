@@ -35,6 +35,7 @@ func (s *Service) scan(ctx context.Context) (found bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	defer s.unscanned.Store(false)
 	var fresh []string
 	for _, name := range names {
 		if s.catalog.known(name) == nil && !series.IsPeriodRow(name) {

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// maxSeriesBatch keeps a batch of strings as small as one that [batchLimits] lets pass.
+	// maxSeriesBatch keeps a batch of strings too small to count against [maxBatchBytes].
 	maxSeriesBatch = 1000
 	// backdateYears bounds the rows that clients can add: each past period gets one for good.
 	backdateYears = 10
@@ -29,8 +29,9 @@ func (s *Service) SeriesNumbers(ctx context.Context, name, at string, count int6
 	}
 	found, err := s.catalog.openSeries(ctx, name)
 	if err != nil {
-		return nil, err
+		return nil, s.tallies.note(nil, "", err)
 	}
+	tally := s.tallies.add(subject{found.Name(), true})
 	date := time.Now()
 	if at != "" {
 		if date, err = idtext.ParseTimeOrDay(at, found.Zone()); err != nil {
@@ -45,8 +46,9 @@ func (s *Service) SeriesNumbers(ctx context.Context, name, at string, count int6
 		if numbers[i], err = found.NextAt(ctx, date); at != "" && errors.Is(err, sequence.ErrInvalid) {
 			return nil, BadRequest(err) // a date that the series refuses
 		} else if err != nil {
-			return nil, err
+			return nil, s.tallies.note(tally, "", err)
 		}
 	}
-	return numbers, nil
+	tally.numbers.Add(count)
+	return numbers, s.tallies.note(tally, "", nil)
 }

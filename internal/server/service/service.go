@@ -1,5 +1,6 @@
 // Package service is the ID server apart from HTTP: which sequences are open,
-// how much one request may ask for, and the code of each failure.
+// how much one request may ask for, and the code of each failure. Every way of
+// drawing goes through it, and it counts them all.
 package service
 
 import (
@@ -33,8 +34,13 @@ type Service struct {
 	log      *slog.Logger
 
 	catalog *catalog
-	batches batchLimits
+	tallies *tallies
 	stats   statsCache
+
+	unscanned atomic.Bool // from Start until the database has listed its sequences
+
+	batchBytes atomic.Int64       // of all batches under way
+	peeks      singleflight.Group // by name
 
 	checks   singleflight.Group
 	snapshot atomic.Pointer[snapshot] // of the last check
@@ -44,8 +50,9 @@ type Service struct {
 func New(config Config) *Service {
 	s := &Service{
 		ids: config.IDs, controls: config.Controls, db: config.Controls.Store(), reader: config.Reader, log: config.Logger,
-		catalog: newCatalog(config.IDs), batches: newBatchLimits(),
+		tallies: &tallies{databaseUp: config.Controls.DatabaseUp, bySubject: map[subject]*tally{}},
 	}
+	s.catalog = newCatalog(config.IDs, s.tallies)
 	s.snapshot.Store(&snapshot{err: errNotChecked})
 	return s
 }
@@ -54,6 +61,7 @@ func New(config Config) *Service {
 // that were written last. It then looks for new ones in the background, until stop is called.
 func (s *Service) Start(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
+	s.unscanned.Store(true)
 	found, err := s.scan(ctx)
 	if err != nil && ctx.Err() == nil {
 		s.log.Warn("not all sequences are open yet", "cause", err)
@@ -84,5 +92,9 @@ func (s *Service) open(ctx context.Context, name string) (*Sequence, error) {
 	if err := sequence.ValidateName(name); err != nil {
 		return nil, BadRequest(err)
 	}
-	return s.catalog.open(ctx, name)
+	seq, err := s.catalog.open(ctx, name)
+	if err != nil {
+		return nil, s.tallies.note(nil, "", err)
+	}
+	return seq, nil
 }
