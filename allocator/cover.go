@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/idalloc/idalloc/segment"
+	"github.com/idalloc/idalloc/internal/sequence"
 )
 
-// Cover implements [segment.Source].
-func (s *source) Cover() segment.Cover {
+// Cover implements [buffer.Source].
+func (s *source) Cover() sequence.Cover {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.state.Row.BufferCover()

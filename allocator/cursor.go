@@ -3,13 +3,13 @@ package allocator
 import (
 	"context"
 
-	"github.com/idalloc/idalloc/segment"
+	"github.com/idalloc/idalloc/internal/engine/buffer"
 )
 
 // A Cursor draws a sequence's IDs for one goroutine. It takes them in blocks of
 // up to 1,024, so IDs from two cursors are not in order, and what a cursor holds
 // when it is dropped is a gap. It must not be shared or copied.
-type Cursor struct{ block segment.Cursor }
+type Cursor struct{ block buffer.Cursor }
 
 // Next is [Sequence.Next] without the atomic write.
 func (c *Cursor) Next(ctx context.Context) (id int64, err error) {

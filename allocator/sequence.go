@@ -3,22 +3,22 @@ package allocator
 import (
 	"context"
 
+	"github.com/idalloc/idalloc/internal/engine/buffer"
 	"github.com/idalloc/idalloc/internal/engine/health"
 	"github.com/idalloc/idalloc/internal/engine/reserve"
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/segment"
 )
 
 // A Sequence hands out the IDs of one row of id_alloc. It is safe for
 // concurrent use.
 type Sequence struct {
-	buffer *segment.Buffer
+	buffer *buffer.Buffer
 	source source
 }
 
 func (a *Allocator) newSequence(row sequence.Row) *Sequence {
 	s := &Sequence{source: source{allocator: a, health: health.Row{Name: row.Name}, state: reserve.State{Row: row}}}
-	s.source.sequence, s.buffer = s, segment.NewBuffer(&s.source)
+	s.source.sequence, s.buffer = s, buffer.New(&s.source)
 	s.source.setLayouts(row)
 	return s
 }

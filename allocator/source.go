@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/idalloc/idalloc/internal/engine/buffer"
 	"github.com/idalloc/idalloc/internal/engine/fallback"
 	"github.com/idalloc/idalloc/internal/engine/guard"
 	"github.com/idalloc/idalloc/internal/engine/health"
@@ -19,7 +20,7 @@ import (
 var errFenceOverdue = errors.New("a fence has been under way for longer than the timeout")
 
 // A source feeds a sequence's buffer from the database. It implements
-// [segment.Source]; substitute.go has the half that serves snowflake IDs.
+// [buffer.Source]; substitute.go has the half that serves snowflake IDs.
 type source struct {
 	allocator *Allocator
 	sequence  *Sequence
@@ -76,8 +77,8 @@ func (s *source) client() guard.Client {
 	return client
 }
 
-// Reserve implements [segment.Source].
-func (s *source) Reserve(usage segment.Usage) (segment.Segment, segment.Buffering, error) {
+// Reserve implements [buffer.Source].
+func (s *source) Reserve(usage buffer.Usage) (segment.Segment, buffer.Buffering, error) {
 	a, began := s.allocator, time.Now()
 	uptime := a.health.Snapshot().Uptime
 	knownDown := uptime.Err() != nil
@@ -103,7 +104,7 @@ func (s *source) Reserve(usage segment.Usage) (segment.Segment, segment.Bufferin
 	return result.Segment, s.buffering(row), err
 }
 
-func (s *source) reserve(usage segment.Usage) (sequence.Row, reserve.Result, error) {
+func (s *source) reserve(usage buffer.Usage) (sequence.Row, reserve.Result, error) {
 	state := s.copyState()
 	result, err := state.Reserve(s.allocator.lifetime, s.client(), func(row sequence.Row) (int64, error) { return s.size(row, usage), nil })
 	s.adopt(state, result, err)
@@ -111,7 +112,7 @@ func (s *source) reserve(usage segment.Usage) (sequence.Row, reserve.Result, err
 }
 
 // size returns how many numbers to reserve.
-func (s *source) size(row sequence.Row, usage segment.Usage) int64 {
+func (s *source) size(row sequence.Row, usage buffer.Usage) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch exactly := s.allocator.settings.Exactly; {
@@ -125,19 +126,19 @@ func (s *source) size(row sequence.Row, usage segment.Usage) int64 {
 	return usage.Size(row.Step, row.ReservationLimit())
 }
 
-func (s *source) buffering(row sequence.Row) segment.Buffering {
+func (s *source) buffering(row sequence.Row) buffer.Buffering {
 	switch settings := &s.allocator.settings; {
 	case settings.Exactly > 0:
-		return segment.Single
+		return buffer.Single
 	case row.Unbuffered():
-		return segment.Unbuffered
+		return buffer.Unbuffered
 	case settings.SingleBuffer:
-		return segment.Single
+		return buffer.Single
 	}
-	return segment.Double
+	return buffer.Double
 }
 
-// Recheck implements [segment.Source]. If it gets no answer, the buffered
+// Recheck implements [buffer.Source]. If it gets no answer, the buffered
 // numbers stand until the next. They are good enough to serve meanwhile, too,
 // once a caller has waited for a tenth of the timeout.
 func (s *source) Recheck() {
@@ -174,7 +175,7 @@ func (s *source) adopt(state reserve.State, result reserve.Result, err error) {
 		a.saved.Remember(a.db.Installation(), row)
 	}
 	switch {
-	case !usable || result.Voided || row.ByTime() || row.Definition != before.Definition && s.buffering(row) == segment.Unbuffered:
+	case !usable || result.Voided || row.ByTime() || row.Definition != before.Definition && s.buffering(row) == buffer.Unbuffered:
 		s.sequence.buffer.Trim(nothing)
 	case row.Rules() != before.Rules():
 		s.sequence.buffer.Trim(row.Rules().Clip)

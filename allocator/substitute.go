@@ -27,7 +27,7 @@ func (s *source) setLayouts(row sequence.Row) {
 	}
 }
 
-// Unavailable implements [segment.Source]. It takes no lock.
+// Unavailable implements [buffer.Source]. It takes no lock.
 func (s *source) Unavailable() error {
 	if s.byTime.Load() != nil {
 		return sequence.ErrByTime
@@ -44,7 +44,7 @@ func (s *source) Unavailable() error {
 	return nil
 }
 
-// Substitute implements [segment.Source].
+// Substitute implements [buffer.Source].
 //
 //nolint:errorlint // these causes are never wrapped, and errors.As would double the time of a fallback ID
 func (s *source) Substitute(ctx context.Context, cause error) (int64, error) {

@@ -63,7 +63,7 @@ func (r Rules) Clip(s Segment) Segment {
 	}
 	if r.rank(s.First) < r.rank(r.start()) {
 		early := (r.rank(r.start())-r.rank(s.First)-1)/r.stride() + 1
-		s = s.slice(int64(early), s.Count)
+		s = s.Slice(int64(early), s.Count)
 	}
 	if s.Count = min(s.Count, r.Left(Counter{Next: s.First})); s.Count == 0 {
 		return Segment{}

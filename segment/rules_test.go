@@ -93,17 +93,3 @@ func TestLeftSaturates(t *testing.T) {
 	all := segment.Rules{Increment: 1, Min: math.MinInt64, Max: math.MaxInt64}
 	require.EqualValues(t, int64(math.MaxInt64), all.Left(segment.Counter{Next: math.MinInt64}))
 }
-
-func TestSize(t *testing.T) {
-	for name, c := range map[string]struct {
-		usage               segment.Usage
-		step, maxStep, want int64
-	}{
-		"is at least step":      {segment.Usage{}, 1000, 1e6, 1000},
-		"makes up the cover":    {segment.Usage{Missing: 3000}, 1000, 1e6, 3000},
-		"stops at max_step":     {segment.Usage{Missing: math.MaxInt64}, 1000, 1e6, 1e6},
-		"is fixed by a low max": {segment.Usage{Missing: 3000}, 10, 0, 10},
-	} {
-		require.Equal(t, c.want, c.usage.Size(c.step, c.maxStep), name)
-	}
-}

@@ -90,8 +90,8 @@ func TestDrawingIsInlinedInAProgramThatImportsOnlyAllocator(t *testing.T) {
 		var orders *allocator.Sequence
 		fmt.Println(orders.Next(ctx))
 		log.Println(orders.Cursor().Next(ctx))`))
-	assert.Contains(t, diagnostics, "inlining call to segment.(*Buffer).next")
-	assert.Contains(t, diagnostics, "inlining call to segment.(*Cursor).next")
+	assert.Contains(t, diagnostics, "inlining call to buffer.(*Buffer).next")
+	assert.Contains(t, diagnostics, "inlining call to buffer.(*Cursor).next")
 }
 
 // build compiles source as if it stood in this module.

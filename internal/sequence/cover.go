@@ -36,12 +36,23 @@ func FormatCover(seconds int64) string {
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(text)
 }
 
+// A Cover says how many numbers a buffer keeps in memory.
+type Cover struct {
+	// Time is how long they should last at the measured rate.
+	Time time.Duration
+	// Limit is the largest reservation. A buffer that holds nine tenths of it reserves no more.
+	Limit int64
+}
+
+// Numbers returns how many last for the cover's time, whatever its limit.
+func (c Cover) Numbers(rate float64) int64 { return int64(min(rate*c.Time.Seconds(), math.MaxInt64/2)) }
+
 // BufferCover returns the cover that a process's buffer keeps.
-func (r Row) BufferCover() segment.Cover {
+func (r Row) BufferCover() Cover {
 	if r.Unbuffered() || r.ByTime() {
-		return segment.Cover{}
+		return Cover{}
 	}
-	cover := segment.Cover{Time: time.Duration(r.Cover) * time.Second, Limit: r.ReservationLimit()}
+	cover := Cover{Time: time.Duration(r.Cover) * time.Second, Limit: r.ReservationLimit()}
 	if r.Cycle {
 		// No reservation is longer than one cycle, so a larger buffer would take many.
 		rules, start := r.Rules(), r.Rules().Min

@@ -1,4 +1,4 @@
-package segment
+package buffer
 
 import "time"
 
@@ -51,7 +51,7 @@ func (b *Buffer) TopUp() {
 	}
 	now, cover := b.reading(), b.source.Cover()
 	b.demand.note(now)
-	if b.freshness.serves() && b.buffered() < lowWaterOf(min(cover.numbers(b.demand.rate(now)), cover.Limit)) {
+	if b.freshness.serves() && b.buffered() < lowWaterOf(min(cover.Numbers(b.demand.rate(now)), cover.Limit)) {
 		b.refill = wanted
 		b.startWork()
 	}
@@ -150,7 +150,7 @@ func (b *Buffer) reserve() {
 	began, askedBefore := b.reading(), b.arrivals
 	b.demand.note(began)
 	rate := b.demand.rate(began)
-	usage := Usage{Missing: max(0, b.source.Cover().numbers(rate)-b.buffered()), Waiting: b.wanted}
+	usage := Usage{Missing: max(0, b.source.Cover().Numbers(rate)-b.buffered()), Waiting: b.wanted}
 	b.mu.Unlock()
 	reserved, buffering, err := b.source.Reserve(usage)
 	b.mu.Lock()
@@ -184,7 +184,7 @@ func (b *Buffer) reserve() {
 		// A reservation can bring less than was missing, as at the end of a range. Measuring
 		// from what is in memory then keeps the next one from following at once.
 		cover := b.source.Cover()
-		b.lowWater = lowWaterOf(max(reserved.Count, min(cover.numbers(rate), cover.Limit, b.buffered())))
+		b.lowWater = lowWaterOf(max(reserved.Count, min(cover.Numbers(rate), cover.Limit, b.buffered())))
 	}
 	b.serveWaiters(b.arrivals)
 	if !unasked { // the first caller then takes the slow path, which starts the measuring

@@ -1,6 +1,10 @@
-package segment
+package buffer
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/idalloc/idalloc/segment"
+)
 
 const cacheLine = 64
 
@@ -11,11 +15,11 @@ type run struct {
 	remaining atomic.Int64 // goes below 0 once the run is used up
 	_         [cacheLine - 8]byte
 	last      int64
-	Segment
+	segment.Segment
 	_ [cacheLine - 32]byte
 }
 
-func newRun(s Segment) *run {
+func newRun(s segment.Segment) *run {
 	r := &run{last: s.Last(), Segment: s}
 	r.remaining.Store(s.Count)
 	return r
@@ -27,11 +31,23 @@ func newRun(s Segment) *run {
 var noRun = new(run)
 
 // take asks for no more than is left, so that large requests cannot wrap the counter.
-func (r *run) take(n int64) Segment {
+func (r *run) take(n int64) segment.Segment {
 	if n = min(n, r.left()); n == 0 {
-		return Segment{}
+		return segment.Segment{}
 	}
-	return r.slice(r.Count-r.remaining.Add(-n)-n, n)
+	return r.Slice(r.Count-r.remaining.Add(-n)-n, n)
 }
 
 func (r *run) left() int64 { return max(0, r.remaining.Load()) }
+
+// fill writes a segment's numbers to the front of ids.
+func fill(ids []int64, s segment.Segment) {
+	id, by := s.First, s.Increment
+	// Four at a time, since the loop costs more than the stores.
+	for ids = ids[:s.Count]; len(ids) >= 4; ids, id = ids[4:], id+4*by {
+		ids[0], ids[1], ids[2], ids[3] = id, id+by, id+2*by, id+3*by
+	}
+	for i := range ids {
+		ids[i] = id + int64(i)*by
+	}
+}

@@ -1,4 +1,6 @@
-package segment
+// Package buffer serves a sequence's numbers from memory, and reserves more
+// before they run out. It does no I/O: a [Source] brings the numbers.
+package buffer
 
 import (
 	"container/list"
@@ -7,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/idalloc/idalloc/segment"
 )
 
 // A Buffer serves one sequence's numbers from memory, to any number of
@@ -23,7 +27,7 @@ type Buffer struct {
 	worker  sync.WaitGroup
 
 	mu        sync.Mutex
-	queue     []Segment
+	queue     []segment.Segment
 	released  int64 // numbers that have left the queue
 	lowWater  int64 // reserve ahead once the queue is down to this; -1 for never
 	waiters   list.List
@@ -42,9 +46,9 @@ type Buffer struct {
 	empty atomic.Bool
 }
 
-// NewBuffer returns an empty buffer. It first calls source when a number is
+// New returns an empty buffer. It first calls source when a number is
 // asked for.
-func NewBuffer(source Source) *Buffer {
+func New(source Source) *Buffer {
 	b := &Buffer{source: source, created: time.Now(), lowWater: -1}
 	b.current.Store(noRun)
 	return b
@@ -85,21 +89,21 @@ func (b *Buffer) Fill(ctx context.Context, ids []int64) error {
 		if err != nil {
 			return err
 		}
-		taken.fill(ids)
+		fill(ids, taken)
 		ids = ids[taken.Count:]
 	}
 	return nil
 }
 
 // take returns from 1 to n IDs.
-func (b *Buffer) take(ctx context.Context, n int64) (Segment, error) {
+func (b *Buffer) take(ctx context.Context, n int64) (segment.Segment, error) {
 	if taken := b.current.Load().take(n); taken.Count > 0 {
 		return taken, nil
 	}
 	return b.takeSlowly(ctx, n)
 }
 
-func (b *Buffer) takeSlowly(ctx context.Context, n int64) (Segment, error) {
+func (b *Buffer) takeSlowly(ctx context.Context, n int64) (segment.Segment, error) {
 	taken, w, err := b.takeOrJoin(n)
 	if w != nil {
 		taken, err = b.await(ctx, w)
@@ -109,18 +113,18 @@ func (b *Buffer) takeSlowly(ctx context.Context, n int64) (Segment, error) {
 	}
 	id, err := b.source.Substitute(ctx, err)
 	if err != nil {
-		return Segment{}, err
+		return segment.Segment{}, err
 	}
-	return Segment{First: id, Count: 1}, nil
+	return segment.Segment{First: id, Count: 1}, nil
 }
 
 // takeOrJoin returns numbers, or a place in the line for them, or the reason
 // not to wait.
-func (b *Buffer) takeOrJoin(n int64) (Segment, *waiter, error) {
+func (b *Buffer) takeOrJoin(n int64) (segment.Segment, *waiter, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.closed != nil {
-		return Segment{}, nil, b.closed
+		return segment.Segment{}, nil, b.closed
 	}
 	if taken := b.current.Load().take(n); taken.Count > 0 {
 		return taken, nil, nil
@@ -141,16 +145,16 @@ func (b *Buffer) takeOrJoin(n int64) (Segment, *waiter, error) {
 	}
 	if unavailable != nil {
 		b.empty.Store(true)
-		return Segment{}, nil, unavailable
+		return segment.Segment{}, nil, unavailable
 	}
-	return Segment{}, b.join(n), nil
+	return segment.Segment{}, b.join(n), nil
 }
 
 // release takes up to n numbers off the front of the queue.
-func (b *Buffer) release(n int64) Segment {
+func (b *Buffer) release(n int64) segment.Segment {
 	front := b.queue[0]
-	taken := front.slice(0, n)
-	if b.queue[0] = front.slice(taken.Count, front.Count); b.queue[0].Count == 0 {
+	taken := front.Slice(0, n)
+	if b.queue[0] = front.Slice(taken.Count, front.Count); b.queue[0].Count == 0 {
 		b.queue = slices.Delete(b.queue, 0, 1)
 	}
 	b.released += taken.Count
@@ -199,14 +203,14 @@ func (b *Buffer) issued() int64 { return b.released - b.current.Load().left() }
 
 // Trim replaces each buffered segment by the part that keep returns, which may
 // be empty. Cursors lose the numbers that they hold.
-func (b *Buffer) Trim(keep func(Segment) Segment) {
+func (b *Buffer) Trim(keep func(segment.Segment) segment.Segment) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.withdraw()
 	for i, s := range b.queue {
 		b.queue[i] = keep(s)
 	}
-	b.queue = slices.DeleteFunc(b.queue, func(s Segment) bool { return s.Count == 0 })
+	b.queue = slices.DeleteFunc(b.queue, func(s segment.Segment) bool { return s.Count == 0 })
 }
 
 // Status is a snapshot of a [Buffer].
@@ -226,7 +230,7 @@ func (b *Buffer) Status() Status {
 	now := b.reading()
 	return Status{
 		Issued: now.issued, Buffered: b.queued() + b.released - now.issued,
-		Reserving: b.working, Rate: b.meter.rate(now), Wanted: b.source.Cover().numbers(b.demand.rate(now)),
+		Reserving: b.working, Rate: b.meter.rate(now), Wanted: b.source.Cover().Numbers(b.demand.rate(now)),
 	}
 }
 

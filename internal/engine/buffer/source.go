@@ -1,15 +1,20 @@
-package segment
+package buffer
 
-import "context"
+import (
+	"context"
+
+	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/segment"
+)
 
 // A Source supplies a [Buffer]. The buffer calls Reserve and Recheck one at a
 // time and on no caller's behalf, so they must bound their own time. Both may
 // call [Buffer.Trim], [Buffer.Unpark] and [Buffer.Expire].
 type Source interface {
 	// Reserve returns at least one number that nobody else has, or an error.
-	Reserve(Usage) (Segment, Buffering, error)
+	Reserve(Usage) (segment.Segment, Buffering, error)
 	// Cover says how many numbers to keep. It must not call the buffer.
-	Cover() Cover
+	Cover() sequence.Cover
 	// Recheck trims away buffered numbers that no longer hold.
 	Recheck()
 	// Unavailable returns an error while callers should not wait for the

@@ -1,4 +1,4 @@
-package segment
+package buffer
 
 // freshness says whether the buffered numbers may be served. An admin may have
 // changed or restarted the sequence since they were reserved.

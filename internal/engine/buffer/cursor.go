@@ -1,4 +1,4 @@
-package segment
+package buffer
 
 import "context"
 

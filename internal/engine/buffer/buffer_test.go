@@ -1,4 +1,4 @@
-package segment_test
+package buffer_test
 
 import (
 	"context"
@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/idalloc/idalloc/internal/engine/buffer"
+	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/segment"
 )
 
@@ -23,14 +25,14 @@ var errDown = errors.New("down")
 // counting is a source of 1, 2, 3 and so on that can be slow or down.
 type counting struct {
 	size      int64
-	buffering segment.Buffering
+	buffering buffer.Buffering
 	latency   time.Duration
 
 	reserved, rechecks atomic.Int64
 	down               atomic.Bool
 }
 
-func (s *counting) Reserve(segment.Usage) (segment.Segment, segment.Buffering, error) {
+func (s *counting) Reserve(buffer.Usage) (segment.Segment, buffer.Buffering, error) {
 	if s.down.Load() {
 		return segment.Segment{}, 0, errDown
 	}
@@ -39,7 +41,7 @@ func (s *counting) Reserve(segment.Usage) (segment.Segment, segment.Buffering, e
 	return segment.Segment{First: first, Increment: 1, Count: s.size}, s.buffering, nil
 }
 
-func (s *counting) Cover() segment.Cover { return segment.Cover{} }
+func (s *counting) Cover() sequence.Cover { return sequence.Cover{} }
 
 func (s *counting) Recheck() { s.rechecks.Add(1) }
 
@@ -70,7 +72,7 @@ func draw(t *testing.T, next func(context.Context) (int64, error), n int) (last 
 func TestReservesAheadAfterATenth(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		source := &counting{size: 1000, latency: time.Second}
-		buffer := segment.NewBuffer(source)
+		buffer := buffer.New(source)
 		draw(t, buffer.Next, 100)
 		synctest.Wait()
 		require.EqualValues(t, 1000, source.reserved.Load())
@@ -89,8 +91,8 @@ func TestReservesAheadAfterATenth(t *testing.T) {
 
 func TestSingleBufferNeverReservesAhead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		source := &counting{size: 10, buffering: segment.Single}
-		draw(t, segment.NewBuffer(source).Next, 10)
+		source := &counting{size: 10, buffering: buffer.Single}
+		draw(t, buffer.New(source).Next, 10)
 		synctest.Wait()
 		require.EqualValues(t, 10, source.reserved.Load())
 	})
@@ -98,7 +100,7 @@ func TestSingleBufferNeverReservesAhead(t *testing.T) {
 
 func TestEveryNumberIsHandedOutOnce(t *testing.T) {
 	for _, size := range []int64{1, 7, 5000} {
-		buffer := segment.NewBuffer(&counting{size: size})
+		buffer := buffer.New(&counting{size: size})
 		drawn := make([][]int64, 9)
 		var wg sync.WaitGroup
 		for i := range drawn {
@@ -138,7 +140,7 @@ func TestEveryNumberIsHandedOutOnce(t *testing.T) {
 
 func TestGivingUpDoesNotCancelTheReservation(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		buffer := segment.NewBuffer(&counting{size: 100, latency: time.Second})
+		buffer := buffer.New(&counting{size: 100, latency: time.Second})
 		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 		defer cancel()
 		_, err := buffer.Next(ctx)
@@ -149,7 +151,7 @@ func TestGivingUpDoesNotCancelTheReservation(t *testing.T) {
 
 func TestUnbufferedNeverServesANumberReservedBeforeTheCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		buffer := segment.NewBuffer(&counting{size: 1, buffering: segment.Unbuffered, latency: time.Second})
+		buffer := buffer.New(&counting{size: 1, buffering: buffer.Unbuffered, latency: time.Second})
 		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 		defer cancel()
 		_, err := buffer.Next(ctx)
@@ -162,7 +164,7 @@ func TestUnbufferedNeverServesANumberReservedBeforeTheCall(t *testing.T) {
 func TestBufferedNumbersComeBeforeSubstitutes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		source := &counting{size: 10}
-		buffer := segment.NewBuffer(source)
+		buffer := buffer.New(source)
 		draw(t, buffer.Next, 1)
 		synctest.Wait()
 		source.down.Store(true)
@@ -179,7 +181,7 @@ func TestBufferedNumbersComeBeforeSubstitutes(t *testing.T) {
 
 func TestParkedNumbersWaitForARecheck(t *testing.T) {
 	source := &counting{size: 1000}
-	buffer := segment.NewBuffer(source)
+	buffer := buffer.New(source)
 	draw(t, buffer.Next, 1)
 	buffer.Park()
 	require.Zero(t, source.rechecks.Load())
@@ -188,7 +190,7 @@ func TestParkedNumbersWaitForARecheck(t *testing.T) {
 }
 
 func TestCursor(t *testing.T) {
-	buffer := segment.NewBuffer(&counting{size: 1e6})
+	buffer := buffer.New(&counting{size: 1e6})
 	cursor := buffer.Cursor()
 	_, ok := cursor.Current()
 	require.False(t, ok)
@@ -208,7 +210,7 @@ func TestCursor(t *testing.T) {
 }
 
 func TestDrawingAllocatesNothing(t *testing.T) {
-	buffer := segment.NewBuffer(&counting{size: 1e9})
+	buffer := buffer.New(&counting{size: 1e9})
 	cursor, batch := buffer.Cursor(), make([]int64, 10)
 	require.Zero(t, testing.AllocsPerRun(1000, func() {
 		_, _ = buffer.Next(context.Background())
@@ -220,12 +222,12 @@ func TestDrawingAllocatesNothing(t *testing.T) {
 // exhausted fails each reservation, and is asked for a slow recheck during the first.
 type exhausted struct {
 	counting
-	buffer *segment.Buffer
+	buffer *buffer.Buffer
 }
 
 var errExhausted = errors.New("exhausted")
 
-func (s *exhausted) Reserve(segment.Usage) (segment.Segment, segment.Buffering, error) {
+func (s *exhausted) Reserve(buffer.Usage) (segment.Segment, buffer.Buffering, error) {
 	if s.reserved.Add(1) == 1 {
 		s.buffer.Recheck()
 	}
@@ -237,7 +239,7 @@ func (s *exhausted) Recheck() { time.Sleep(time.Second) }
 func TestACallerWhoComesDuringARecheckAfterAFailureIsAnswered(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		source := &exhausted{}
-		source.buffer = segment.NewBuffer(source)
+		source.buffer = buffer.New(source)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		for range 2 {

@@ -1,7 +1,6 @@
-package segment
+package buffer
 
 import (
-	"math"
 	"slices"
 	"time"
 )
@@ -13,17 +12,6 @@ const (
 	// readingSpacing keeps the readings of a busy buffer few.
 	readingSpacing = 5 * time.Second
 )
-
-// A Cover says how many numbers a buffer keeps in memory.
-type Cover struct {
-	// Time is how long they should last at the measured rate.
-	Time time.Duration
-	// Limit is the largest reservation. A buffer that holds nine tenths of it reserves no more.
-	Limit int64
-}
-
-// numbers returns how many last for the cover's time, whatever its limit.
-func (c Cover) numbers(rate float64) int64 { return int64(min(rate*c.Time.Seconds(), math.MaxInt64/2)) }
 
 // lowWaterOf returns how far a buffer may fall from the given level before it reserves again.
 func lowWaterOf(level int64) int64 { return level - (level+9)/10 }

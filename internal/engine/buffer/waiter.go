@@ -1,9 +1,11 @@
-package segment
+package buffer
 
 import (
 	"container/list"
 	"context"
 	"time"
+
+	"github.com/idalloc/idalloc/segment"
 )
 
 // A waiter is a caller in line for numbers. They are handed over in order of
@@ -14,7 +16,7 @@ type waiter struct {
 	since   time.Time
 	place   *list.Element // nil once it has left the line
 	served  chan struct{}
-	taken   Segment
+	taken   segment.Segment
 	err     error
 }
 
@@ -30,7 +32,7 @@ func (b *Buffer) join(n int64) *waiter {
 	return w
 }
 
-func (b *Buffer) await(ctx context.Context, w *waiter) (Segment, error) {
+func (b *Buffer) await(ctx context.Context, w *waiter) (segment.Segment, error) {
 	select {
 	case <-w.served:
 		return w.taken, w.err
@@ -38,7 +40,7 @@ func (b *Buffer) await(ctx context.Context, w *waiter) (Segment, error) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.leave(w)
-		return Segment{}, ctx.Err()
+		return segment.Segment{}, ctx.Err()
 	}
 }
 
@@ -56,7 +58,7 @@ func (b *Buffer) leave(w *waiter) {
 	}
 }
 
-func (b *Buffer) answer(w *waiter, taken Segment, err error) {
+func (b *Buffer) answer(w *waiter, taken segment.Segment, err error) {
 	b.leave(w)
 	w.taken, w.err = taken, err
 	close(w.served)
@@ -71,7 +73,7 @@ func (b *Buffer) serveWaiters(lastArrival int64) {
 
 func (b *Buffer) failWaiters(err error) {
 	for w := b.firstWaiter(); w != nil; w = b.firstWaiter() {
-		b.answer(w, Segment{}, err)
+		b.answer(w, segment.Segment{}, err)
 	}
 }
 
@@ -86,6 +88,6 @@ func (b *Buffer) Expire(limit time.Duration, cause func() error) {
 		if err == nil {
 			return
 		}
-		b.answer(w, Segment{}, err)
+		b.answer(w, segment.Segment{}, err)
 	}
 }
