@@ -229,3 +229,17 @@ func TestAnInvalidRowHasItsOwnError(t *testing.T) {
 		require.ErrorIs(t, err, allocator.ErrInvalid)
 	})
 }
+
+func TestWaitReturnsIfTheRowHasGoneOverToTimeBeforeItsFirstReservation(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.define("s", func(*sequence.Row) {})
+		ids := w.open()
+		_, err := ids.Preload(t.Context(), "")
+		require.NoError(t, err)
+		w.define("s", func(r *sequence.Row) { r.Kind = sequence.KindSnowflake53 })
+		w.sequence(ids, "s")
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		require.NoError(t, ids.Wait(ctx))
+	})
+}

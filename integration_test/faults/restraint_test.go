@@ -59,8 +59,8 @@ func TestKnownOutageCostsNoWaitAndFewConnections(t *testing.T) {
 			t.Parallel()
 			server := rig.Shared(t)
 			db, proxy := newDatabase(t, server), rig.NewProxy(t, server.Addr)
-			db.Admin.MustExec("INSERT INTO id_alloc (biz_tag, step, max_step) "+
-				"SELECT CONCAT('tenant-', worker - 1), 5, 5 FROM id_worker WHERE worker <= ?", open)
+			db.Admin.MustExec("INSERT INTO id_alloc (biz_tag, step, max_step, cover) "+
+				"SELECT CONCAT('tenant-', worker - 1), 5, 5, 0 FROM id_worker WHERE worker <= ?", open)
 			config := newUser(db)
 			config.Addr = proxy.Addr
 			var dials atomic.Int64

@@ -1,6 +1,11 @@
 package buffer
 
-import "time"
+import (
+	"errors"
+	"time"
+
+	"github.com/idalloc/idalloc/internal/sequence"
+)
 
 // Retry repeats a reservation that failed, on the calling goroutine. It does
 // nothing if another has succeeded since, or if the source is being called.
@@ -33,7 +38,7 @@ func (b *Buffer) ReserveAhead() {
 }
 
 // Pending returns nil, or a channel that is closed once the source has answered
-// [Buffer.ReserveAhead]: with numbers, or with an error while it is available.
+// [Buffer.ReserveAhead]: with numbers, with the news that it has none to give, or with an error while it is available.
 func (b *Buffer) Pending() <-chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -157,7 +162,7 @@ func (b *Buffer) reserve() {
 	if b.closed != nil {
 		return
 	}
-	if b.pending != nil && (err == nil || b.source.Unavailable() == nil) {
+	if b.pending != nil && (err == nil || errors.Is(err, sequence.ErrByTime) || b.source.Unavailable() == nil) {
 		close(b.pending)
 		b.pending = nil
 	}
