@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/tls"
@@ -41,8 +42,22 @@ func TestServeTakesUpNewTokensAndCertificates(t *testing.T) {
 	require.Zero(t, idalloc(t, "", "create", "orders").code)
 	const entry = "- {name: shop, token: sesame, sequences: [orders]}"
 	list, chain, key := serveFile(t, entry), serveFile(t, ""), serveFile(t, "")
-	client := &http.Client{Transport: &http.Transport{TLSClientConfig: writeCertificate(t, chain, key)}}
-	url, _ := startServing(t, "--tokens", list, "--tls-cert", chain, "--tls-key", key)
+	trust := writeCertificate(t, chain, key)
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: trust}}
+	urls, _ := startServingAll(t, "--tokens", list, "--tls-cert", chain, "--tls-key", key, "--redis", "0")
+	url := urls.URL
+	open, err := (&tls.Dialer{Config: trust}).DialContext(t.Context(), "tcp", strings.TrimPrefix(urls.Redis, "rediss://"))
+	require.NoError(t, err)
+	defer open.Close()
+	replies := bufio.NewReader(open)
+	ask := func(command string) string {
+		_, err := open.Write([]byte(command + "\r\n"))
+		require.NoError(t, err)
+		reply, err := replies.ReadString('\n')
+		require.NoError(t, err)
+		return reply
+	}
+	require.Equal(t, "+OK\r\n:1\r\n", ask("AUTH sesame")+ask("INCR orders"))
 	statusFor := func(token string) int {
 		status, _ := fetchFromServer(t, client, url+"/v1/sequences/orders/next", token)
 		return status
@@ -51,11 +66,12 @@ func TestServeTakesUpNewTokensAndCertificates(t *testing.T) {
 	require.Equal(t, http.StatusUnauthorized, statusFor("ignored"))
 
 	require.NoError(t, os.WriteFile(list, []byte(strings.Replace(entry, "sesame", "barley", 1)), 0o600))
-	trust := writeCertificate(t, chain, key)
+	trust = writeCertificate(t, chain, key)
 	client = &http.Client{Transport: &http.Transport{TLSClientConfig: trust}}
 	require.Eventually(t, func() bool {
 		conn, err := (&tls.Dialer{Config: trust}).DialContext(t.Context(), "tcp", strings.TrimPrefix(url, "https://"))
 		return err == nil && conn.Close() == nil && statusFor("barley") == http.StatusOK
 	}, time.Minute, 200*time.Millisecond)
 	require.Equal(t, http.StatusUnauthorized, statusFor("sesame"))
+	require.Contains(t, ask("INCR orders"), "-NOAUTH")
 }

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -25,6 +26,14 @@ import (
 
 // startServing runs serve on a free loopback port until stop, which returns its exit code.
 func startServing(t *testing.T, args ...string) (url string, stop func() int) {
+	t.Helper()
+	urls, stop := startServingAll(t, args...)
+	return urls.URL, stop
+}
+
+type servedURLs struct{ URL, Redis string }
+
+func startServingAll(t *testing.T, args ...string) (urls servedURLs, stop func() int) {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	log, stderr := io.Pipe()
@@ -42,11 +51,10 @@ func startServing(t *testing.T, args ...string) (url string, stop func() int) {
 	}
 	t.Cleanup(func() { stop() })
 	defer func() { go func() { _, _ = io.Copy(io.Discard, log) }() }()
-	var record struct{ URL string }
-	for records := json.NewDecoder(log); record.URL == ""; {
-		require.NoError(t, records.Decode(&record))
+	for records := json.NewDecoder(log); urls.URL == "" || urls.Redis == "" && slices.Contains(args, "--redis"); {
+		require.NoError(t, records.Decode(&urls))
 	}
-	return record.URL, stop
+	return urls, stop
 }
 
 func fetchFromServer(t *testing.T, client *http.Client, url, token string) (status int, body string) {

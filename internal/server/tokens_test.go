@@ -187,6 +187,7 @@ func TestTeamFencesOnlyForALeaseThatWasReallyLost(t *testing.T) {
 	swap(until, 5, 0, 0, key)
 	report().fails(http.StatusUnprocessableEntity, "refused", "idalloc fence")
 	require.Equal(t, before, w.rows())
+	require.Contains(t, w.as("hr", "/metrics").ok(), `idalloc_token_refusals_total{token="hr"} 2`)
 
 	swap(0, 0, until, 6, "")
 	w.db.Edit(func(state *memstore.State) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/idalloc/idalloc/internal/server/service"
 	"github.com/idalloc/idalloc/internal/server/tokens"
+	"github.com/idalloc/idalloc/internal/store/httpstore"
 )
 
 // refusalLogInterval keeps a client in a loop from filling the log.
@@ -41,7 +42,7 @@ func (u *usage) count(token *tokens.Token, protocol string, requests int) {
 
 // failed takes note of a failure if it is a token's refusal. token may be nil.
 func (u *usage) failed(token *tokens.Token, failure service.Failure) {
-	if token == nil || failure.Code != tokens.CodeForbidden {
+	if token == nil || failure.Code != tokens.CodeForbidden && failure.Code != httpstore.CodeRefused {
 		return
 	}
 	u.refusals.WithLabelValues(token.Name).Inc()

@@ -18,7 +18,7 @@ import (
 type grants struct {
 	mu       sync.Mutex
 	byWorker [store.MaxWorker + 1]grant
-	// written is the until that this server last raised each worker to, unless it has been given back.
+	// written is the highest until that this server has raised each worker to, since it last gave that worker back.
 	written [store.MaxWorker + 1]int64
 }
 
@@ -58,7 +58,7 @@ func (g *grants) record(old, next store.Worker, key string) string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if next.Until > old.Until {
-		g.written[old.ID] = next.Until
+		g.written[old.ID] = max(g.written[old.ID], next.Until)
 	}
 	lease := &g.byWorker[old.ID]
 	switch {
