@@ -142,9 +142,6 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request, route route) (*to
 	if err := token.CheckRight(route.right); err != nil {
 		return token, err
 	}
-	if route.path == "/" && !token.CoversAll() {
-		return token, token.CheckName("*")
-	}
 	if route.nameIn != "" {
 		if err := token.CheckName(r.PathValue(route.nameIn)); err != nil {
 			return token, err

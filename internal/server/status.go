@@ -122,7 +122,7 @@ type statusView struct {
 
 func (s *Server) statusPage(w http.ResponseWriter, r *http.Request) error {
 	filter := strings.TrimSpace(r.Form.Get("name"))
-	overview := s.service.Overview(r.Context(), filter)
+	overview := s.service.Overview(r.Context(), tokenOf(r), filter)
 	replyPage(w, http.StatusOK, "status.html", statusView{overview, bannerOf(overview), filter})
 	return nil
 }

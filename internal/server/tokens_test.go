@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net/http"
@@ -20,7 +21,9 @@ import (
 	"github.com/idalloc/idalloc/internal/server"
 	"github.com/idalloc/idalloc/internal/server/servertest"
 	"github.com/idalloc/idalloc/internal/server/tokens"
+	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/memstore"
+	"github.com/idalloc/idalloc/internal/testkit/faketime"
 )
 
 // Each token's secret is its name.
@@ -126,6 +129,47 @@ func TestMetricsOfATeamAreItsOwn(t *testing.T) {
 		require.Contains(t, all, foreign)
 		require.NotContains(t, own, foreign)
 	}
+}
+
+// stuckRow is a store in which the row stuck is locked.
+type stuckRow struct{ *memstore.Store }
+
+func (s stuckRow) Advance(ctx context.Context, advance sequence.Advance) (int64, bool, error) {
+	if advance.Row.Name == "stuck" {
+		return 0, false, store.ErrLocked
+	}
+	return s.Store.Advance(ctx, advance)
+}
+
+func (s stuckRow) Swap(ctx context.Context, old, next sequence.Row) (bool, error) {
+	if old.Name == "stuck" {
+		return false, store.ErrLocked
+	}
+	return s.Store.Swap(ctx, old, next)
+}
+
+func TestStatusPageOfATeamNamesItsOwn(t *testing.T) {
+	faketime.Test(t, func(t *testing.T) {
+		db := servertest.Memory()
+		w := world{servertest.New(t, stuckRow{db}, withTeams(t)), t, db}.withSeries()
+		w.put("hr/staff", func(*sequence.Row) {})
+		w.put("full", func(r *sequence.Row) { r.MaxID, r.MaxValue = 95, sequence.Int(100) })
+		w.put("stuck", func(*sequence.Row) {})
+		for _, path := range []string{"sequences/hr%2Fstaff", "sequences/full", "series/so"} {
+			w.as("draw", "/v1/"+path+"/next").ok()
+		}
+		w.as("draw", "/v1/sequences/stuck/next")
+
+		own, all := w.as("hr", "/").ok(), w.as("status", "/").ok()
+		require.Contains(t, own, "hr/staff")
+		for _, foreign := range []string{">full<", ">so<", ">stuck<", "sequence &#34;stuck"} {
+			require.Contains(t, all, foreign)
+			require.NotContains(t, own, foreign)
+		}
+		require.NotContains(t, own, "stuck")
+		w.put("newborn", func(*sequence.Row) {})
+		require.Equal(t, strings.ReplaceAll(w.as("hr", "/?name=unborn").ok(), "unborn", "newborn"), w.as("hr", "/?name=newborn").ok())
+	})
 }
 
 func TestNoRequestDrawsMoreThanMaxRange(t *testing.T) {

@@ -70,12 +70,21 @@ type Overview struct {
 	ReadError error
 }
 
-// Overview checks the database, and lists the sequences that have filter in their name.
+// hiddenCause stands in for that of an outage, which may name another team's sequence.
+const hiddenCause = "shown only to a token for all sequences"
+
+// A Viewer says which names an overview may tell of.
+type Viewer interface {
+	Covers(name string) bool
+	CoversAll() bool
+}
+
+// Overview checks the database, and lists the viewer's sequences that have filter in their name.
 // One of that very name comes first, then those that need attention, then the busiest.
-func (s *Service) Overview(ctx context.Context, filter string) Overview {
+func (s *Service) Overview(ctx context.Context, viewer Viewer, filter string) Overview {
 	s.Check(ctx)
 	rows := s.snapshot.Load()
-	o := s.overview(rows, filter)
+	o := s.overview(rows, viewer, filter)
 	if !o.Database.Up {
 		return o
 	}
@@ -89,7 +98,7 @@ func (s *Service) Overview(ctx context.Context, filter string) Overview {
 		}
 	}
 	// The filter may name a sequence that is newer than the last scan.
-	mayBeNew := sequence.ValidateName(filter) == nil && !sequence.IsReserved(filter) && !slices.ContainsFunc(names, isNamed(filter))
+	mayBeNew := sequence.ValidateName(filter) == nil && !sequence.IsReserved(filter) && viewer.Covers(filter) && !slices.ContainsFunc(names, isNamed(filter))
 	if mayBeNew {
 		names = append(names, filter)
 	}
@@ -97,7 +106,7 @@ func (s *Service) Overview(ctx context.Context, filter string) Overview {
 	if row, _ := rows.row(filter); mayBeNew && row != nil {
 		if _, err := s.catalog.open(ctx, filter); err == nil {
 			s.stats.expire()
-			o = s.overview(rows, filter)
+			o = s.overview(rows, viewer, filter)
 		}
 	}
 	o.ReadError = readError
@@ -107,7 +116,7 @@ func (s *Service) Overview(ctx context.Context, filter string) Overview {
 }
 
 // overview goes by what is known already.
-func (s *Service) overview(rows *snapshot, filter string) Overview {
+func (s *Service) overview(rows *snapshot, viewer Viewer, filter string) Overview {
 	stats := s.recentStats()
 	o := Overview{
 		Health: healthOf(stats), Database: stats.Database, Lease: stats.Lease, Outages: slices.Clone(stats.RecentOutages),
@@ -115,6 +124,12 @@ func (s *Service) overview(rows *snapshot, filter string) Overview {
 	}
 	slices.Reverse(o.Outages)
 	all := s.statuses(stats)
+	if !viewer.CoversAll() {
+		all = slices.DeleteFunc(all, func(one *SequenceStatus) bool { return !viewer.Covers(one.Name) })
+		for i := range o.Outages {
+			o.Outages[i].Cause = hiddenCause
+		}
+	}
 	rank(all, rows)
 	part := sequence.FoldName(filter)
 	for _, one := range all {

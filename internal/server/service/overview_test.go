@@ -25,7 +25,7 @@ func (w world) reserveThrough(name string, last int64) {
 // look returns the overview that a reader gets once a new check is due.
 func (w world) look(filter string) service.Overview {
 	time.Sleep(3 * time.Second)
-	return w.Overview(w.t.Context(), filter)
+	return w.Overview(w.t.Context(), admin{}, filter)
 }
 
 func (w world) draw(name string) {
@@ -108,7 +108,7 @@ func TestDroppedSequenceFailsOnlyWhileClientsAskForIt(t *testing.T) {
 // watch reads the overview as the status page does, until holds.
 func (w world) watch(holds func(service.Overview) bool) time.Duration {
 	began := time.Now()
-	for !holds(w.Overview(w.t.Context(), "")) && time.Since(began) < 5*time.Minute {
+	for !holds(w.Overview(w.t.Context(), admin{}, "")) && time.Since(began) < 5*time.Minute {
 		time.Sleep(2 * time.Second)
 	}
 	return time.Since(began)
@@ -144,7 +144,7 @@ func TestReadersShareTheirChecks(t *testing.T) {
 			pages.Go(func() {
 				time.Sleep(time.Duration(i) * 200 * time.Millisecond)
 				for range 15 {
-					assert.NoError(t, w.Overview(t.Context(), "").ReadError)
+					assert.NoError(t, w.Overview(t.Context(), admin{}, "").ReadError)
 					time.Sleep(2 * time.Second)
 				}
 			})
@@ -184,6 +184,12 @@ func TestAFilterThatFoundNothingDoesNotMakeANewSequenceLookDropped(t *testing.T)
 		w.put("new")
 		w.draw("new")
 		time.Sleep(time.Second)
-		require.Equal(t, service.Working, w.Overview(t.Context(), "new").Sequences[0].Condition)
+		require.Equal(t, service.Working, w.Overview(t.Context(), admin{}, "new").Sequences[0].Condition)
 	})
 }
+
+// admin may see every name.
+type admin struct{}
+
+func (admin) Covers(string) bool { return true }
+func (admin) CoversAll() bool    { return true }
