@@ -25,6 +25,7 @@ quick:
 test: server
 	@scripts/install-server galera || echo "The Galera cases will be skipped, and without MariaDB its cases too." >&2
 	@scripts/install-server haproxy || echo "The HAProxy case will be skipped." >&2
+	@scripts/install-server redis || echo "The case with redis-cli will be skipped." >&2
 	$(if $(WHOLE_SUITE),go build ./cmd/idalloc/... ./examples/...)
 	IDALLOC_TEST_REQUIRE=$(IDALLOC_TEST_REQUIRE) $(GO_TEST) $(PACKAGES)
 	$(if $(WHOLE_SUITE),go test -count=1 -timeout 30m $(TESTFLAGS) ./internal/testkit/simulation)

@@ -39,8 +39,10 @@ func redisPipeline(t testing.TB, command string, linesEach int) (roundTrip func(
 	requests, replies := []byte(strings.Repeat(request(command), pipelineDepth)), make([]byte, 4096)
 	return func() {
 		_, err := conn.Write(requests)
-		for lines, n := 0, 0; err == nil && lines < pipelineDepth*linesEach; lines += bytes.Count(replies[:n], []byte("\n")) {
+		for lines := 0; err == nil && lines < pipelineDepth*linesEach; {
+			var n int
 			n, err = conn.Read(replies)
+			lines += bytes.Count(replies[:n], []byte("\n"))
 		}
 		if err != nil || bytes.Contains(replies, []byte("-")) {
 			t.Fatalf("%v: %q", err, replies)

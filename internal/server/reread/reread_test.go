@@ -30,8 +30,8 @@ func TestValueFollowsItsFileAndOutlastsAWrongOne(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
 		go value.Watch(ctx, slog.New(slog.NewTextHandler(&log, nil)))
-		after := func(seconds time.Duration) int {
-			time.Sleep(seconds * time.Second)
+		after := func(seconds int) int {
+			time.Sleep(time.Duration(seconds) * time.Second)
 			synctest.Wait()
 			return *value.Get()
 		}
