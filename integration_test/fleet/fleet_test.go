@@ -81,7 +81,9 @@ func (f *fleet) number(server *rig.Server, expression, from string) (value int64
 func (f *fleet) fences(server *rig.Server) int64 { return f.number(server, "fences", "id_server") }
 
 // reach returns how far the furthest sequence has got.
-func (f *fleet) reach(server *rig.Server) int64 { return f.number(server, "MAX(max_id)", "id_alloc") }
+func (f *fleet) reach(server *rig.Server) int64 {
+	return f.number(server, "MAX(max_id)", "id_alloc WHERE biz_tag NOT LIKE '_dropped:%'")
+}
 
 // A process is a running `idalloc serve`, with a route of its own to the database.
 type process struct {

@@ -30,7 +30,7 @@ func newSwitchover(t *testing.T, mariaDB bool, servers int) *switchover {
 	}
 	primary := s.servers[0]
 	s.fleet = newFleet(t, primary, s.today)
-	s.today.ok(t, s.root(primary), "create", "quiet", "--failover-gap", "1000000000")
+	s.today.ok(t, s.root(primary), "create", "quiet", "--failover-gap", "1000000000", "--cover", "0") // so that no server reserves from it as it starts
 	for _, replica := range s.servers[1:] {
 		replica.Follow(t, primary)
 	}
