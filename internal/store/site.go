@@ -96,6 +96,16 @@ func (s Site) Ceiling(r sequence.Row) int64 {
 	return s.End() - 1
 }
 
+// NotFound is [NotFound] with the remedy for this site. A further one cannot see the first's
+// sequences, and one that it made in their place would have numbers that their columns cannot hold.
+func (s Site) NotFound(name string) error {
+	if !s.Further() {
+		return NotFound(name)
+	}
+	return fmt.Errorf("%w %q on this site: one that is bounded, descends or fills columns narrower than BIGINT lives on the first site only, "+
+		"so draw it from there; check any other name with `idalloc list`", ErrNotFound, name)
+}
+
 // WhyFirstOnly returns why a sequence cannot be on this further site, or "" if it can.
 func (s Site) WhyFirstOnly(r sequence.Row) string {
 	switch {

@@ -38,6 +38,9 @@ func (s *DB) recordsWhere(ctx context.Context, condition string, args ...any) ([
 // Record returns one sequence, or [store.ErrNotFound]. It takes no lock.
 func (s *DB) Record(ctx context.Context, name string) (sequence.Record, error) {
 	found, err := s.selectRecords(ctx, s.DB(), "WHERE biz_tag = ?", name)
+	if err == nil && len(found) == 0 {
+		err = s.NotFound(ctx, name)
+	}
 	return theOne(name, found, err)
 }
 

@@ -1,13 +1,11 @@
 package sqlstore
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/sequence"
-	"github.com/idalloc/idalloc/internal/store"
 )
 
 // lockRows reads the named rows with a locking clause, which also makes a proxy
@@ -41,8 +39,11 @@ func (s *Store) lockTrusted(ctx context.Context, lock string, names ...string) (
 // Get implements [store.Store].
 func (s *Store) Get(ctx context.Context, name string) (sequence.Row, error) {
 	rows, err := s.lockTrusted(ctx, s.dialect.ForUpdate, name)
-	if len(rows) == 0 {
-		return sequence.Row{}, cmp.Or(err, store.NotFound(name))
+	switch {
+	case err != nil:
+		return sequence.Row{}, err
+	case len(rows) == 0:
+		return sequence.Row{}, s.NotFound(ctx, name)
 	}
 	return rows[0], nil
 }

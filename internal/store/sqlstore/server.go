@@ -101,6 +101,13 @@ func (s *Store) ReadServer(ctx context.Context, from sqlx.QueryerContext, lock s
 	return s.readServer(ctx, from, "FALSE", lock)
 }
 
+// NotFound returns the [store.Site.NotFound] of this database, or the usual one if that cannot be read.
+func (s *Store) NotFound(ctx context.Context, name string) error {
+	var site sql.NullInt64
+	_ = s.db.GetContext(ctx, &site, s.SQL("SELECT site FROM id_server WHERE id = 1"))
+	return store.Site{Shared: site.Valid, Number: site.Int64}.NotFound(name)
+}
+
 // readServer takes the SQL for [store.Server.OutOfStep]. Further columns may follow that, which it scans into more.
 func (s *Store) readServer(ctx context.Context, from sqlx.QueryerContext, outOfStep, lock string, more ...any) (server store.Server, err error) {
 	var enabled int64
