@@ -116,6 +116,14 @@ func TestTheRecipes(t *testing.T) {
 	}
 	requireDistinct(t, all)
 
+	// The old name keeps its whole definition, so one by time does not go back to small numbers.
+	ids.ok("create", "events", "--kind", "snowflake", "--failover-gap", "777", "--description", "by time")
+	ids.Admin.MustExec("UPDATE id_alloc SET cover = 60 WHERE biz_tag = 'events'")
+	sh.run(strings.NewReplacer("orders", "events", "purchases", "facts").Replace(rename[0]))
+	require.Greater(t, ids.next("events"), int64(1<<53))
+	require.Equal(t, []string{"snowflake 60 777 by time", "snowflake 60 777 by time"},
+		column[string](ids, "SELECT CONCAT_WS(' ', kind, cover, failover_gap, description) FROM id_alloc WHERE biz_tag IN ('events', 'facts')"))
+
 	sh.run(`idalloc procedure --print | mysql -h ids-db ids`)
 	first := ids.next("purchases")
 	reserved, err := ids.session().reserve("purchases", 5)
