@@ -1,12 +1,15 @@
 package main
 
 import (
+	"database/sql"
 	"encoding/json"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/idalloc/idalloc/allocator/sqlite"
 )
 
 func seriesOK(t *testing.T, line string) string {
@@ -79,4 +82,39 @@ func TestSeriesMistakes(t *testing.T) {
 		assert.Empty(t, got.stdout, c.line)
 	}
 	assert.Regexp(t, `periods +1\n`, seriesOK(t, "series show so"))
+}
+
+func TestASeriesThatIsLostWithItsStartStaysClearOfTheOldNumbers(t *testing.T) {
+	path := useSQLite(t)
+	const create = "series create so --format SO-{n:6} --start "
+	require.NotContains(t, succeed(t, create+"500001").stderr, "fence")
+	ids, err := sqlite.Open(t.Context(), path)
+	require.NoError(t, err)
+	defer ids.Close()
+	so, err := ids.Series(t.Context(), "so")
+	require.NoError(t, err)
+	draw := func() (number string, err error) {
+		for i := 0; i < 5000 && err == nil; i++ {
+			if number, err = so.Next(t.Context()); err == nil {
+				require.GreaterOrEqual(t, number, "SO-500001")
+			}
+		}
+		return number, err
+	}
+	_, err = draw()
+	require.NoError(t, err)
+
+	db, err := sql.Open("sqlite", path+"?_pragma=busy_timeout(10000)")
+	require.NoError(t, err)
+	defer db.Close()
+	_, err = db.ExecContext(t.Context(), "DELETE FROM id_series; DELETE FROM id_alloc")
+	require.NoError(t, err)
+	succeed(t, "fence --yes")
+	_, err = draw()
+	require.ErrorContains(t, err, `no such series "so"`)
+
+	require.Regexp(t, "idalloc advance .*_series:so:.* --by 100000", succeed(t, create+"600001").stderr)
+	number, err := draw()
+	require.NoError(t, err)
+	require.Greater(t, number, "SO-600001")
 }

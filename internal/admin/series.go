@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/admin/admindb"
@@ -27,11 +28,16 @@ func CreateSeries(ctx context.Context, db *admindb.DB, d series.Definition, star
 		}
 		return s.tx.Insert(ctx, sequence.Record{Row: current.StartingAt(start)})
 	})
-	if err != nil || start > 0 {
+	if err != nil {
 		return notes, err
 	}
-	if server, err := db.Server(ctx); err == nil && current.MayBeLost(server) {
+	switch server, err := db.Server(ctx); {
+	case err != nil || !current.MayBeLost(server):
+	case start == 0:
 		notes = append(notes, "this database has had a fence, so the current period starts past the failover gap, not at 1")
+	default:
+		notes = append(notes, fmt.Sprintf("this database has had a fence: if it has lost this series, and the start is the same as then, run `idalloc advance %s --by %d` at once",
+			Shell(current.Name()), max(d.FailoverGap, server.Skipped)))
 	}
 	return notes, nil
 }

@@ -18,6 +18,9 @@ type SeriesStore interface {
 	// InsertPeriod inserts what [PeriodRow.For] returns, unless the row exists. No
 	// fence may come between reading id_server and the insert. On a server
 	// other than the one last written to, it returns [ErrOtherServer].
+	//
+	// If the row may be lost and its series is gone too, it returns the error of [SeriesNotFound].
+	// The series may have had a start, below which another system has its numbers.
 	InsertPeriod(ctx context.Context, row PeriodRow) error
 }
 
@@ -56,6 +59,12 @@ func NewPeriodRow(calendar *series.Calendar, period numberformat.Period) PeriodR
 
 // Name returns the row's name in id_alloc.
 func (p PeriodRow) Name() string { return p.row.Name }
+
+// Series returns the name of the row's series.
+func (p PeriodRow) Series() string {
+	name, _ := series.SplitRowName(p.row.Name)
+	return name
+}
 
 // For returns the row to insert, given id_server and the database's time.
 // chance is that of [Fence.MoveRow].

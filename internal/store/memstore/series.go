@@ -30,6 +30,9 @@ func (s *Store) Series(_ context.Context, name string) (d series.Definition, err
 // InsertPeriod implements [store.SeriesStore].
 func (s *Store) InsertPeriod(_ context.Context, period store.PeriodRow) error {
 	return s.read(func() error {
+		if _, found := s.state.Series[sequence.FoldName(period.Series())]; !found && period.MayBeLost(s.state.Server) {
+			return store.SeriesNotFound(period.Series())
+		}
 		return s.insert(period.For(s.state.Server, s.state.Now(), s.chance.Float64()))
 	})
 }

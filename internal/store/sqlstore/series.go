@@ -52,6 +52,11 @@ func (s *Store) InsertPeriod(ctx context.Context, period store.PeriodRow) error 
 	if err != nil {
 		return err
 	}
+	if period.MayBeLost(server) {
+		if _, err := s.Series(ctx, period.Series()); err != nil {
+			return err
+		}
+	}
 	row, err := period.For(server, time.UnixMilli(now), rand.Float64())
 	if err != nil {
 		return err
