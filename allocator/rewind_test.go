@@ -61,10 +61,13 @@ func TestRangesAndTheBufferRepeatNoneOfEachOthersNumbers(t *testing.T) {
 			restore := w.backUp()
 			ways := map[bool]func() (last int64){
 				false: func() int64 { return w.draw(orders, 100) },
-				true: func() int64 {
-					taken, err := controls.ReserveRange(t.Context(), "orders", reserve.Exactly(100))
-					require.NoError(t, err)
-					return taken.Last()
+				true: func() (last int64) {
+					for range 5 {
+						taken, err := controls.ReserveRange(t.Context(), "orders", reserve.Exactly(20))
+						require.NoError(t, err)
+						last = taken.Last()
+					}
+					return last
 				},
 			}
 			last := ways[rangeFirst]()

@@ -47,11 +47,13 @@ func TestAFencesDryRunShowsEachJumpAndWhatWouldEnd(t *testing.T) {
 	useSQLite(t)
 	succeed(t, "create orders")
 	succeed(t, "create inv --start 100000 --max-value 999999")
+	succeed(t, "create pin --max-value 999999 --cycle")
 	before := succeed(t, "list --json").stdout
 
 	require.Equal(t, map[string]admin.Jump{
 		"orders": {Name: "orders", MaxID: 1, Nearest: 1e11 + 1, Farthest: 2e11 + 1, Left: 1<<52 - 1, Ends: admin.GoesOn},
 		"inv":    {Name: "inv", MaxID: 100_000, Nearest: 109_000, Farthest: 118_000, Left: 900_000, Ends: admin.GoesOn},
+		"pin":    {Name: "pin", MaxID: 1, Nearest: 10_000, Farthest: 19_999, Left: 999_999, Ends: admin.GoesOn},
 	}, jumps(t))
 	require.Equal(t, admin.MayEnd, jumps(t, "--skip", "500000")["inv"].Ends)
 	require.Equal(t, admin.WillEnd, jumps(t, "--skip", "900000")["inv"].Ends)

@@ -105,6 +105,25 @@ func TestTheProcedureGivesWhatTheCommandGives(t *testing.T) {
 			require.EqualValues(t, 1, value[int](db, "SELECT COUNT(DISTINCT max_id, high_water, had_fallback) FROM id_alloc WHERE biz_tag IN (?, ?)", name, "go "+name), row)
 		}
 
+		for i, c := range []struct {
+			flags string
+			limit int64
+		}{
+			{"--start 100000 --max-value 999999", 9000},
+			{"--increment-by -3 --min-value -30000", 100},
+			{"--fallback none --step 10 --max-step 5000", 5_000_000},
+			{"--failover-gap 70 --step 1", 70},
+			{"--failover-gap 70 --step 80", 80},
+		} {
+			name := fmt.Sprint("long", i)
+			db.ok(append([]string{"create", name}, strings.Fields(c.flags)...)...)
+			_, err := reserveRange(t.Context(), inGo, name, c.limit+1)
+			require.ErrorIs(t, err, reserve.ErrLongRange, c.flags)
+			s.requireRefusal("longer than the failover gap", name, c.limit+1)
+			_, err = s.reserve(name, c.limit)
+			require.NoError(t, err, c.flags)
+		}
+
 		s.requireRefusal("no such sequence", "nothing", 1)
 		s.requireRefusal("ask for 1 to", "orders", 0)
 		s.requireRefusal("ask for 1 to", "orders", reserve.MaxRange+1)

@@ -134,7 +134,7 @@ func (p FencePlan) usedUp(row sequence.Row) bool {
 
 // Risks returns what to ask about before the fence.
 func (p FencePlan) Risks() []string {
-	risks := []string{"Every sequence that does not cycle skips ahead, for good."}
+	risks := []string{"Every sequence skips ahead, for good."}
 	if p.LeftOut > 0 {
 		risks[0] = "The named sequences skip ahead, for good."
 	}

@@ -1,5 +1,11 @@
 package sequence
 
+import (
+	"math"
+
+	"github.com/idalloc/idalloc/segment"
+)
+
 const (
 	// fallbackGap is the default gap of a sequence that falls back. Its columns
 	// are BIGINT, so it can afford one that no lag will outrun.
@@ -16,18 +22,23 @@ const (
 )
 
 // Gap returns the least number of IDs that a fence skips. By default that is
-// never more than a hundredth of what a bounded sequence has left.
+// never more than a hundredth of what a bounded sequence has left, or of a cycle's lap.
 func (r Row) Gap() int64 {
 	switch {
-	case r.Cycle:
-		return 0
 	case r.FailoverGap.Valid:
 		return r.FailoverGap.Int64
 	case r.FallsBack():
 		return fallbackGap
 	}
-	return min(max(segmentsPerGap*r.LargestSegment(), leastGap), r.Left()/100)
+	room := r.Left()
+	if r.Cycle {
+		room = r.Lap()
+	}
+	return min(max(segmentsPerGap*r.LargestSegment(), leastGap), room/100)
 }
+
+// Lap returns how many numbers a sequence that cycles has from one wrap to the next.
+func (d Definition) Lap() int64 { return d.Rules().Left(segment.Counter{Next: d.Origin()}) }
 
 // GapIsSmall reports whether a failover could well lose more than the gap. It
 // goes by max_step, and not by the smaller segments to which such a gap holds a process.
@@ -45,6 +56,16 @@ func (r Row) ReservationLimit() int64 {
 		limit = min(limit, gap/minSegmentsPerGap)
 	}
 	return max(r.Step, limit)
+}
+
+// RangeLimit returns the most numbers in one range. A failover that lost a longer one would
+// leave its end beyond the fence. As with [Row.ReservationLimit], step always fits and a gap
+// of 0 sets no limit. Neither does a cycle, whose numbers come again in any case.
+func (r Row) RangeLimit() int64 {
+	if gap := r.Gap(); gap > 0 && !r.Cycle {
+		return max(r.Step, gap)
+	}
+	return math.MaxInt64
 }
 
 func (d Definition) maxReservation() int64 {

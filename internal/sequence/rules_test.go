@@ -28,7 +28,7 @@ func TestGapsAndSizes(t *testing.T) {
 		"six digits":       {sixDigits, 9000, 1000, 45},
 		"with a low step":  {func(r *sequence.Row) { sixDigits(r); r.Step = 10 }, 9000, 90, 45},
 		"with a gap of 0":  {func(r *sequence.Row) { sixDigits(r); r.FailoverGap = sequence.Int(0) }, 0, 1e8, 1e8},
-		"a cycle":          {func(r *sequence.Row) { sixDigits(r); r.Cycle = true }, 0, 1e8, 1e8},
+		"a cycle":          {func(r *sequence.Row) { sixDigits(r); r.Cycle = true }, 9999, 1000, 1e8},
 		"ORDER":            {func(r *sequence.Row) { r.Step, r.MaxStep, r.Fallback = 1, 1, sequence.FallbackNone }, 1e6, 10_000, 1},
 		"ORDER, six digit": {func(r *sequence.Row) { sixDigits(r); r.Step, r.MaxStep = 1, 1 }, 9000, 90, 1},
 	} {

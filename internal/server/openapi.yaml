@@ -64,7 +64,7 @@ paths:
     get: &range
       tags: [rest]
       summary: Reserve consecutive numbers, for a bulk load
-      description: It reserves all of them or none. In an outage it fails, since fallback IDs are not consecutive.
+      description: It reserves all of them or none. A count above the sequence's failover gap is a 400. In an outage it fails, since fallback IDs are not consecutive.
       responses:
         "200":
           description: The numbers from first to last, both included, increment_by apart.

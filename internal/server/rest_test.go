@@ -61,6 +61,8 @@ func TestRange(t *testing.T) {
 
 	w.put("events", func(r *sequence.Row) { r.Kind = sequence.KindSnowflake })
 	w.get("/v1/sequences/events/range?count=5").fails(http.StatusBadRequest, "bad_request", "kind snowflake")
+	w.put("short", func(r *sequence.Row) { r.FailoverGap = sequence.Int(5000) })
+	w.get("/v1/sequences/short/range?count=5001").fails(http.StatusBadRequest, "bad_request", "up to 5000")
 	w.get("/v1/sequences/missing/range?count=5").fails(http.StatusNotFound, "not_found", "idalloc create")
 	w.loseDatabase()
 	w.get("/v1/sequences/orders/range?count=5").fails(http.StatusServiceUnavailable, "unavailable", "not consecutive")

@@ -81,7 +81,7 @@ func (f Fence) On(server Server) Fence {
 // Gap returns the least number of IDs that the fence skips in a row.
 func (f Fence) Gap(row sequence.Row) int64 {
 	name := sequence.FoldName(row.Name)
-	if row.Cycle || len(f.Only) > 0 && !f.Only[name] {
+	if len(f.Only) > 0 && !f.Only[name] {
 		return 0
 	}
 	return cmp.Or(f.Skips[name], f.Skip, row.Gap())
@@ -89,7 +89,8 @@ func (f Fence) Gap(row sequence.Row) int64 {
 
 // MoveRow returns the row after the fence. chance, from 0 to 1, stretches the
 // gap up to twofold, so that a fence which is itself lost and then repeated is
-// unlikely to land where it did before. A gap that does not fit ends the sequence.
+// unlikely to land where it did before. A gap that does not fit ends the sequence,
+// or wraps one that cycles.
 func (f Fence) MoveRow(row sequence.Row, chance float64) sequence.Row {
 	if row.Validate() != nil {
 		return row
@@ -98,7 +99,15 @@ func (f Fence) MoveRow(row sequence.Row, chance float64) sequence.Row {
 	if gap == 0 {
 		return row
 	}
-	_, moved := row.Take(gap + int64(float64(gap)*chance))
+	skip := gap + int64(float64(gap)*chance)
+	if row.Cycle {
+		// A longer skip would come round towards the numbers that were just handed out.
+		skip = min(skip, max(1, row.Lap()/2))
+	}
+	taken, moved := row.Take(skip)
+	if row.Cycle && taken.Count < skip {
+		_, moved = moved.Take(skip - taken.Count)
+	}
 	return f.site.Confine(row, moved)
 }
 

@@ -43,3 +43,22 @@ func TestNamingSequencesSparesTheOthersOnlyIfNothingWasLost(t *testing.T) {
 	require.Equal(t, [2]int64{5, 0}, [2]int64{same.Gap(named), same.Gap(other)})
 	require.Equal(t, [2]int64{5, other.Gap()}, [2]int64{promoted.Gap(named), promoted.Gap(other)})
 }
+
+func TestAFenceMovesACycleOnByAHundredthOfALap(t *testing.T) {
+	for name, c := range map[string]struct {
+		from, increment, skip, nearest, farthest int64
+	}{
+		"at the start":       {1, 1, 0, 10_001, 20_001},
+		"near the end":       {995_001, 1, 0, 5001, 15_001},
+		"about to wrap":      {1_000_001, 1, 0, 10_001, 20_001},
+		"descending by ten":  {5000, -10, 0, 995_000, 985_000},
+		"by a skip of a lap": {1, 1, 1_000_000, 500_001, 500_001},
+	} {
+		row := sequence.NewRow("s")
+		row.MaxID, row.IncrementBy, row.MinValue, row.MaxValue, row.Cycle = c.from, c.increment, sequence.Int(1), sequence.Int(1_000_000), true
+		nearest, farthest := Fence{Skip: c.skip}.MoveRow(row, 0), Fence{Skip: c.skip}.MoveRow(row, 1)
+		require.Equal(t, [2]int64{c.nearest, c.farthest}, [2]int64{nearest.MaxID, farthest.MaxID}, name)
+		require.NoError(t, farthest.Validate(), name)
+		require.Equal(t, c.from != 1, farthest.Generation != row.Generation, "%s: only a wrap changes the generation", name)
+	}
+}

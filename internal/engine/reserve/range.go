@@ -16,6 +16,9 @@ const MaxRange = 10_000_000_000
 // IDs that rise with time, and a range of small numbers would break that.
 var ErrNoRanges = errors.New("a sequence by time has no ranges")
 
+// ErrLongRange refuses a range beyond [sequence.Row.RangeLimit].
+var ErrLongRange = errors.New("the range is longer than the failover gap")
+
 // CheckRange refuses a count that no range has.
 func CheckRange(n int64) error {
 	if n < 1 || n > MaxRange {
@@ -41,6 +44,10 @@ func (s *State) ReserveRange(ctx context.Context, db store.Store, size Size) (Re
 			}
 			if taken, _ := row.Take(n); taken.Count < n {
 				return 0, tooFew(row, taken.Count, n)
+			}
+			if limit := row.RangeLimit(); n > limit {
+				return 0, fmt.Errorf("%w of %q, so a failover could hand it out again: reserve up to %d at a time as you use them, "+
+					"or first raise the gap with `idalloc alter --failover-gap`", ErrLongRange, row.Name, limit)
 			}
 			return n, nil
 		})

@@ -42,6 +42,9 @@ func TestRangesFollowEachOther(t *testing.T) {
 		"across zero":    {func(r *sequence.Row) { r.MaxID = -4 }, -4, 6},
 		"to the bound":   {func(r *sequence.Row) { r.MaxValue = sequence.Int(20) }, 1, 11},
 		"to int64's end": {func(r *sequence.Row) { r.Fallback, r.MaxID = sequence.FallbackNone, math.MaxInt64-19 }, math.MaxInt64 - 19, math.MaxInt64 - 9},
+		"a whole gap":    {func(r *sequence.Row) { r.Step, r.FailoverGap = 1, sequence.Int(10) }, 1, 11},
+		"a whole step":   {func(r *sequence.Row) { r.Step, r.FailoverGap = 10, sequence.Int(1) }, 1, 11},
+		"with no gap":    {func(r *sequence.Row) { r.Step, r.FailoverGap = 1, sequence.Int(0) }, 1, 11},
 		"a whole cycle":  {func(r *sequence.Row) { r.MaxValue, r.Cycle = sequence.Int(10), true }, 1, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -66,6 +69,7 @@ func TestARefusalReservesNothing(t *testing.T) {
 		"into fallback IDs": {func(r *sequence.Row) { r.MaxID = sequence.FallbackFloor - 9 }, sequence.ErrExhausted},
 		"across a wrap":     {func(r *sequence.Row) { r.MaxID, r.MaxValue, r.Cycle = 95, sequence.Int(100), true }, sequence.ErrExhausted},
 		"by time":           {func(r *sequence.Row) { r.Kind = sequence.KindSnowflake }, reserve.ErrNoRanges},
+		"beyond the gap":    {func(r *sequence.Row) { r.Step, r.MaxValue = 1, sequence.Int(999) }, reserve.ErrLongRange},
 		"invalid":           {func(r *sequence.Row) { r.HighWater = sequence.Int(50) }, sequence.ErrInvalid},
 	} {
 		t.Run(name, func(t *testing.T) {

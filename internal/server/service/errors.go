@@ -46,7 +46,7 @@ func FailureOf(err error) Failure {
 	f := Failure{CodeUnavailable, err.Error()}
 	switch class := store.Classify(err); {
 	case errors.Is(err, allocator.ErrUnavailable): // whatever its cause
-	case errors.Is(err, reserve.ErrNoRanges):
+	case errors.Is(err, reserve.ErrNoRanges), errors.Is(err, reserve.ErrLongRange):
 		f.Code = CodeBadRequest
 	case errors.Is(err, store.ErrNotFound):
 		f.Code = CodeNotFound

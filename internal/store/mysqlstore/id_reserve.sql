@@ -5,7 +5,7 @@ MODIFIES SQL DATA SQL SECURITY INVOKER
 COMMENT '{comment}'
 BEGIN
   -- DECIMAL, so that no distance between two BIGINTs overflows.
-  DECLARE seen, stride, span, low, high, bound, moved DECIMAL(40);
+  DECLARE seen, stride, span, low, high, bound, moved, seen_step, gap, usual_gap DECIMAL(40);
   DECLARE seen_generation, seen_min, seen_max BIGINT;
   DECLARE cycles, shares_ids, by_time, trusted, reserved BOOLEAN DEFAULT FALSE;
   DECLARE in_transaction BOOLEAN DEFAULT TRUE;
@@ -32,8 +32,9 @@ BEGIN
     SET seen = NULL, attempts = attempts + 1;
     BEGIN
       DECLARE CONTINUE HANDLER FOR NOT FOUND BEGIN END;
-      SELECT max_id, increment_by, generation, min_value, max_value, `cycle`, kind <> 'segments', {shares IDs}, {trusted}
-      INTO seen, stride, seen_generation, seen_min, seen_max, cycles, by_time, shares_ids, trusted
+      SELECT max_id, increment_by, generation, min_value, max_value, `cycle`, kind <> 'segments', {shares IDs}, {trusted},
+        step, COALESCE(failover_gap, IF({falls back}, 100000000000, NULL)), GREATEST(1000 * GREATEST(step, max_step), 1000000)
+      INTO seen, stride, seen_generation, seen_min, seen_max, cycles, by_time, shares_ids, trusted, seen_step, gap, usual_gap
       FROM id_alloc WHERE biz_tag = sequence_name;
     END;
     IF seen IS NULL THEN
@@ -53,6 +54,7 @@ BEGIN
     SET high = LEAST(COALESCE(seen_max, IF(cycles, -1, 9223372036854775807)), IF(shares_ids, 4503599627370495, 9223372036854775807));
     -- The furthest number that may be handed out. The max_id after it must be a BIGINT too.
     SET bound = IF(stride > 0, LEAST(high, 9223372036854775807 - stride), GREATEST(low, -9223372036854775808 - stride));
+    SET gap = COALESCE(gap, LEAST(usual_gap, FLOOR(((bound - seen) / stride + 1) / 100)));
 
     IF cycles AND (bound - seen) * SIGN(stride) < 0 AND ABS(span - stride) <= high - low
         OR cycles AND (seen - IF(stride > 0, low, high)) * SIGN(stride) < 0 THEN
@@ -62,6 +64,8 @@ BEGIN
       WHERE {unchanged} AND max_id = seen AND {trusted};
     ELSEIF (bound - (seen + span - stride)) * SIGN(stride) < 0 THEN
       SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'id_reserve: the sequence has fewer numbers left; ask for fewer, or move its bound';
+    ELSEIF NOT cycles AND gap > 0 AND how_many > GREATEST(gap, seen_step) THEN
+      SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'id_reserve: the range is longer than the failover gap, which idalloc show gives; ask for fewer, or raise failover_gap first';
     ELSE
       -- Others may have moved max_id on since the read. LAST_INSERT_ID, which is unsigned, carries back how far.
       UPDATE id_alloc SET high_water = max_id + span - stride, had_fallback = shares_ids,

@@ -25,9 +25,11 @@ const OldProcedureRemedy = "run DROP PROCEDURE id_reserve and `idalloc procedure
 
 // Procedure returns the statement that creates id_reserve, which reserves a range for those who have only SQL.
 func Procedure() string {
-	const sharesIDs = "(had_fallback OR fallback <> 'none' AND increment_by = 1 AND max_value IS NULL AND `cycle` = 0)"
+	const fallsBack = "fallback <> 'none' AND increment_by = 1 AND max_value IS NULL AND `cycle` = 0"
+	const sharesIDs = "(had_fallback OR " + fallsBack + ")"
 	return strings.NewReplacer(
 		"{shares IDs}", sharesIDs,
+		"{falls back}", fallsBack,
 		"{trusted}", sqlstore.Trusted(identity, readOnly)+"\n        AND "+sqlstore.InStep,
 		"{comment}", procedureComment,
 		"{read only}", readOnly,

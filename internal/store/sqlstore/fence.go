@@ -93,6 +93,8 @@ type move struct {
 	name string
 	// to holds the new max_id and high_water, and by their distances from the old max_id.
 	to, by [2]int64
+	// generation is the new one of a cycle that wraps, or 0.
+	generation int64
 }
 
 func (m move) stays() bool { return m.to == [2]int64{} }
@@ -135,6 +137,9 @@ func planMoves(fence store.Fence, rows []sequence.Row, chance float64) []move {
 		m.name = row.Name
 		if next := fence.MoveRow(row, chance); next != row {
 			m.to = [2]int64{next.MaxID, next.HighWater.Int64}
+			if next.Generation != row.Generation {
+				m.generation = next.Generation
+			}
 			if distanceFits(row, next) {
 				m.by = [2]int64{next.MaxID - row.MaxID, next.HighWater.Int64 - row.MaxID}
 			}
@@ -148,6 +153,14 @@ func (s *Store) applyMoves(ctx context.Context, tx *sqlx.Tx, moves []move, epoch
 	if slices.ContainsFunc(moves, move.stays) {
 		if _, err := s.Write(ctx, tx, "UPDATE id_alloc SET server_epoch = ?, update_time = update_time WHERE biz_tag BETWEEN ? AND ?",
 			epoch, moves[0].name, moves[len(moves)-1].name); err != nil {
+			return err
+		}
+	}
+	for _, m := range moves {
+		if m.generation == 0 {
+			continue
+		}
+		if _, err := s.Write(ctx, tx, "UPDATE id_alloc SET generation = ? WHERE biz_tag = ?", m.generation, m.name); err != nil {
 			return err
 		}
 	}

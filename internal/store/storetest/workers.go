@@ -62,6 +62,7 @@ func testFenceAfterFailover(t *testing.T, f Fixture) {
 	down := f.put(t, "down", func(r *sequence.Row) { r.IncrementBy, r.MaxID, r.Step, r.MaxStep = -1, -1, 10, 10 })
 	small := f.put(t, "small", func(r *sequence.Row) { r.MaxValue = sequence.Int(10_000) })
 	wheel := f.put(t, "wheel", func(r *sequence.Row) { r.MaxValue, r.Cycle = sequence.Int(10_000), true })
+	wrapping := f.put(t, "wrapping", func(r *sequence.Row) { r.MaxID, r.MaxValue, r.Cycle = 9991, sequence.Int(10_000), true })
 	taken := f.lease(t)
 	matches(t, false)(f.Store.Fence(ctx, store.Fence{}))
 
@@ -91,13 +92,15 @@ func testFenceAfterFailover(t *testing.T, f Fixture) {
 
 	matches(t, true)(f.Store.Fence(ctx, store.Fence{}))
 	matches(t, false)(f.Store.Fence(ctx, store.Fence{}))
-	for before, gap := range map[sequence.Row]int64{plain: 1e11, odd: 50, down: 1_000_000, small: 100, wheel: 0} {
+	for before, gap := range map[sequence.Row]int64{plain: 1e11, odd: 50, down: 1_000_000, small: 100, wheel: 100} {
 		after := f.get(t, before.Name)
 		distance := after.MaxID - before.MaxID
 		require.Zero(t, distance%before.IncrementBy, before.Name)
 		require.InDelta(t, 1.5*float64(gap), distance/before.IncrementBy, 0.5*float64(gap), before.Name)
 		require.Equal(t, before.Generation, after.Generation, before.Name)
 	}
+	require.InDelta(t, 141, f.get(t, "wrapping").MaxID, 50)
+	require.NotEqual(t, wrapping.Generation, f.get(t, "wrapping").Generation)
 	fenced := f.worker(t, taken.ID)
 	require.Zero(t, fenced.Token)
 	require.Equal(t, taken.Until+3600+300, fenced.Until)
@@ -134,7 +137,7 @@ func testFenceOfManyRows(t *testing.T, f Fixture) {
 		rows = append(rows, f.put(t, fmt.Sprintf([]string{"t%02d", "T%02d"}[i%2], i), func(r *sequence.Row) {
 			switch r.MaxID = int64(1 + 1000*i); {
 			case i == 25:
-				r.MaxValue, r.Cycle = sequence.Int(1e6), true
+				r.MaxValue = sequence.Int(r.MaxID - 1)
 			case i == 50:
 				r.MaxID = sequence.FallbackFloor - 5
 			case i > 55:

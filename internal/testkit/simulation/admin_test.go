@@ -24,7 +24,7 @@ func randomRow(d dice, name string) sequence.Row {
 	case 2:
 		row.MaxValue = sequence.Int(100 + d.Int64N(2000))
 	case 3:
-		row.MinValue, row.MaxValue, row.Cycle = sequence.Int(1), sequence.Int(2+d.Int64N(60)), true
+		row.MinValue, row.MaxValue, row.Cycle = sequence.Int(1), sequence.Int(2+d.Int64N(pick[int64](d, 60, 600))), true
 	case 4:
 		row.MaxID = firstSnowflake53 - 1 - d.Int64N(300)
 	case 5:

@@ -17,6 +17,7 @@
 //     read. Until its calls have been quiet for 3 s, the ones before count too.
 //   - No fallback ID is handed out unless a call of that process has really failed
 //     in the last 6 s, or that row has been locked for the whole timeout.
+//   - A fence moves a sequence that cycles on by its gap, up to half a lap.
 //   - No process fences unless the server may have lost writes, for all that
 //     id_server shows.
 //   - Two minutes after the network is mended, every process serves numbers of the

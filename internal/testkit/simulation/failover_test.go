@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -129,6 +130,9 @@ func (w *world) stepClock(step time.Duration) {
 // was ever reserved. It restates the promise and does not ask the fence.
 func (w *world) insideEnvelope(state memstore.State, skip int64) bool {
 	for name, row := range state.Rows {
+		if row.Cycle {
+			continue // its numbers come again in any case
+		}
 		gap := promisedGap(row)
 		if skip > 0 {
 			gap = skip
@@ -155,6 +159,26 @@ func promisedGap(row sequence.Row) int64 {
 		return 100_000_000_000
 	}
 	return min(1000*max(row.Step, row.MaxStep), row.Left()/100)
+}
+
+// checkCycleMoved is for a row before and after a fence. The schedules' cycles ascend from min_value.
+func checkCycleMoved(before, after sequence.Row, skip int64) error {
+	if !before.Cycle || before.IncrementBy != 1 || before.Validate() != nil {
+		return nil
+	}
+	lap, gap := before.MaxValue.Int64-before.MinValue.Int64+1, skip
+	switch {
+	case skip > 0:
+	case before.FailoverGap.Valid:
+		gap = before.FailoverGap.Int64
+	default:
+		gap = lap / 100
+	}
+	moved := (after.MaxID - min(before.MaxID, before.MaxValue.Int64+1) + lap) % lap
+	if moved < min(gap, lap/2) || moved > min(2*gap, lap/2) {
+		return fmt.Errorf("a fence has moved a cycle by %d, with a gap of %d: from %+v to %+v", moved, gap, before, after)
+	}
+	return nil
 }
 
 // promisedStart is the earliest second of the worker's first lease after a fence.

@@ -77,6 +77,24 @@ func TestSegmentsOfASmallRangeStayInsideItsGap(t *testing.T) {
 	})
 }
 
+func TestACycleDoesNotRepeatItsLatestNumbersAfterAFailover(t *testing.T) {
+	play(t, 8, func(w *world) {
+		row := sequence.NewRow(orders)
+		row.MinValue, row.MaxValue, row.Cycle = sequence.Int(1), sequence.Int(999_999), true
+		w.create(row)
+		var before memstore.State
+		w.locked(func() { before = w.state() })
+		var last int64
+		for range 2 {
+			h := w.addHost(false)
+			last = h.startAndWait().mustDraw(t, 1500)
+			h.crash()
+		}
+		w.locked(func() { w.promote(before) })
+		assert.Greater(t, w.addHost(false).startAndWait().mustDraw(t, 1), last)
+	})
+}
+
 func TestIDsByTimeRiseThroughOutagesAndChangesOfLease(t *testing.T) {
 	counts := play(t, 2, func(w *world) {
 		row := ordersRow()

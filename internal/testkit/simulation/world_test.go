@@ -139,9 +139,13 @@ func (w *world) create(row sequence.Row) {
 
 // fence needs mu.
 func (w *world) fence(fence store.Fence) bool {
+	before := w.state()
 	applied, err := w.db.Fence(context.Background(), fence)
 	w.violate(err)
 	if applied {
+		for name, row := range before.Rows {
+			w.violate(checkCycleMoved(row, w.row(name), fence.Skip))
+		}
 		if !w.fenceIsDue && !fence.Manual && fence.Rewound.ID == 0 {
 			w.violate(errNeedlessFence)
 		}
