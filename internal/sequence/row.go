@@ -29,7 +29,7 @@ type Row struct {
 	MaxID      int64         `db:"max_id"`
 	HighWater  sql.NullInt64 `db:"high_water"`
 	Generation int64         `db:"generation"`
-	// Kind stands outside the definition because the first release ignores it.
+	// Kind stands outside the definition because a writer may ignore it, as Leaf does.
 	// That is safe: numbers and snowflake IDs lie in separate ranges. A write
 	// tests it only if it is segments, and it is empty where it is not known.
 	Kind Kind
