@@ -9,22 +9,21 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/idtext"
+	"github.com/idalloc/idalloc/internal/server/service"
 	"github.com/idalloc/idalloc/internal/server/tokens"
 )
 
 var errSignIn = httpError(http.StatusUnauthorized, tokens.CodeUnauthorized, "sign in with any user, and the token as the password")
 
-type tokenKey struct{}
-
 // tokenOf returns the token that a request was let in with. It has the route's
 // right, and covers the route's name. A public route has none.
 func tokenOf(r *http.Request) *tokens.Token {
-	token, _ := r.Context().Value(tokenKey{}).(*tokens.Token)
+	token, _ := service.ScopeOf(r.Context()).(*tokens.Token)
 	return token
 }
 
 func withToken(ctx context.Context, token *tokens.Token) context.Context {
-	return context.WithValue(ctx, tokenKey{}, token)
+	return service.WithScope(ctx, token)
 }
 
 // identify returns the request's token, or the error that asks for one.

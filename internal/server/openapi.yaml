@@ -578,7 +578,7 @@ paths:
     post:
       tags: [store]
       summary: Take, renew or release a lease, if the row still has this until and token
-      description: Lowering until is a release. It matches only with the release_key that this server gave for the lease.
+      description: Lowering until is a release. It matches only with the release_key that this server gave for the lease, and only once. To a token without the pattern *, any lease but its own shows the token 1, and can only be taken, with a later until.
       requestBody:
         required: true
         content:

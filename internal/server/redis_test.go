@@ -258,3 +258,18 @@ func TestRedisDrain(t *testing.T) {
 		require.Equal(t, 25*time.Second, time.Since(began))
 	})
 }
+
+func TestRedisClientThatNeverReadsHoldsOnlyItsShare(t *testing.T) {
+	withRedis(t, server.Config{Token: "sesame"}, func(t *testing.T, w redisWorld) {
+		pipeline := strings.Repeat(request("PING"), 5<<20)
+		for greeting, share := range map[string]int{"AUTH barley": 0, "AUTH sesame": 16 << 20} {
+			deaf, other := w.connect(), w.connect()
+			deaf.do(greeting)
+			require.NoError(t, deaf.SetDeadline(time.Now().Add(5*time.Second)))
+			taken, err := io.WriteString(deaf, pipeline)
+			require.Error(t, err)
+			require.InDelta(t, share, taken, 16<<10, greeting)
+			other.converse("AUTH sesame", "+OK", "MULTI", "+OK", "PING", "+QUEUED", "EXEC", "*1 +PONG")
+		}
+	})
+}

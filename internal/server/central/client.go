@@ -11,7 +11,7 @@ import (
 )
 
 // A Client is the service as the holder of one token sees it: a row outside the
-// token's patterns does not exist. The workers are common to all.
+// token's patterns does not exist.
 type Client struct {
 	*Service
 	Token *tokens.Token
@@ -30,12 +30,25 @@ func (c Client) covered(names []string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !c.Token.Covers(name) })
 }
 
+// checkStored judges the name of the row that the database has found for asked. Its
+// collation takes more spellings for one name than the token's patterns do.
+func (c Client) checkStored(asked string, found httpstore.Row) error {
+	if !c.Token.Covers(found.BizTag) {
+		return store.NotFound(asked)
+	}
+	return nil
+}
+
 // Get answers [httpstore.Get].
 func (c Client) Get(ctx context.Context, request httpstore.GetRequest) (httpstore.Row, error) {
 	if err := c.check(request.BizTag); err != nil {
 		return httpstore.Row{}, err
 	}
-	return c.Service.Get(ctx, request)
+	row, err := c.Service.Get(ctx, request)
+	if err == nil {
+		err = c.checkStored(request.BizTag, row)
+	}
+	return row, err
 }
 
 // Peek answers [httpstore.Peek].
@@ -43,12 +56,18 @@ func (c Client) Peek(ctx context.Context, request httpstore.GetRequest) (httpsto
 	if err := c.check(request.BizTag); err != nil {
 		return httpstore.PeekReply{}, err
 	}
-	return c.Service.Peek(ctx, request)
+	reply, err := c.Service.Peek(ctx, request)
+	if err == nil {
+		err = c.checkStored(request.BizTag, reply.Row)
+	}
+	return reply, err
 }
 
 // GetMany answers [httpstore.GetMany].
 func (c Client) GetMany(ctx context.Context, request httpstore.Names) (httpstore.Rows, error) {
-	return c.Service.GetMany(ctx, httpstore.Names{BizTags: c.covered(request.BizTags)})
+	reply, err := c.Service.GetMany(ctx, httpstore.Names{BizTags: c.covered(request.BizTags)})
+	reply.Rows = slices.DeleteFunc(reply.Rows, func(row httpstore.Row) bool { return !c.Token.Covers(row.BizTag) })
+	return reply, err
 }
 
 // Names answers [httpstore.ListNames].
@@ -57,9 +76,22 @@ func (c Client) Names(ctx context.Context, request httpstore.NamesRequest) (http
 	return httpstore.Names{BizTags: c.covered(names.BizTags)}, err
 }
 
+// mayWrite reports whether a write to name would reach a row of the token's. Where
+// the write would just not match, there is no error either.
+func (c Client) mayWrite(ctx context.Context, name string) (bool, error) {
+	if err := c.check(name); err != nil || c.Token.CoversAll() {
+		return err == nil, err
+	}
+	_, err := c.Get(ctx, httpstore.GetRequest{BizTag: name})
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrOtherServer) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // Advance answers [httpstore.Advance].
 func (c Client) Advance(ctx context.Context, request httpstore.AdvanceRequest) (httpstore.AdvanceReply, error) {
-	if err := c.check(request.Row.BizTag); err != nil {
+	if may, err := c.mayWrite(ctx, request.Row.BizTag); !may {
 		return httpstore.AdvanceReply{}, err
 	}
 	return c.Service.Advance(ctx, request)
@@ -67,7 +99,7 @@ func (c Client) Advance(ctx context.Context, request httpstore.AdvanceRequest) (
 
 // Swap answers [httpstore.Swap].
 func (c Client) Swap(ctx context.Context, request httpstore.SwapRequest) (httpstore.SwapReply, error) {
-	if err := c.check(request.Row.BizTag); err != nil {
+	if may, err := c.mayWrite(ctx, request.Row.BizTag); !may {
 		return httpstore.SwapReply{}, err
 	}
 	return c.Service.Swap(ctx, request)

@@ -11,7 +11,7 @@ import (
 // grants are the leases taken through this server. A release lowers a worker's
 // until, so that its time can be leased again. If any client could release any
 // lease, two processes could stamp the same time on one worker. The token does
-// not prevent that, since every client can read it. So the taker gets a secret key,
+// not prevent that, since other clients can read it. So the taker gets a secret key,
 // with which it can give back its own time and no more.
 //
 // Losing a grant is harmless: the lease runs out by itself.
@@ -34,14 +34,15 @@ func (g grant) covers(row store.Worker, key string) bool {
 }
 
 // beginRelease reports whether key may give back the lease. A release whose answer
-// is lost may still take effect, so the lease counts as given back from here on.
+// is lost may still take effect, so the lease counts as given back from here on,
+// and its key is spent.
 func (g *grants) beginRelease(old, next store.Worker, key string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	lease := g.byWorker[old.ID]
 	allowed := lease.covers(old, key) && next.Token == 0 && next.Until >= lease.foundUntil
 	if allowed {
-		g.written[old.ID] = 0
+		g.written[old.ID], g.byWorker[old.ID] = 0, grant{}
 	}
 	return allowed
 }

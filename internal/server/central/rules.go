@@ -15,8 +15,11 @@ import (
 
 const (
 	// maxReach is a day more than the furthest start of a lease.
-	maxReach  = 31 * 24 * time.Hour
-	maxHolder = 255
+	maxReach = 31 * 24 * time.Hour
+	// maxTeamReach is for a token without "*". It leaves room for many fences, and
+	// still lets others start a lease after the team's.
+	maxTeamReach = 7 * 24 * time.Hour
+	maxHolder    = 255
 )
 
 // checkAdvance narrows an advance to the counters at which all its numbers are

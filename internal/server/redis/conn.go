@@ -135,7 +135,7 @@ func parse(requests []byte, buffer [][]byte) (whole bool, args [][]byte, kind re
 func (c *conn) identify() *tokens.Token {
 	if token := c.server.config.Tokens().Find(c.secret); token != c.token {
 		c.count()
-		c.token = token
+		c.token, c.workBegan = token, time.Time{} // the context of the work has the token
 	}
 	return c.token
 }
@@ -193,7 +193,7 @@ func (c *conn) workContext() context.Context {
 			c.cancelWork()
 		}
 		c.workBegan = time.Now()
-		c.work, c.cancelWork = context.WithTimeout(c.lifetime, c.server.config.Work)
+		c.work, c.cancelWork = context.WithTimeout(service.WithScope(c.lifetime, c.token), c.server.config.Work)
 	}
 	return c.work
 }

@@ -14,6 +14,8 @@ const (
 	// stall is how long a write waits before it looks for requests to take in.
 	stall      = 20 * time.Millisecond
 	aheadChunk = 16 << 10
+	// maxAhead is one connection's share of [maxHeld].
+	maxAhead = 16 << 20
 )
 
 // A readAheadConn takes in requests while its write is blocked. Many clients send a whole
@@ -25,7 +27,9 @@ type readAheadConn struct {
 	net.Conn
 	held    *semaphore.Weighted
 	timeout time.Duration // of a write
-	ahead   bytes.Buffer
+	// hasToken keeps strangers from the memory that all connections share.
+	hasToken func() bool
+	ahead    bytes.Buffer
 	// holding is the part of held that ahead has taken.
 	holding int64
 }
@@ -62,7 +66,7 @@ func (c *readAheadConn) Write(p []byte) (written int, _ error) {
 // readAhead stops at any error. One that lasts will meet the next Read.
 func (c *readAheadConn) readAhead(until time.Time) {
 	chunk := make([]byte, aheadChunk)
-	for time.Now().Before(until) && c.held.TryAcquire(aheadChunk) {
+	for c.hasToken() && c.holding+aheadChunk <= maxAhead && time.Now().Before(until) && c.held.TryAcquire(aheadChunk) {
 		_ = c.SetReadDeadline(time.Now().Add(stall))
 		n, err := c.Conn.Read(chunk)
 		c.ahead.Write(chunk[:n])

@@ -81,6 +81,7 @@ func (s *Server) serveConn(ctx, hardStop context.Context, raw net.Conn, id int64
 	socket := &readAheadConn{Conn: raw, held: s.held, timeout: s.config.Write}
 	defer socket.release()
 	c := &conn{server: s, socket: socket, id: id, lifetime: hardStop, protocol: 2, names: map[string]string{}}
+	socket.hasToken = func() bool { return c.identify() != nil }
 	if s.config.TLS != nil {
 		c.socket = tls.Server(socket, s.config.TLS)
 	}

@@ -8,7 +8,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/idalloc/idalloc/allocator"
+	"github.com/idalloc/idalloc/internal/engine/guard"
 	"github.com/idalloc/idalloc/internal/sequence"
+	"github.com/idalloc/idalloc/internal/store"
 )
 
 // lookupsAtOnce leaves half the allocator's connections to reservations,
@@ -19,6 +21,7 @@ const lookupsAtOnce = 2
 // database does not have.
 type catalog struct {
 	ids     *allocator.Allocator
+	db      guard.Client
 	tallies *tallies
 	lookups *semaphore.Weighted
 
@@ -53,8 +56,8 @@ func (s *Sequence) Next(ctx context.Context) (int64, error) {
 // noteDraw counts the outcome of a draw from the buffer, and returns err.
 func (s *Sequence) noteDraw(err error) error { return s.tallies.note(s.tally, "", err) }
 
-func newCatalog(ids *allocator.Allocator, tallies *tallies) *catalog {
-	return &catalog{ids: ids, tallies: tallies, lookups: semaphore.NewWeighted(lookupsAtOnce), byName: map[string]*Sequence{}, series: map[string]*allocator.Series{}}
+func newCatalog(ids *allocator.Allocator, db guard.Client, tallies *tallies) *catalog {
+	return &catalog{ids: ids, db: db, tallies: tallies, lookups: semaphore.NewWeighted(lookupsAtOnce), byName: map[string]*Sequence{}, series: map[string]*allocator.Series{}}
 }
 
 // known returns nil unless the sequence is open.
@@ -73,7 +76,7 @@ func (c *catalog) open(ctx context.Context, name string) (*Sequence, error) {
 		return nil, err
 	}
 	defer c.lookups.Release(1)
-	return c.add(ctx, name)
+	return openInScope(ctx, name, c.storedName, c.add, store.NotFound)
 }
 
 // add is for a name that the database gave.
@@ -106,7 +109,7 @@ func (c *catalog) openSeries(ctx context.Context, name string) (*allocator.Serie
 		return nil, err
 	}
 	defer c.lookups.Release(1)
-	series, err := c.ids.Series(ctx, name)
+	series, err := openInScope(ctx, name, c.storedSeriesName, c.ids.Series, store.SeriesNotFound)
 	if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ func New(config Config) *Service {
 		ids: config.IDs, controls: config.Controls, db: config.Controls.Store(), reader: config.Reader, log: config.Logger,
 		tallies: &tallies{databaseUp: config.Controls.DatabaseUp, bySubject: map[subject]*tally{}},
 	}
-	s.catalog = newCatalog(config.IDs, s.tallies)
+	s.catalog = newCatalog(config.IDs, config.Controls.Store(), s.tallies)
 	s.snapshot.Store(&snapshot{err: errNotChecked})
 	return s
 }
