@@ -30,7 +30,7 @@ func TestGaleraWithThreeWriters(t *testing.T) {
 		cluster.AwaitSynced(t, cluster.Nodes...)
 		var handles []*allocator.Sequence
 		for _, node := range cluster.Nodes {
-			ids, err := allocator.Open(t.Context(), node.Database(t, db.Name).DSN, allocator.WithTimeout(patience), allocator.WithLogger(slog.New(slog.DiscardHandler)))
+			ids, err := allocator.Open(t.Context(), node.Database(t, db.Name).DSN, allocator.WithLogger(slog.New(slog.DiscardHandler)))
 			require.NoError(t, err)
 			defer ids.Close()
 			handle, err := ids.Sequence(t.Context(), "contested")
@@ -64,17 +64,24 @@ func TestGaleraWithThreeWriters(t *testing.T) {
 	t.Run("a node that is not ready is left", func(t *testing.T) {
 		addrFile := filepath.Join(t.TempDir(), "addr")
 		replaceFile(t, addrFile, third.Addr)
-		processes := newFleet(t)
-		workers := processes.start(1, spec{DSN: db.DSN, AddrFile: addrFile})
+		db.Admin.MustExec("INSERT INTO id_alloc (biz_tag, step, max_step) VALUES ('quiet', 1, 1)")
+		cluster.AwaitSynced(t, cluster.Nodes...)
+		ids, err := spec{DSN: db.DSN, AddrFile: addrFile}.open(t.Context())
+		require.NoError(t, err)
+		defer ids.Close()
+		quiet, err := ids.Sequence(t.Context(), "quiet")
+		require.NoError(t, err)
+		require.Equal(t, []int64{1}, drawSideBySide(t, []*allocator.Sequence{quiet}, 1))
+
 		replaceFile(t, addrFile, first.Addr)
 		cluster.Partition(t, third)
-		workers.awaitNumbers()
-		workers.requireNoFallback(fallingBack...)
-		workers.close()
+		// Until the others have given the node up, which takes seconds, no node commits. That is an outage.
+		db.Admin.MustExec("UPDATE id_alloc SET description = 'commits finish again' WHERE biz_tag = 'quiet'")
+		require.Equal(t, []int64{2, 3}, drawSideBySide(t, []*allocator.Sequence{quiet}, 2))
 
 		cluster.AwaitSynced(t, first, second)
 		cluster.Heal(t, third)
-		processes.start(1, spec{DSN: third.Database(t, db.Name).DSN})
+		newFleet(t).start(1, spec{DSN: third.Database(t, db.Name).DSN})
 	})
 }
 

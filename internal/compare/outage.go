@@ -18,7 +18,8 @@ import (
 func (b *bench) outage() stage {
 	plan := outage.Plan{Processes: 4, ProcessRate: 500, Step: 500, Before: 1500 * time.Millisecond, Down: 4 * time.Second, After: time.Second, Tick: 250 * time.Millisecond}
 	if b.options.Quick {
-		plan.Step, plan.Before, plan.Down, plan.After = 200, 500*time.Millisecond, 1500*time.Millisecond, 500*time.Millisecond
+		// A cut must outlast the buffer and the allocator's timeout, or callers only wait for it to end.
+		plan.Step, plan.Before, plan.Down, plan.After = 200, 500*time.Millisecond, 3500*time.Millisecond, 500*time.Millisecond
 	}
 	s := stage{title: "an outage", into: &b.result.Outage, repeats: 1, weight: (plan.Before + plan.Down + 2*plan.After) / 2}
 	fallbacks := []sequence.Fallback{sequence.FallbackSnowflake, sequence.FallbackNone}

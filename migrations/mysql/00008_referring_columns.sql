@@ -18,10 +18,15 @@ SET @idalloc_safe_updates = @@SESSION.sql_safe_updates;
 SET SESSION sql_safe_updates = 0;
 
 -- Rows that a dropped sequence of the same name left behind must not come to count.
-DELETE stale FROM id_column AS stale JOIN id_alloc AS adopter ON stale.biz_tag = CONVERT(adopter.biz_tag USING utf8mb4) COLLATE utf8mb4_bin
-WHERE @idalloc_convert AND adopter.column_max IS NULL;
-DELETE stale FROM id_adoption AS stale JOIN id_alloc AS adopter ON stale.biz_tag = CONVERT(adopter.biz_tag USING utf8mb4) COLLATE utf8mb4_bin
-WHERE @idalloc_convert AND adopter.column_max IS NULL AND NOT stale.pending;
+-- A query picks these statements, so that only a user with such adoptions needs the DELETE right.
+SET @idalloc_statement = IF(@idalloc_convert, 'DELETE stale FROM id_column AS stale JOIN id_alloc AS adopter ON stale.biz_tag = CONVERT(adopter.biz_tag USING utf8mb4) COLLATE utf8mb4_bin
+WHERE adopter.column_max IS NULL', 'DO 0');
+PREPARE idalloc_statement FROM @idalloc_statement;
+EXECUTE idalloc_statement;
+SET @idalloc_statement = IF(@idalloc_convert, 'DELETE stale FROM id_adoption AS stale JOIN id_alloc AS adopter ON stale.biz_tag = CONVERT(adopter.biz_tag USING utf8mb4) COLLATE utf8mb4_bin
+WHERE adopter.column_max IS NULL AND NOT stale.pending', 'DO 0');
+PREPARE idalloc_statement FROM @idalloc_statement;
+EXECUTE idalloc_statement;
 
 -- A column that this user cannot see keeps the widest range, and `idalloc doctor` then says to read it again.
 INSERT INTO id_column (biz_tag, server, database_name, table_name, column_name, dsn, adopted, table_count, column_type, column_min, column_max)

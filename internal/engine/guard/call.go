@@ -53,9 +53,9 @@ func (c *call) run() error {
 	var happened outcome
 	err := c.begin()
 	for err == nil {
-		before, next := c.state, action{}
-		c.state, next = decide(before, c.observe(happened), time.Now())
-		happened = outcome{}
+		probedAt := c.state.probedAt
+		state, next := decide(c.state, c.observe(happened), time.Now())
+		c.state, happened = state, outcome{}
 		switch next.verb {
 		case wait:
 			happened = c.await(next.until)
@@ -69,9 +69,9 @@ func (c *call) run() error {
 		case restart:
 			err = c.begin()
 		case report:
-			c.guard.timedOut(before.probedAt, silenceError{c.guard})
+			c.guard.timedOut(probedAt, silenceError{c.guard})
 		case fail:
-			c.guard.timedOut(before.probedAt, c.err)
+			c.guard.timedOut(probedAt, c.err)
 			return c.err
 		case finish:
 			return c.err
