@@ -135,6 +135,12 @@ func TestRegisterRefusesWithTheReason(t *testing.T) {
 	type text struct {
 		ID string `idalloc:"items"`
 	}
+	type serversDefault struct {
+		ID int64 `gorm:"primaryKey;autoIncrement:false;default:null" idalloc:"items"`
+	}
+	type fixedDefault struct {
+		ID int64 `gorm:"primaryKey;autoIncrement:false;default:0" idalloc:"items"`
+	}
 	ids := allocatortest.New(t, "items")
 	db, _ := open(t, ids)
 	for reason, models := range map[string][]any{
@@ -142,6 +148,8 @@ func TestRegisterRefusesWithTheReason(t *testing.T) {
 		"cannot read model":         {7},
 		"has no tagged field":       {&untagged{}},
 		"autoIncrement:false":       {&automatic{}},
+		"it has a default":          {&serversDefault{}},
+		"remove default":            {&fixedDefault{}},
 		"its type is string":        {&text{}},
 		`no such sequence "labels"`: {&item{}, &label{}},
 	} {

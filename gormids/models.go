@@ -72,6 +72,10 @@ func openSequence(ctx context.Context, ids *allocator.Allocator, tagged, holder 
 	case tagged.AutoIncrement:
 		return nil, fmt.Errorf("gormids: %s: GORM takes it for AUTO_INCREMENT, so the database would hand out keys too: "+
 			"add autoIncrement:false to its gorm tag", nameOf(tagged))
+	case tagged.HasDefaultValue:
+		// GORM writes that default into the struct, or a key that it works out from the driver's insert ID.
+		return nil, fmt.Errorf("gormids: %s: it has a default, so GORM would set the key too, and could take another row's: "+
+			"remove default from its gorm tag", nameOf(tagged))
 	}
 	sequence, err := ids.Sequence(ctx, cmp.Or(tagged.Tag.Get(tagName), tagged.Schema.Table))
 	if err == nil && isInteger(holder) {
