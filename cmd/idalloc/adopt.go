@@ -18,6 +18,7 @@ import (
 
 type adoptFlags struct {
 	tables                                    *tableFlags
+	ignored                                   []string
 	room                                      count
 	fallback                                  *sequence.Fallback
 	watch                                     time.Duration
@@ -44,6 +45,7 @@ func newAdoptCommand() *cobra.Command {
 	flags.SortFlags = false
 	f.tables = addTableFlags(cmd, "table", "the AUTO_INCREMENT column")
 	flags.BoolVar(&f.all, "all", false, "take every AUTO_INCREMENT table of the database, each under its name; with --finish or --undo, every adopted one")
+	flags.StringSliceVar(&f.ignored, "ignore-table", nil, "a `table` that --all leaves alone, as it does those of migration tools; may be repeated, and takes *")
 	flags.BoolVar(&f.atOnce, "at-once", false, "for a stopped application: end AUTO_INCREMENT and go on at its next number; with --undo, the reverse")
 	flags.BoolVar(&f.status, "status", false, "say where each adoption stands, and whether old writers still write")
 	flags.BoolVar(&f.finish, "finish", false, "end AUTO_INCREMENT, and move the sequence above the old writers' rows")
@@ -65,6 +67,8 @@ func (f *adoptFlags) check(cmd *cobra.Command, args []string) error {
 		return errors.New("--room is 1: set aside 2 numbers or more")
 	case f.watch < 0:
 		return errors.New("--watch is negative: give a time such as 10s")
+	case !f.all && len(f.ignored) > 0:
+		return errors.New("--ignore-table goes with --all")
 	case f.all && len(args) > 0:
 		return errors.New("--all names each sequence after its table: leave the name out")
 	case f.all, f.status && len(args) == 0 && len(f.tables.patterns) == 0:
@@ -88,7 +92,7 @@ func (f *adoptFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	return f.tables.onTarget(cmd, target, func(db *admindb.DB, servers *columns.Servers) error {
 		job := &adopt.Job{
-			DB: db, Servers: servers, Room: f.room.value, AtOnce: f.atOnce, Watch: f.watch, DryRun: f.dryRun,
+			DB: db, Servers: servers, Room: f.room.value, AtOnce: f.atOnce, Watch: f.watch, DryRun: f.dryRun, IgnoredTables: f.ignored,
 			Confirm: f.confirm(cmd), Migrate: func() error { return migrateIfNeeded(cmd, target) },
 		}
 		if cmd.Flag("fallback").Changed {
@@ -127,6 +131,9 @@ func (f *adoptFlags) runOnAll(cmd *cobra.Command, job *adopt.Job) error {
 	all, err := job.LoadAll(cmd.Context(), !f.finish && !f.undo)
 	if err != nil {
 		return err
+	}
+	if f.finishes() {
+		adopt.SpareMigrationTables(all)
 	}
 	if err := f.do(cmd, job, slices.DeleteFunc(slices.Clone(all), func(a *adopt.Adoption) bool { return a.Problem != nil })); err != nil {
 		return err

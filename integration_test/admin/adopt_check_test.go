@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -149,9 +150,11 @@ func TestATriggerThatNeedsTheCounter(t *testing.T) {
 		db.Admin.MustExec(fmt.Sprintf("CREATE USER blind IDENTIFIED BY 'secret'; GRANT SELECT, INSERT, UPDATE, DELETE, ALTER, LOCK TABLES ON %s.* TO blind", db.Name))
 		t.Cleanup(func() { server.Admin.MustExec("DROP USER blind") })
 		blind := as(t, db, "blind", "secret")
-		blind.fails("grant it TRIGGER", "adopt", "closed_accounts", "--finish", "--yes", "--watch", "0")
+		blind.fails("grant it TRIGGER, EVENT ON", "adopt", "closed_accounts", "--finish", "--yes", "--watch", "0")
 		db.Admin.MustExec("GRANT TRIGGER ON `" + strings.ReplaceAll(db.Name, "_", `\_`) + "`.* TO blind")
 		db.Admin.MustExec("GRANT SELECT, INSERT, UPDATE, DELETE, ALTER, LOCK TABLES ON `" + strings.ReplaceAll(db.Name, "_", `\_`) + "`.* TO blind")
+		blind.fails("grant it EVENT ON", "adopt", "accounts", "--finish", "--yes", "--watch", "0")
+		db.Admin.MustExec("GRANT EVENT ON `" + strings.ReplaceAll(db.Name, "_", `\_`) + "`.* TO blind")
 
 		lines := strings.Split(strings.TrimSpace(blind.says(1, finishAll...)), "\n")
 		require.Contains(t, lines[len(lines)-1], `skipped "closed_accounts": `+needs)
@@ -164,6 +167,75 @@ func TestATriggerThatNeedsTheCounter(t *testing.T) {
 		db.Admin.MustExec("CREATE PROCEDURE reopen() INSERT INTO accounts VALUES ()")
 		c.finds("danger AUTO_INCREMENT: procedure reopen gives no ID for accounts.id")
 	})
+}
+
+func TestAQuoteInATextHidesNoInsert(t *testing.T) {
+	onServers(t, func(t *testing.T, server *rig.Server) {
+		const insert = "INSERT INTO audit SELECT NULL id, 'gone'; END;"
+		_, c := newDatabase(t, server, `
+			CREATE TABLE audit (id INT AUTO_INCREMENT PRIMARY KEY, what TEXT); CREATE TABLE accounts (n INT);
+			CREATE TRIGGER doubled BEFORE DELETE ON accounts FOR EACH ROW BEGIN
+			  IF OLD.n = 1 THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'can''t delete'; END IF; `+insert+`
+			CREATE PROCEDURE backslash() BEGIN SET @a = 'can\'t'; `+insert+`
+			CREATE EVENT nightly ON SCHEDULE EVERY 1 DAY DISABLE DO BEGIN SET @a = 'c:\\'; `+insert+`
+			CREATE PROCEDURE harmless() SET @a = 'a''; INSERT INTO audit (what) VALUES (1); '' ';
+			SET @mode = @@sql_mode, sql_mode = 'NO_BACKSLASH_ESCAPES';
+			CREATE PROCEDURE literal() BEGIN SET @a = 'c:\'; `+insert+`
+			SET sql_mode = @mode`)
+		c.fails("by trigger doubled and procedure backslash and procedure literal and event nightly, which",
+			append([]string{"adopt", "audit", "--table", "audit.id"}, atOnce...)...)
+	})
+}
+
+func TestAdoptAllLeavesMigrationAndIgnoredTablesAlone(t *testing.T) {
+	t.Parallel()
+	db, c := newDatabase(t, rig.Shared(t), `CREATE TABLE users (id INT AUTO_INCREMENT PRIMARY KEY); CREATE TABLE goose_db_version LIKE users;
+		CREATE TABLE migrations LIKE users; CREATE TABLE queue_jobs LIKE users; CREATE TABLE logs LIKE users`)
+	counting := func() (tables []string) {
+		for _, table := range []string{"users", "goose_db_version", "migrations", "queue_jobs", "logs"} {
+			if _, err := db.Admin.Exec("INSERT INTO " + table + " VALUES ()"); err == nil {
+				tables = append(tables, table)
+			}
+		}
+		return tables
+	}
+	require.Contains(t, c.says(2, "adopt", "logs", "--ignore-table", "logs"), "goes with --all")
+	c.fails(`"queue" matches no table`, append([]string{"adopt", "--all", "--ignore-table", "queue"}, atOnce...)...)
+	c.ok("adopt", "migrations", "--table", "migrations.id")
+	c.ok("adopt", "logs", "--table", "logs.id")
+	for _, command := range [][]string{append([]string{"adopt", "--all"}, atOnce...), finishAll} {
+		said := c.says(0, slices.Concat(command, []string{"--ignore-table", "Queue_*,logs"})...)
+		require.Contains(t, said, `skipped "migrations": migrations.id seems to be filled by a migration tool`)
+		require.Contains(t, said, `skipped "logs": --ignore-table`)
+		require.Equal(t, []string{"goose_db_version", "migrations", "queue_jobs", "logs"}, counting())
+	}
+	require.Contains(t, c.says(0, "adopt", "--all", "--dry-run"), "run `idalloc adopt goose_db_version --table goose_db_version.id`")
+
+	c.ok("adopt", "migrations", "--finish", "--yes", "--watch", "0")
+	require.NotContains(t, counting(), "migrations")
+	c.ok("adopt", "--all", "--undo", "--yes")
+	require.Len(t, counting(), 5)
+}
+
+func TestAdoptGoesOnPastADroppedSequence(t *testing.T) {
+	t.Parallel()
+	for _, flags := range [][]string{nil, atOnce} {
+		_, c := newDatabase(t, rig.Shared(t), shop+"; CREATE TABLE small (id SMALLINT AUTO_INCREMENT PRIMARY KEY)")
+		c.ok("create", "orders", "--start", "70000")
+		last := c.next("orders", 1)[0]
+		c.ok("drop", "orders", "--yes")
+		c.fails("`idalloc drop orders --forget`", append([]string{"adopt", "orders", "--table", "small.id"}, flags...)...)
+		require.Contains(t, c.says(0, append([]string{"adopt", "orders", "--table", "orders.id"}, flags...)...), "past the numbers of the dropped sequence")
+		require.Greater(t, c.next("orders", 1)[0], last)
+		c.healthy()
+
+		// The way back ends with a drop, and leaves a row that has no numbers.
+		c.finish()
+		c.adoption("--at-once", "--undo", "--yes")
+		reserved := c.show("orders").MaxID
+		c.ok("drop", "orders", "--yes")
+		require.Equal(t, reserved, c.adopt(flags...).MaxID)
+	}
 }
 
 func TestAdoptAllGivesEachWarningOnce(t *testing.T) {

@@ -39,6 +39,8 @@ type Job struct {
 	Room int64
 	// AtOnce is for writers that are stopped. It makes Finish start an adoption too, and Undo leave the sequence no room.
 	AtOnce bool
+	// IgnoredTables are the names of tables that LoadAll leaves alone, in any database. A * matches any text.
+	IgnoredTables []string
 	// Fallback, if set, is what a sequence serves in an outage once it is finished.
 	Fallback *sequence.Fallback
 	// Watch is how long to look for old writers.
@@ -202,7 +204,34 @@ func (j *Job) Load(ctx context.Context, name string, given columns.Selection) (*
 	a.overlapsBuffers = a.inRoom() && a.has(func(t *Table) bool {
 		return (!t.known || t.pending()) && t.Counter > a.Record.MinValue.Int64
 	})
+	if err == nil && !a.exists {
+		err = j.passDropped(ctx, a)
+	}
 	return a, err
+}
+
+// passDropped moves a sequence that is yet to be made beyond a dropped one of its name. The tables'
+// rows do not tell how far that came: its IDs may be in other tables, or in a process's buffer.
+func (j *Job) passDropped(ctx context.Context, a *Adoption) error {
+	name := a.Record.Name
+	dropped, err := j.DB.Record(ctx, sequence.DroppedName(name))
+	if errors.Is(err, store.ErrNotFound) || mysqlerr.Is(err, mysqlerr.UnknownTable) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var start store.Start
+	if a.Record.Row, start, err = (store.Past{Dropped: &dropped.Row}).Start(a.Record.Row, a.site, 0); err != nil {
+		return err
+	}
+	if start.First > a.capacity() {
+		return fmt.Errorf("a dropped sequence %q had come to %d, and %s: choose another name or, if none of its IDs is in use, run `idalloc drop %s --forget`",
+			name, dropped.MaxID, a.narrowest(), admin.Shell(name))
+	}
+	if start.First > 0 && !a.has(func(t *Table) bool { return t.Counter >= start.First }) {
+		a.note("It starts past %s.", start.Reason)
+	}
+	return nil
 }
 
 func (j *Job) sourcesOf(ctx context.Context, r sequence.Record) (adopted, others []columns.Source, err error) {

@@ -65,7 +65,7 @@ func (j *Job) refuseTaken(ctx context.Context, a *Adoption) error {
 // the DSNs name, or all of them if no further server is given. With candidates,
 // it adds one for each other AUTO_INCREMENT table there, under the table's name.
 // Tables of one name in several databases are taken to be shards of one.
-// What cannot be read has a Problem, and so has an invisible key.
+// What cannot be read has a Problem, and so has what is left alone.
 func (j *Job) LoadAll(ctx context.Context, candidates bool) ([]*Adoption, error) {
 	if err := j.readOwners(ctx); err != nil {
 		return nil, err
@@ -90,11 +90,10 @@ func (j *Job) LoadAll(ctx context.Context, candidates bool) ([]*Adoption, error)
 			return nil, err
 		}
 		for _, column := range found {
-			switch {
+			switch reason := j.whyNoCandidate(column); {
 			case j.ownerOf(column) != "":
-			case column.Invisible:
-				// No statement that leaves out its list of columns can give such a key.
-				skipped = append(skipped, unadoptable(column.Table, []columns.Source{{Key: column.Key()}}, leftAlone{fmt.Errorf("%s is invisible, so the application does not fill it", column)}))
+			case reason != nil:
+				skipped = append(skipped, unadoptable(column.Table, []columns.Source{{Key: column.Key()}}, reason))
 			default:
 				selection, err := j.Servers.Select(ctx, column)
 				if err != nil {
@@ -111,6 +110,12 @@ func (j *Job) LoadAll(ctx context.Context, candidates bool) ([]*Adoption, error)
 		if all[i], err = j.Load(ctx, name, *given[sequence.FoldName(name)]); err != nil {
 			all[i] = unadoptable(name, given[sequence.FoldName(name)].Sources, err)
 		}
+		if ignored := all[i].where(func(t *Table) bool { return j.ignores(t.Table) }); len(ignored) > 0 {
+			all[i].Problem = errIgnored(ignored[0].Column)
+		}
+	}
+	if err := j.checkIgnored(ctx, all); err != nil {
+		return nil, err
 	}
 	return append(all, skipped...), ctx.Err()
 }

@@ -47,7 +47,7 @@ func (j *Job) checkEnding(ctx context.Context, a *Adoption) error {
 		if t.IsServersOwn() {
 			return leftAlone{fmt.Errorf("%s %w", t, columns.ErrServersOwn)}
 		}
-		if err := t.RequireSightOfTriggers(ctx); err != nil {
+		if err := t.RequireSightOfPrograms(ctx); err != nil {
 			return err
 		}
 	}

@@ -90,7 +90,7 @@ func (s *Servers) places() []place {
 // names. If no server is given, all sources count.
 func (s *Servers) Includes(source Source) bool {
 	return len(s.given) == 0 || slices.ContainsFunc(s.given, func(p place) bool {
-		return p.server.Address == source.Server && (p.database == "" || matches(cmp.Or(source.Database, p.server.home), p.database))
+		return p.server.Address == source.Server && (p.database == "" || Matches(cmp.Or(source.Database, p.server.home), p.database))
 	})
 }
 

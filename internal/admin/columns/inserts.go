@@ -24,7 +24,9 @@ const spacedName = "(`(?:[^`]|``)+`|\"[^\"]+\"|[\\pL\\pN_$]+)"
 var (
 	insertHead = regexp.MustCompile(`(?:^| )(?:insert|replace) (?:(?:low_priority|high_priority|delayed|ignore) )*(?:into )?` +
 		`(?:` + spacedName + ` \. )?` + spacedName + ` (?:partition \( [^)]*\) )?`)
-	noID = regexp.MustCompile(`^(?:null|default|0|'0')?(?: as .*| from .*| on duplicate .*)?$`)
+	// After the value, noID takes any word or quoted text: an alias, with AS or without, or the statement's next clause.
+	noID          = regexp.MustCompile(`^(?:(?:cast )?\( )*(?:null|default|0|'0'|"0")(?: \))*(?: [\pL\pN_$'"` + "`" + `].*)?$`)
+	selectOptions = regexp.MustCompile(`^(?:(?:all|distinct|distinctrow|high_priority|straight_join|sql_(?:\w+_result|no_cache|cache)) )*`)
 )
 
 // parseInserts returns the INSERTs of a program. A table that names no database is in home.
@@ -71,7 +73,7 @@ func (i *storedInsert) readValues(rest string) {
 			i.rows = append(i.rows, SplitList(values))
 		}
 	case "select":
-		i.rows = [][]string{SplitList(strings.TrimPrefix(list, "distinct "))}
+		i.rows = [][]string{SplitList(selectOptions.ReplaceAllString(list, ""))}
 	case "set":
 		list, _, _ = strings.Cut(list, " on duplicate key ")
 		i.rows = make([][]string, 1)

@@ -1,7 +1,9 @@
 package columns
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"fmt"
 	"regexp"
 	"slices"
@@ -47,25 +49,42 @@ func NameCounterUsers(ctx context.Context, all []Column) (string, error) {
 	return "", nil
 }
 
+// A storedProgram is a trigger, routine or event, as information_schema has it.
+type storedProgram struct {
+	Kind    string `db:"kind"`
+	Home    string `db:"home"`
+	Name    string `db:"name"`
+	Body    string `db:"body"`
+	SQLMode string `db:"sql_mode"`
+}
+
+var mayInsert = regexp.MustCompile(`(?i)insert|replace`)
+
 func (s *Server) readInserts(ctx context.Context) (map[admindb.Column][]storedInsert, error) {
 	all := map[admindb.Column][]storedInsert{}
 	for _, query := range []string{
-		"SELECT 'trigger' AS kind, trigger_schema AS home, trigger_name AS name, COALESCE(action_statement, '') AS body FROM information_schema.triggers",
-		"SELECT LOWER(routine_type) AS kind, routine_schema AS home, routine_name AS name, COALESCE(routine_definition, '') AS body FROM information_schema.routines",
-		"SELECT 'event' AS kind, event_schema AS home, event_name AS name, COALESCE(event_definition, '') AS body FROM information_schema.events",
+		"SELECT 'trigger' AS kind, trigger_schema AS home, trigger_name AS name, COALESCE(action_statement, '') AS body, sql_mode AS sql_mode FROM information_schema.triggers",
+		"SELECT LOWER(routine_type) AS kind, routine_schema AS home, routine_name AS name, COALESCE(routine_definition, '') AS body, sql_mode AS sql_mode FROM information_schema.routines",
+		"SELECT 'event' AS kind, event_schema AS home, event_name AS name, COALESCE(event_definition, '') AS body, sql_mode AS sql_mode FROM information_schema.events",
 	} {
-		var programs []struct {
-			Kind string `db:"kind"`
-			Home string `db:"home"`
-			Name string `db:"name"`
-			Body string `db:"body"`
-		}
+		var programs []storedProgram
 		if err := s.DB.DB().SelectContext(ctx, &programs, query+" HAVING home <> 'sys' ORDER BY 2, 3"); err != nil && !mysqlerr.Is(err, mysqlerr.EventsDisabled) {
 			return nil, s.DB.Explain(err)
 		}
 		for _, program := range programs {
-			for _, insert := range parseInserts(program.Body, program.Home) {
-				insert.program = program.Kind + " " + s.short(admindb.Column{Database: program.Home, Table: program.Name}).String()
+			if !mayInsert.MatchString(program.Body) {
+				continue
+			}
+			name := program.Kind + " " + s.short(admindb.Column{Database: program.Home, Table: program.Name}).String()
+			source, err := s.readSource(ctx, program)
+			if err != nil {
+				return nil, fmt.Errorf("cannot read %s: %w", name, s.DB.Explain(err))
+			}
+			if strings.Contains(program.SQLMode, "NO_BACKSLASH_ESCAPES") {
+				source = strings.ReplaceAll(source, `\`, `\\`)
+			}
+			for _, insert := range parseInserts(source, program.Home) {
+				insert.program = name
 				all[insert.table] = append(all[insert.table], insert)
 			}
 		}
@@ -73,22 +92,48 @@ func (s *Server) readInserts(ctx context.Context) (map[admindb.Column][]storedIn
 	return all, nil
 }
 
-var grantOfTriggers = regexp.MustCompile("^GRANT (?:ALL PRIVILEGES|(?:.*, )?TRIGGER(?:, .*)?) ON (\\*|`(?:[^`]|``)+`|[^.`]+)\\.\\* TO ")
+// readSource returns a program as it was written. The body in information_schema has lost the escapes
+// of its texts, so a quote in one hides the statements after it. That body serves only where SHOW CREATE
+// is refused: by Vitess, or for a program that someone has just dropped.
+func (s *Server) readSource(ctx context.Context, p storedProgram) (string, error) {
+	var source, other sql.NullString
+	row := []any{&other, &other, &source, &other, &other, &other}
+	switch p.Kind {
+	case "trigger":
+		row = append(row, &other)
+	case "event":
+		row = slices.Insert(row, 2, any(&other))
+	}
+	err := s.DB.DB().QueryRowContext(ctx, "SHOW CREATE "+p.Kind+" "+admindb.Quote(p.Home)+"."+admindb.Quote(p.Name)).Scan(row...)
+	if mysqlerr.Of(err) != 0 && !mysqlerr.Is(err, mysqlerr.LockWait, mysqlerr.Deadlock) {
+		err = nil
+	}
+	return cmp.Or(source.String, p.Body), err
+}
 
-// RequireSightOfTriggers fails if [Column.CounterUsers] could miss a trigger of the column's database.
-// The server shows none to a user without the TRIGGER right, and does not say so.
-func (c Column) RequireSightOfTriggers(ctx context.Context) error {
+var grantOnDatabase = regexp.MustCompile("^GRANT (.*?) ON (\\*|`(?:[^`]|``)+`|[^.`]+)\\.\\* TO ")
+
+// RequireSightOfPrograms fails if [Column.CounterUsers] could miss a trigger or an event of the column's
+// database. The server shows none to a user without the right of that name, and does not say so.
+func (c Column) RequireSightOfPrograms(ctx context.Context) error {
 	if c.Server.catalog.grants == nil {
 		if err := c.Server.DB.DB().SelectContext(ctx, &c.Server.catalog.grants, "SHOW GRANTS"); err != nil {
 			return c.Server.DB.Explain(err)
 		}
 	}
+	missing := []string{"TRIGGER", "EVENT"}
 	for _, grant := range c.Server.catalog.grants {
-		if parts := grantOfTriggers.FindStringSubmatch(grant); parts != nil && grantCovers(nameOf(parts[1]), strings.ToLower(c.Database)) {
-			return nil
+		if parts := grantOnDatabase.FindStringSubmatch(grant); parts != nil && grantCovers(nameOf(parts[2]), strings.ToLower(c.Database)) {
+			missing = slices.DeleteFunc(missing, func(right string) bool {
+				return parts[1] == "ALL PRIVILEGES" || slices.Contains(SplitList(parts[1]), right)
+			})
 		}
 	}
-	return fmt.Errorf("this user cannot see whether a trigger needs the AUTO_INCREMENT of %s: grant it TRIGGER ON %s.*, or run this as an administrator", c, admindb.Quote(c.Database))
+	if len(missing) == 0 {
+		return nil
+	}
+	return fmt.Errorf("this user cannot see whether a trigger or an event needs the AUTO_INCREMENT of %s: grant it %s ON %s.*, or run this as an administrator",
+		c, strings.Join(missing, ", "), admindb.Quote(c.Database))
 }
 
 // grantWildcards turns the database of a GRANT, after [regexp.QuoteMeta], into a regular expression.

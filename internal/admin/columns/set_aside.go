@@ -50,7 +50,7 @@ func (s *Servers) withoutSetAside(ctx context.Context, referrers []Referrer) (ke
 				return nil, "", err
 			}
 			for _, pattern := range patterns {
-				if (pattern.Database == "" || matches(pattern.Database, referrer.Database)) && matches(pattern.Table, referrer.Table) && strings.EqualFold(pattern.Name, referrer.Name) {
+				if (pattern.Database == "" || Matches(pattern.Database, referrer.Database)) && Matches(pattern.Table, referrer.Table) && strings.EqualFold(pattern.Name, referrer.Name) {
 					s.aside.used[pattern], matched, counts = true, append(matched, pattern.String()), false
 				}
 			}

@@ -32,10 +32,11 @@ type Source struct {
 
 // Covers reports whether the source's pattern matches a column, or all that another pattern does.
 func (s Source) Covers(other Key) bool {
-	return s.Server == other.Server && strings.EqualFold(s.Name, other.Name) && matches(s.Database, other.Database) && matches(s.Table, other.Table)
+	return s.Server == other.Server && strings.EqualFold(s.Name, other.Name) && Matches(s.Database, other.Database) && Matches(s.Table, other.Table)
 }
 
-func matches(pattern, name string) bool {
+// Matches reports whether a name fits a pattern, in which a * stands for any text.
+func Matches(pattern, name string) bool {
 	if !strings.Contains(pattern, "*") || name == "" {
 		return pattern == name
 	}
