@@ -32,6 +32,7 @@ type source struct {
 	fallbackIDs      atomic.Pointer[fallback.Stream] // nil until the first
 	idsByTime        atomic.Int64
 	prefetched       atomic.Bool
+	guessed          bool // the row was opened from the state directory; never changes
 
 	mu    sync.Mutex // never held while calling the buffer
 	state reserve.State
@@ -39,8 +40,6 @@ type source struct {
 	ranges *reserve.State
 	// unusable is the last read's error, if that found the row gone or invalid.
 	unusable error
-	// guessed says that the row was opened from the state directory.
-	guessed bool
 	// inherited is the least size of the first reservation. A series' new period has it from the one before.
 	inherited int64
 	refusal   *refusal // nil unless the last reservation got one

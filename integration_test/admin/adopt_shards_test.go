@@ -169,7 +169,10 @@ func TestRollingRollbackFromEveryStage(t *testing.T) {
 				w.stop()
 			}
 			s.requireWhole()
-			s.healthy(s.servers...)
+			report, remedies := s.doctor(s.servers...)
+			for _, remedy := range remedies {
+				require.Contains(t, remedy, "sort by a time column", "only rows with fallback IDs may be left to mention: %s", report)
+			}
 		})
 	}
 }

@@ -117,7 +117,7 @@ func TestAdoptWithBothKindsOfWriter(t *testing.T) {
 		require.Equal(t, []string{"old", "new", "old", "new"}, column[string](t, db, `
 			SELECT writer FROM (SELECT id, writer, LAG(writer) OVER (ORDER BY id) AS previous FROM orders) AS runs
 			WHERE NOT writer <=> previous ORDER BY id`))
-		require.Equal(t, []int64{1_000_000}, column[int64](t, db, "SELECT max_step FROM id_alloc"))
+		require.Equal(t, []int64{100_000_000}, column[int64](t, db, "SELECT max_step FROM id_alloc"))
 	})
 }
 

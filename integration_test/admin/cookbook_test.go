@@ -47,6 +47,9 @@ func TestEveryStatementOfTheCookbook(t *testing.T) {
 		db.Admin.MustExec(recipe("Change the step"))
 		require.Contains(t, c.ok("show", "orders"), "5000 to 50000")
 
+		db.Admin.MustExec(recipe("Change the cover"))
+		require.Regexp(t, `cover +4h\n`, c.ok("show", "orders"))
+
 		raise := recipe("Raise `max_id`")
 		db.Admin.MustExec(raise)
 		require.Equal(t, []int64{2000000}, c.next("orders", 1))

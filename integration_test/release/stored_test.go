@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -99,6 +100,10 @@ func checkTables(t *testing.T, dsn string, db *sqlx.DB) {
 	assert.Regexp(t, `(?s)max_step 1000000\).*cover +1h\n.*fallback +snowflake\n`, idalloc(t, "show", "orders", "--dsn", dsn), "a stored row keeps its values")
 	db.MustExec("INSERT INTO id_alloc (biz_tag) VALUES ('new')")
 	assert.Regexp(t, `(?s)max_step 100000000\).*cover +1h\n.*fallback +snowflake53\n`, idalloc(t, "show", "new", "--dsn", dsn))
+	update := regexp.MustCompile(`UPDATE id_alloc SET fallback[^;]*`).FindString(release.ReadFile(t, "../../CHANGELOG.md"))
+	db.MustExec(update)
+	assert.Regexp(t, `(?s)max_step 100000000\).*fallback +snowflake53\n`, idalloc(t, "show", "orders", "--dsn", dsn), update)
+	assert.NotContains(t, idalloc(t, "show", "refunds", "--dsn", dsn), "max_step 100000000", "it has no fallback in force")
 	assert.Regexp(t, `(?s)fallback +snowflake53.*description +a tenant's`, idalloc(t, "show", "訂單/7", "--dsn", dsn))
 }
 

@@ -48,7 +48,8 @@ func TestStatusPage(t *testing.T) {
 	const markup = `<img src=x onerror="document.body.remove()">`
 	b, mysql := tab{browser.New(t)}, rig.Shared(t)
 	db := migrated(t, mysql, tenants(3000),
-		"INSERT INTO id_alloc (biz_tag) VALUES ('orders'), ('a-unused'), ('"+markup+"'), (REPEAT('a', 128))",
+		"INSERT INTO id_alloc (biz_tag) VALUES ('orders'), ('"+markup+"'), (REPEAT('a', 128))",
+		"INSERT INTO id_alloc (biz_tag, cover) VALUES ('a-unused', 0)",
 		"INSERT INTO id_alloc (biz_tag, step, max_step) VALUES ('locked', 10, 10), ('steady', 500, 500)",
 		"INSERT INTO id_alloc (biz_tag, max_value) VALUES ('tickets', 50)")
 	proxy := rig.NewProxy(t, mysql.Addr)

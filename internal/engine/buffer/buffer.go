@@ -36,10 +36,10 @@ type Buffer struct {
 	demand    demand
 	meter     meter
 	closed    error
+	pending   chan struct{} // see Pending
 	freshness freshness
 	refill    refill
-	pending   chan struct{} // see Pending
-	working   bool          // a goroutine is calling the source
+	working   bool // a goroutine is calling the source
 
 	// empty is set once a caller has found no number and the source unavailable.
 	// Until numbers arrive, later callers then get their substitutes without mu.
