@@ -50,7 +50,7 @@ var scenarios = append([]scenario{
 		s.run(warmUp)
 		s.db.rowLocked.Store(true)
 		s.runUntil(&s.fellBack)
-	}, 3 * time.Minute, []string{"IdallocSequenceFailing", "IdallocBufferRunningOut"}},
+	}, 3 * time.Minute, []string{"IdallocSequenceFailing", "IdallocReservationsSlow", "IdallocBufferRunningOut"}},
 	{"max_step is too small", func(s *service) {
 		s.db.alter(func(row *sequence.Row) { row.MaxStep = 30 * idsPerSecond })
 		s.run(warmUp)
