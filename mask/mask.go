@@ -31,7 +31,7 @@ var ErrInvalid = errors.New("not an ID masked with this key")
 // Key masks and unmasks IDs. It is safe for concurrent use.
 //
 // A masked ID is one AES-256 block, eight zero bytes and then the ID in big-endian order, written in base 62.
-// The zeros are how a typo or a wrong key is noticed. docs/layouts.md has each step, with test vectors.
+// The zeros are how a typo or a wrong key is noticed. docs/snowflake.md has each step, with test vectors.
 type Key struct {
 	block cipher.Block
 }

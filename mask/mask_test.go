@@ -48,7 +48,7 @@ func TestFormatIsStable(t *testing.T) {
 }
 
 func TestTheDocumentedVectors(t *testing.T) {
-	page, err := os.ReadFile("../docs/layouts.md")
+	page, err := os.ReadFile("../docs/snowflake.md")
 	require.NoError(t, err)
 	vectors := regexp.MustCompile("\\| (-?\\d+) \\| `[0-9a-f]{32}` \\| `(\\w+)` \\|").FindAllStringSubmatch(string(page), -1)
 	require.NotEmpty(t, vectors)

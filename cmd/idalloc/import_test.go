@@ -46,9 +46,9 @@ func TestImportOfABadFileCreatesNothing(t *testing.T) {
 	require.Equal(t, "1\n", succeed(t, "next sales.ids").stdout)
 }
 
-func TestTheSessionsInTheMovingInPage(t *testing.T) {
+func TestTheImportsInTheSequencesPage(t *testing.T) {
 	useSQLite(t)
-	page, err := os.ReadFile("../../docs/moving-in.md")
+	page, err := os.ReadFile("../../docs/sequences.md")
 	require.NoError(t, err)
 	steps := regexp.MustCompile("(?m)^\\$ echo .(.*). \\| idalloc import -\n((?:[^$`].*\n)*)").FindAllStringSubmatch(string(page), -1)
 	require.Len(t, steps, 2)

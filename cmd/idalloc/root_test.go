@@ -27,7 +27,7 @@ func TestCommandsAndFlagsAreAsListed(t *testing.T) {
 }
 
 func TestEachCommandHasAnExampleAndIsInTheManual(t *testing.T) {
-	manual := release.ReadFile(t, "../../docs/commands.md")
+	manual := release.ReadFile(t, "../../docs/admin.md")
 	for _, command := range allCommands(newRoot()) {
 		path := strings.Fields(command.CommandPath())[1:]
 		help := idalloc(t, "", append(path, "--help")...)

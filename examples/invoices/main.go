@@ -1,5 +1,5 @@
 // Invoices numbers invoices without a gap. It stores one for each line of its
-// input, which names a shop, and prints its number. See ../../docs/gapless.md.
+// input, which names a shop, and prints its number. See ../../docs/series.md.
 package main
 
 import (

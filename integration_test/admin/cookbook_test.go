@@ -1,7 +1,6 @@
 package admin_test
 
 import (
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -9,16 +8,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/idalloc/idalloc/integration_test/rig"
+	"github.com/idalloc/idalloc/internal/testkit/release"
 )
 
 var sqlBlock = regexp.MustCompile("(?s)```sql\n(.*?)```")
 
-// recipes returns the SQL of docs/admin.md by heading.
+// recipes returns the single statements of docs/recipes.md and the SQL of docs/getting-started.md, by heading.
 func recipes(t *testing.T) map[string]string {
-	page, err := os.ReadFile("../../docs/admin.md")
-	require.NoError(t, err)
+	statements, _, _ := strings.Cut(release.ReadFile(t, "../../docs/recipes.md"), "\n## Reserve a range\n")
+	pages := statements + "\n" + release.ReadFile(t, "../../docs/getting-started.md")
 	found := map[string]string{}
-	for section := range strings.SplitSeq(string(page), "\n#") {
+	for section := range strings.SplitSeq(pages, "\n#") {
 		heading, _, _ := strings.Cut(strings.TrimLeft(section, "# "), "\n")
 		for _, block := range sqlBlock.FindAllStringSubmatch(section, -1) {
 			found[heading] += block[1]

@@ -128,7 +128,7 @@ func TestAFailingImportLeavesNoTables(t *testing.T) {
 
 func TestCounterTablesAsTheManualTakesThemOver(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../../docs/moving-in.md")
+	page, err := os.ReadFile("../../docs/sequences.md")
 	require.NoError(t, err)
 	query := regexp.MustCompile(`mysql -N shop -e "(.*)" \|`).FindStringSubmatch(string(page))[1]
 	rows := regexp.MustCompile("(?m)^\\| .* \\| `(.*)` \\| `(.*)` \\| `(\\w+)` \\|$").FindAllStringSubmatch(string(page), -1)

@@ -106,7 +106,7 @@ func TestLeafsViewSurvivesARestoreWithoutItsDefiner(t *testing.T) {
 }
 
 func TestTheDocumentedWayBackToLeaf(t *testing.T) {
-	_, page, _ := strings.Cut(release.ReadFile(t, "../../docs/leaf.md"), "## The way back")
+	_, page, _ := strings.Cut(release.ReadFile(t, "../../docs/replacing.md"), "### The way back to Leaf")
 	script := regexp.MustCompile("(?s)```sql\\n(.*?)```").FindStringSubmatch(page)[1]
 	onServers(t, func(t *testing.T, server *rig.Server) {
 		db, c := newDatabase(t, server, leafTable)

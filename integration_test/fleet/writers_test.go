@@ -74,7 +74,7 @@ func callProcedure(t *testing.T, db *rig.Database) (first int64, refusal string)
 }
 
 func reserveByHand(t *testing.T, db *rig.Database) (first int64, refusal string) {
-	page, err := os.ReadFile("../../docs/admin.md")
+	page, err := os.ReadFile("../../docs/recipes.md")
 	require.NoError(t, err)
 	recipe := regexp.MustCompile("(?s)### Reserve a range by hand.*?```sql\n(.*?);(.*?)```").FindStringSubmatch(string(page))
 	db.Admin.SetMaxIdleConns(0)

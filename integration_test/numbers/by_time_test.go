@@ -26,11 +26,11 @@ func (p *process) event(t testing.TB) int64 {
 
 // pollerQuery returns the manual's query, for IDs of the given layout.
 func pollerQuery(t *testing.T, layout *snowflake.Layout) string {
-	query := documentedSQL(t, "by-time.md", "SELECT id FROM events")
+	query := documentedSQL(t, "snowflake.md", "SELECT id FROM events")
 	if layout == snowflake.Snowflake {
 		return query
 	}
-	page, err := os.ReadFile("../../docs/by-time.md")
+	page, err := os.ReadFile("../../docs/snowflake.md")
 	require.NoError(t, err)
 	limit := regexp.MustCompile("`snowflake53` it is `(.*)`").FindSubmatch(page)
 	require.NotNil(t, limit)
@@ -112,7 +112,7 @@ func TestIDsByTimeRiseAndSwitchingRepeatsNothing(t *testing.T) {
 			return others[len(others)-1] > 1<<53 == toTime
 		}, time.Minute, time.Millisecond)
 	}
-	switchKind(documentedSQL(t, "by-time.md", "SET kind"), true)
+	switchKind(documentedSQL(t, "snowflake.md", "SET kind"), true)
 	byTime := draw()
 
 	proxy.Cut()

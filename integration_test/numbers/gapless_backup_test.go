@@ -31,7 +31,7 @@ func TestTheDocumentedBackupsDoNotWaitForAGaplessQueue(t *testing.T) {
 	})
 	db.AwaitStatement(t, "INSERT INTO id_gapless %")
 
-	page, err := os.ReadFile("../../docs/gapless.md")
+	page, err := os.ReadFile("../../docs/series.md")
 	require.NoError(t, err)
 	commands := regexp.MustCompile(`(?m)^mysqldump (.*) shop > `).FindAllStringSubmatch(string(page), -1)
 	require.Len(t, commands, 2)

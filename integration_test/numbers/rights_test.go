@@ -56,7 +56,7 @@ func TestGaplessNeedsOnlyItsOwnSQLAndRights(t *testing.T) {
 		assert.Equal(t, []int{1024}, column[int](t, db, "SELECT COUNT(*) FROM id_gapless_lock WHERE slot BETWEEN 0 AND 1023"))
 
 		user, grant := newUser(t, db)
-		grant(documentedSQL(t, "gapless.md", "GRANT"))
+		grant(documentedSQL(t, "series.md", "ON id_gapless"))
 		tx := beginTx(t, openPool(t, user))
 		require.NoError(t, counter.StartAt(t.Context(), tx, "", march, 5))
 		assert.Equal(t, "5", take(t, counter, tx, "", march))

@@ -232,7 +232,7 @@ func TestAMissingRightOrTableIsNoOutage(t *testing.T) {
 		createDaily(t, db, "UTC")
 		user, grant := newUser(t, db)
 		grant("GRANT SELECT, UPDATE ON id_alloc TO app; GRANT SELECT, UPDATE ON id_worker TO app; GRANT SELECT, UPDATE ON id_server TO app")
-		rights := strings.Split(documentedSQL(t, "series.md", "GRANT"), ";")
+		rights := strings.Split(documentedSQL(t, "series.md", "ON id_series"), ";")
 		p := startProcess(t, user.FormatDSN(), march)
 		refused := func(err error, remedy string) {
 			t.Helper()

@@ -109,9 +109,9 @@ func build(t *testing.T, source string) (program, diagnostics string) {
 	return program, string(printed)
 }
 
-func TestLayoutsPageShowsWhatCommandsPrint(t *testing.T) {
+func TestSnowflakePageShowsWhatCommandsPrint(t *testing.T) {
 	shell := newShell(t)
-	for _, block := range codeBlocks(t, "docs/layouts.md", "console") {
+	for _, block := range codeBlocks(t, "docs/snowflake.md", "console") {
 		for _, exchange := range strings.Split("\n"+block, "\n$ ")[1:] {
 			line, want, _ := strings.Cut(exchange, "\n")
 			assert.Equal(t, strings.TrimSpace(want), strings.TrimSpace(shell(line)), line)

@@ -13,7 +13,7 @@ import (
 )
 
 func TestDocumentedSQLKeepsOffLeafsWorkers(t *testing.T) {
-	page, err := os.ReadFile("../../docs/server.md")
+	page, err := os.ReadFile("../../docs/replacing.md")
 	require.NoError(t, err)
 	setAside := regexp.MustCompile(`(?s)UPDATE id_worker .*?;`).FindString(string(page))
 	require.Contains(t, setAside, "worker <= 31")

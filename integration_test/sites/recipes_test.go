@@ -135,6 +135,6 @@ func TestTheManualsFileOfDefinitions(t *testing.T) {
 	t.Parallel()
 	db := withOrders(t, rig.Shared(t))
 	db.ok("alter", "orders", "--step", "1000", "--max-step", "1000000")
-	applied := db.feed(blocks(t, "definitions.md", "The file", "yaml")[0], "apply", "-")
-	require.Contains(t, applied.stdout, strings.TrimSpace(blocks(t, "definitions.md", "What `apply` does", "text")[0]))
+	applied := db.feed(blocks(t, "admin.md", "Definitions in a file", "yaml")[0], "apply", "-")
+	require.Contains(t, applied.stdout, strings.TrimSpace(blocks(t, "admin.md", "Definitions in a file", "text")[0]))
 }

@@ -37,7 +37,7 @@ func (d *dump) createTable(temporary bool) {
 		t = sequenceTable
 		d.emit(&Create{Name: name, Implicit: true})
 	} else if len(t.columns) <= 3 && slices.ContainsFunc(t.columns, isCounterColumn) {
-		d.emit(&Skipped{name, "seems to be a table of counters, which is not imported; see docs/moving-in.md"})
+		d.emit(&Skipped{name, "seems to be a table of counters, which is not imported; see docs/sequences.md"})
 	}
 	d.addTable(name, t)
 	for more := !d.atBoundary(); more; more = d.step() {

@@ -20,6 +20,7 @@ var (
 	relativeLink = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
 	heading      = regexp.MustCompile(`(?m)^#+ (.*)$`)
 	notInAnchor  = regexp.MustCompile(`[^\w -]`)
+	namedPage    = regexp.MustCompile(`\bdocs/[\w-]+\.md`)
 	citedTest    = regexp.MustCompile("`((?:Test|Benchmark)[A-Z]\\w+)")
 )
 
@@ -54,6 +55,21 @@ func TestLinksLeadSomewhere(t *testing.T) {
 			assert.Contains(t, anchors, link[2], page)
 		}
 	}
+}
+
+// Messages, comments and scripts send their readers to pages by name.
+func TestPagesThatSourceNamesExist(t *testing.T) {
+	named := 0
+	for _, file := range filesEndingIn(t, "") {
+		if info, err := os.Stat(file); err != nil || info.IsDir() || info.Size() > 1<<20 {
+			continue
+		}
+		for _, page := range namedPage.FindAllString(release.ReadFile(t, file), -1) {
+			assert.FileExists(t, filepath.Join(repository, page), "named in %s", file)
+			named++
+		}
+	}
+	assert.NotZero(t, named)
 }
 
 func TestCitedTestsExist(t *testing.T) {
