@@ -138,7 +138,7 @@ func TestOnlyPlainSequencesFallBack(t *testing.T) {
 		w.define("even", func(r *sequence.Row) { r.IncrementBy = 2 })
 		w.define("js", func(r *sequence.Row) { r.Fallback = sequence.FallbackSnowflake53 })
 		w.define("unopened", stepOf(10))
-		ids := w.open()
+		ids := w.open(settings.OpenEmpty)
 		refusing := []*allocator.Sequence{w.sequence(ids, "off"), w.sequence(ids, "bounded"), w.sequence(ids, "even")}
 		js := w.sequence(ids, "js")
 		w.fail(errRefused)

@@ -131,10 +131,12 @@ func (w *world) open(options ...allocator.Option) *allocator.Allocator {
 	return ids
 }
 
+// sequence returns once the reservation at opening has come to rest, so that no test races with that.
 func (w *world) sequence(ids *allocator.Allocator, name string) *allocator.Sequence {
 	w.t.Helper()
 	seq, err := ids.Sequence(w.t.Context(), name)
 	require.NoError(w.t, err)
+	synctest.Wait()
 	return seq
 }
 

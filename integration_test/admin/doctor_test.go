@@ -52,7 +52,7 @@ func TestDoctorOnTheTables(t *testing.T) {
 		c.follow(c.finds("danger schema: idalloc's tables are missing"))
 		c.healthy()
 		db.Admin.MustExec("DELETE FROM id_alloc_version WHERE version_id > 1; DROP VIEW id_alloc_status")
-		c.follow(c.finds("warning schema: it is at version 1"))
+		c.follow(c.finds("warning schema: it is on record at version 1"))
 
 		c.ok("create", "s", "--max-value", "1,000,000", "--step", "10", "--max-step", "1000")
 		c.follow(c.finds(`warning failover gap: "s" skips 10000 numbers`))

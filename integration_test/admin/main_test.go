@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -112,7 +111,7 @@ func (c cli) target() connect.Target {
 // allocator stands for one more process, which a slow machine does not drive to its fallback.
 func (c cli) allocator(options ...allocator.Option) *allocator.Allocator {
 	c.t.Helper()
-	options = append(options, allocator.WithTimeout(time.Minute), allocator.WithLogger(slog.New(slog.DiscardHandler)))
+	options = append(options, allocator.WithLogger(slog.New(slog.DiscardHandler)))
 	ids, err := c.target().Allocator(c.t.Context(), options...)
 	require.NoError(c.t, err)
 	c.t.Cleanup(func() { require.NoError(c.t, ids.Close()) })

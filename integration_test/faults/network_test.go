@@ -199,7 +199,7 @@ func TestReleaseOfALeaseLandsLate(t *testing.T) {
 	db, slow, fleet := behindProxy(t)
 	keepWorkers(db, 1)
 	user := newUser(db)
-	user.Addr = slow.Addr
+	user.Addr, user.TLSConfig = slow.Addr, "false" // the proxy must read the statements
 	leaver := fleet.start(1, spec{DSN: user.FormatDSN()})
 	late := holdRequests(t, slow, leaseStatement)
 	leaver.close()

@@ -22,7 +22,7 @@ func drawInvoices(t *testing.T, db *rig.Database, name string, processes, each i
 	var group errgroup.Group
 	for own := range slices.Chunk(drawn, each) {
 		group.Go(func() error {
-			ids, err := allocator.Open(t.Context(), db.DSN, allocator.WithTimeout(patience), allocator.WithLogger(slog.New(slog.DiscardHandler)))
+			ids, err := allocator.Open(t.Context(), db.DSN, allocator.WithLogger(slog.New(slog.DiscardHandler)))
 			if err != nil {
 				return err
 			}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -65,7 +66,7 @@ func TestStartDuringAnOutageWithoutUsableState(t *testing.T) {
 		{"file cut short", edit(`(?s)"until".*`, ""), "damaged"},
 		{"ceiling changed", edit(`"ceiling":\d`, `"ceiling":`), "damaged"},
 		{"another host's", edit(`"host":"`, `"host":"not-`), "another host"},
-		{"another database's", func(_ *testing.T, s *spec) { s.DSN += "_other" }, "another database"},
+		{"another database's", func(_ *testing.T, s *spec) { s.DSN = strings.Replace(s.DSN, ")/", ")/other_", 1) }, "another database"},
 		{"a copy", func(t *testing.T, s *spec) {
 			original := s.StateDir
 			s.StateDir = t.TempDir()

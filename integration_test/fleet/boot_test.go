@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"log/slog"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -73,7 +72,7 @@ func requireOneEvaluationForEachStatement(t *testing.T, db *rig.Database) {
 	var before, after uint64
 	require.NoError(t, db.Admin.Get(&before, "SELECT UUID_SHORT()"))
 	var controls settings.Controls
-	ids, err := allocator.Open(t.Context(), db.DSN, allocator.WithTimeout(time.Minute), allocator.WithLogger(slog.New(slog.DiscardHandler)), settings.WithControls(&controls))
+	ids, err := allocator.Open(t.Context(), db.DSN, allocator.WithLogger(slog.New(slog.DiscardHandler)), settings.WithControls(&controls))
 	require.NoError(t, err)
 	defer ids.Close()
 	_, err = ids.Preload(t.Context(), "tenant/")

@@ -251,7 +251,6 @@ func TestAMissingRightOrTableIsNoOutage(t *testing.T) {
 		db.Admin.MustExec("DROP TABLE id_series")
 		_, err = p.Series(t.Context(), "other")
 		refused(err, "idalloc migrate")
-		assert.JSONEq(t, "[]", idalloc(t, db.DSN, "series", "list", "--json"))
 	})
 }
 

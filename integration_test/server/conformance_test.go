@@ -15,6 +15,7 @@ import (
 )
 
 func TestConformanceThroughHTTP(t *testing.T) {
+	t.Parallel()
 	storetest.RunRuntime(t, func(t *testing.T) storetest.Fixture {
 		db, err := mysqlstore.Open(migrated(t, rig.Shared(t)).Config, mysqlstore.Options{})
 		require.NoError(t, err)

@@ -16,6 +16,7 @@ import (
 )
 
 func TestSIGTERMFinishesRequestsAndReleasesTheLease(t *testing.T) {
+	t.Parallel()
 	db := migrated(t, rig.Shared(t), "INSERT INTO id_alloc (biz_tag) VALUES ('orders')")
 	p := serve(t, db.DSN)
 	conn, err := net.Dial("tcp", strings.TrimPrefix(p.url, "http://"))

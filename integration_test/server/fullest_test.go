@@ -51,6 +51,7 @@ func randomRows(withColumns bool) (rows []sequence.Row) {
 }
 
 func TestFullestSortsAsFullnessDoes(t *testing.T) {
+	t.Parallel()
 	for name, open := range map[string]func(*testing.T) connect.Target{
 		"MySQL":   func(t *testing.T) connect.Target { return connect.Target{MySQL: rig.Shared(t).NewDatabase(t).Config} },
 		"MariaDB": func(t *testing.T) connect.Target { return connect.Target{MySQL: rig.MariaDB(t).NewDatabase(t).Config} },

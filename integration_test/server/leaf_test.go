@@ -13,6 +13,7 @@ import (
 )
 
 func TestDocumentedSQLKeepsOffLeafsWorkers(t *testing.T) {
+	t.Parallel()
 	page, err := os.ReadFile("../../docs/replacing.md")
 	require.NoError(t, err)
 	setAside := regexp.MustCompile(`(?s)UPDATE id_worker .*?;`).FindString(string(page))

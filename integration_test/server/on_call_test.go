@@ -29,6 +29,7 @@ func (b tab) filter(t *testing.T, name string) {
 
 // The cases share a browser at a phone's width. Each leaves the database as healthy as it found it.
 func TestStatusPageForSomeoneOnCall(t *testing.T) {
+	t.Parallel()
 	b, mysql := tab{browser.New(t)}, rig.Shared(t)
 	require.NoError(t, chromedp.Do(b, chromedp.EmulateViewport(390, 844)))
 	db := migrated(t, mysql, tenants(3000),

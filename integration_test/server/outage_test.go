@@ -103,7 +103,7 @@ func (l *load) addRemote(servers ...*process) *allocator.Allocator {
 	for _, p := range servers {
 		config.Servers = append(config.Servers, p.url)
 	}
-	ids, err := remote.Open(l.t.Context(), config, allocator.WithLogger(servertest.Quiet), allocator.WithTimeout(servertest.Patience))
+	ids, err := remote.Open(l.t.Context(), config, allocator.WithLogger(servertest.Quiet))
 	require.NoError(l.t, err)
 	l.t.Cleanup(func() { require.NoError(l.t, ids.Close()) })
 	orders, err := ids.Sequence(l.t.Context(), "orders")
@@ -119,6 +119,7 @@ func (l *load) addRemote(servers ...*process) *allocator.Allocator {
 const smallSegments = "INSERT INTO id_alloc (biz_tag, step, max_step) VALUES ('orders', 50, 50)"
 
 func TestMySQLKilledUnderLoad(t *testing.T) {
+	t.Parallel()
 	mysql := rig.Start(t, rig.Options{})
 	db := migrated(t, mysql, smallSegments)
 	a, b, l := serve(t, db.DSN), serve(t, db.DSN), &load{t: t}
@@ -141,6 +142,7 @@ func TestMySQLKilledUnderLoad(t *testing.T) {
 }
 
 func TestServersKilledUnderRemoteLoad(t *testing.T) {
+	t.Parallel()
 	db := migrated(t, rig.Shared(t), smallSegments)
 	port, err := rig.ReservePort()
 	require.NoError(t, err)
@@ -163,6 +165,7 @@ func TestServersKilledUnderRemoteLoad(t *testing.T) {
 }
 
 func TestRestartsDuringAnOutageRepeatNothing(t *testing.T) {
+	t.Parallel()
 	mysql := rig.Shared(t)
 	db, proxy, state := migrated(t, mysql, smallSegments), rig.NewProxy(t, mysql.Addr), t.TempDir()
 	seen := map[int64]bool{}

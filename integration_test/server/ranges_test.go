@@ -52,6 +52,7 @@ func (p *process) rangeOf70(ctx context.Context) (first, last int64, err error) 
 }
 
 func TestRangesAndTinyidSegmentsRepeatNoID(t *testing.T) {
+	t.Parallel()
 	db := migrated(t, rig.Shared(t), smallSegments)
 	l := &load{t: t}
 	for _, p := range []*process{serve(t, db.DSN), serve(t, db.DSN)} {
@@ -64,6 +65,7 @@ func TestRangesAndTinyidSegmentsRepeatNoID(t *testing.T) {
 }
 
 func TestTinyidTokenIsNeverLogged(t *testing.T) {
+	t.Parallel()
 	mysql := rig.Shared(t)
 	db, proxy := migrated(t, mysql, smallSegments), rig.NewProxy(t, mysql.Addr)
 	p := serve(t, proxy.DSN(db), "--listen", "127.0.0.1:0")

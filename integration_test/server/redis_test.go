@@ -17,6 +17,7 @@ import (
 const redisInLog = `redis=redis://(\S+)`
 
 func TestRedisTools(t *testing.T) {
+	t.Parallel()
 	db := migrated(t, rig.Shared(t), "INSERT INTO id_alloc (biz_tag) VALUES ('orders')")
 	host, port, err := net.SplitHostPort(serve(t, db.DSN, "--redis", "0").awaitLog(t, redisInLog)[1])
 	require.NoError(t, err)
@@ -38,6 +39,7 @@ func TestRedisTools(t *testing.T) {
 }
 
 func TestGoRedisThroughAnOutage(t *testing.T) {
+	t.Parallel()
 	mysql := rig.Shared(t)
 	db, proxy := migrated(t, mysql, smallSegments), rig.NewProxy(t, mysql.Addr)
 	db.Admin.MustExec("UPDATE id_alloc SET fallback = 'snowflake'")

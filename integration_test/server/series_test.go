@@ -14,6 +14,7 @@ import (
 
 // The date is given, so that midnight cannot start the numbers again.
 func TestTwoServersRepeatNoNumberOfASeries(t *testing.T) {
+	t.Parallel()
 	db := migrated(t, rig.Shared(t))
 	out, err := exec.CommandContext(t.Context(), rig.Binary(t), "series", "create", "so", "--format", "SO-{yyyy}-{n:6}", "--dsn", db.DSN).CombinedOutput()
 	require.NoError(t, err, string(out))

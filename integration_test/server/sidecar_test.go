@@ -9,6 +9,7 @@ import (
 )
 
 func TestServerThatStartsInAnOutageIsUnreadyUntilItCanServe(t *testing.T) {
+	t.Parallel()
 	mysql := rig.Shared(t)
 	db, proxy := migrated(t, mysql, smallSegments), rig.NewProxy(t, mysql.Addr)
 	proxy.Cut()

@@ -16,6 +16,7 @@ import (
 )
 
 func TestCollationLeadsNoTokenToAnotherTeamsName(t *testing.T) {
+	t.Parallel()
 	const decomposed = "cafe\u0301/orders"
 	db := migrated(t, rig.Shared(t), "INSERT INTO id_alloc (biz_tag) VALUES ('café/orders'), ('cafe/own')")
 	for _, name := range []string{"café/inv", "cafe/so"} {

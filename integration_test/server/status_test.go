@@ -45,6 +45,7 @@ func drawSteadily(t *testing.T, p *process, name string, perSecond float64) (sto
 
 // The steps share a browser, a server and a page that is never reloaded, and build on each other.
 func TestStatusPage(t *testing.T) {
+	t.Parallel()
 	const markup = `<img src=x onerror="document.body.remove()">`
 	b, mysql := tab{browser.New(t)}, rig.Shared(t)
 	db := migrated(t, mysql, tenants(3000),

@@ -125,7 +125,7 @@ func (d database) next(name string) int64 {
 // allocator stands for one more process, which a slow machine does not drive to its fallback.
 func (d database) allocator() *allocator.Allocator {
 	d.t.Helper()
-	ids, err := allocator.Open(d.t.Context(), d.DSN, allocator.WithTimeout(time.Minute), allocator.WithLogger(slog.New(slog.DiscardHandler)))
+	ids, err := allocator.Open(d.t.Context(), d.DSN, allocator.WithLogger(slog.New(slog.DiscardHandler)))
 	require.NoError(d.t, err)
 	d.t.Cleanup(func() { _ = ids.Close() })
 	return ids

@@ -77,7 +77,7 @@ func TestAFenceFinishesThoughItsOpenHasGivenUp(t *testing.T) {
 	defer giveUp()
 	var opening errgroup.Group
 	opening.Go(func() error {
-		_, err := allocator.Open(ctx, f.db.DSN, allocator.WithTimeout(time.Minute), allocator.WithLogger(slog.New(slog.DiscardHandler)))
+		_, err := allocator.Open(ctx, f.db.DSN, allocator.WithLogger(slog.New(slog.DiscardHandler)))
 		return err
 	})
 	begun()

@@ -51,7 +51,6 @@ func (f *fleet) open(t testing.TB, dsn string, options ...allocator.Option) {
 	t.Helper()
 	ids, err := allocator.Open(t.Context(), dsn, append(options, settings.WithControls(&f.controls),
 		allocator.WithLogger(slog.New(slog.DiscardHandler)),
-		allocator.WithTimeout(time.Minute), // a loaded machine is no outage
 	)...)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, ids.Close()) })

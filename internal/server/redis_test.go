@@ -90,7 +90,7 @@ func (c redisClient) converse(pairs ...string) {
 
 func TestRedisDraws(t *testing.T) {
 	withRedis(t, server.Config{}, func(t *testing.T, w redisWorld) {
-		w.put("bulk", func(r *sequence.Row) { r.MaxValue, r.Step, r.MaxStep = sequence.Int(1000), 10, 10 })
+		w.put("bulk", func(r *sequence.Row) { r.MaxValue, r.FailoverGap = sequence.Int(1000), sequence.Int(1000) })
 		w.connect().converse(
 			"INCR orders", ":1", "incr ORDERS", ":2", "INCRBY orders 1", ":3", "NEXT orders", "$1 4",
 			"INCRBY bulk 600", ":600", "INCRBY bulk 401", "-ERR exhausted:", "INCRBY bulk 400", ":1000",
