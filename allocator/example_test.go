@@ -8,9 +8,13 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/allocator/sqlite"
+	"github.com/idalloc/idalloc/internal/engine/settings"
+	"github.com/idalloc/idalloc/internal/sequence/series"
+	"github.com/idalloc/idalloc/internal/store/memstore"
 	"github.com/idalloc/idalloc/snowflake"
 )
 
@@ -22,6 +26,17 @@ func openScratch(options ...allocator.Option) (ids *allocator.Allocator, done fu
 	ids, err = sqlite.Open(context.Background(), filepath.Join(dir, "ids.db"), options...)
 	check(err)
 	return ids, func() { check(errors.Join(ids.Close(), os.RemoveAll(dir))) }
+}
+
+// openWithSeries stands in for `idalloc series create` and allocator.Open.
+func openWithSeries(name, format, zone string) (ids *allocator.Allocator, done func()) {
+	definition, err := series.Definition{Name: name, Format: format, Zone: zone}.CompleteNew()
+	check(err)
+	db := memstore.New(1)
+	db.PutSeries(definition)
+	ids, err = allocator.OpenConfig(context.Background(), nil, settings.WithStore(db), allocator.WithLogger(slog.New(slog.DiscardHandler)))
+	check(err)
+	return ids, func() { check(ids.Close()) }
 }
 
 func check(err error) {
@@ -69,6 +84,27 @@ func ExampleCursor() {
 	}
 	fmt.Println(cursor.Current())
 	// Output: 3 true
+}
+
+func ExampleSeries() {
+	ctx := context.Background()
+	// idalloc series create so --format 'SO-{yyyy}{mm}{dd}-{n:6}' --tz +08:00
+	ids, done := openWithSeries("so", "SO-{yyyy}{mm}{dd}-{n:6}", "+08:00")
+	defer done()
+	salesOrders, err := ids.Series(ctx, "so")
+	check(err)
+
+	// Next is NextAt for the present moment.
+	evening := time.Date(2026, time.March, 1, 23, 0, 0, 0, salesOrders.Zone())
+	for _, at := range []time.Time{evening, evening, evening.Add(2 * time.Hour)} {
+		number, err := salesOrders.NextAt(ctx, at)
+		check(err)
+		fmt.Println(number)
+	}
+	// Output:
+	// SO-20260301-000001
+	// SO-20260301-000002
+	// SO-20260302-000001
 }
 
 func ExampleAllocator_Snowflake() {
