@@ -50,8 +50,11 @@ func recordFormat(t *testing.T) {
 		idalloc(t, "gen", "--dsn", dsn)
 	}
 	sqlite := sqlx.MustOpen("sqlite", file)
-	storeLaterFeatures(t, db.DSN, db.Admin)
-	storeLaterFeatures(t, "sqlite:"+file, sqlite)
+	for dsn, pool := range map[string]*sqlx.DB{db.DSN: db.Admin, "sqlite:" + file: sqlite} {
+		storeFormat2(t, dsn, pool)
+		storeFormat3(t, dsn)
+	}
+	storeAdoption(t, db)
 	require.Equal(t, "INV-2026-00001", nextInvoice(t, db.Admin))
 
 	stateDir := t.TempDir()

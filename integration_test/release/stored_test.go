@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -41,26 +42,27 @@ func TestWhatEachReleaseStoredOpens(t *testing.T) {
 	require.NotEmpty(t, formats)
 	for _, stored := range formats {
 		t.Run(filepath.Base(stored), func(t *testing.T) {
-			dir, later := t.TempDir(), filepath.Base(stored) != "1"
+			format, err := strconv.Atoi(filepath.Base(stored))
+			require.NoError(t, err)
+			dir := t.TempDir()
 			require.NoError(t, os.CopyFS(dir, os.DirFS(stored)))
 			t.Run("SQLite", func(t *testing.T) {
 				file := filepath.Join(dir, "ids.db")
 				db := sqlx.MustOpen("sqlite", file)
 				defer db.Close()
-				checkTables(t, "sqlite:"+file, db)
-				if later {
-					checkLaterFeatures(t, "sqlite:"+file)
-				}
+				checkTables(t, format, "sqlite:"+file, db)
 			})
 			t.Run("MySQL", func(t *testing.T) {
 				db := loadDump(t, dir)
-				checkTables(t, db.DSN, db.Admin)
-				if later {
-					checkLaterFeatures(t, db.DSN)
+				checkTables(t, format, db.DSN, db.Admin)
+				if format >= 2 {
 					assert.Equal(t, "INV-2026-00002", nextInvoice(t, db.Admin))
 				}
+				if format >= 3 {
+					checkAdoption(t, db)
+				}
 			})
-			t.Run("state directory", func(t *testing.T) { checkStateDir(t, dir, later) })
+			t.Run("state directory", func(t *testing.T) { checkStateDir(t, format, dir) })
 			t.Run("state file", func(t *testing.T) {
 				path := filepath.Join(dir, "worker7.state")
 				before := release.ReadFile(t, path)
@@ -82,14 +84,16 @@ func loadDump(t *testing.T, dir string) *rig.Database {
 	return db
 }
 
-func checkTables(t *testing.T, dsn string, db *sqlx.DB) {
+func checkTables(t *testing.T, format int, dsn string, db *sqlx.DB) {
 	reservedTime := func() (until []int64) {
 		require.NoError(t, db.Select(&until, "SELECT `until` FROM id_worker ORDER BY worker"))
 		return until
 	}
 	before := reservedTime()
 	require.Positive(t, slices.Max(before))
-	requireOnlyMigrateAndDoctorWork(t, dsn)
+	if format < 3 {
+		requireOnlyMigrateAndDoctorWork(t, dsn)
+	}
 	idalloc(t, "migrate", "--dsn", dsn)
 	assert.Equal(t, before, reservedTime())
 	assert.Regexp(t, `^\d{18,}\n$`, idalloc(t, "gen", "--dsn", dsn))
@@ -97,6 +101,19 @@ func checkTables(t *testing.T, dsn string, db *sqlx.DB) {
 	for _, sequence := range storedSequences {
 		assert.Equal(t, strings.Fields(sequence.next), strings.Fields(idalloc(t, "next", sequence.name, "-n", "3", "--dsn", dsn)))
 	}
+	assert.Regexp(t, `(?s)fallback +snowflake53.*description +a tenant's`, idalloc(t, "show", "訂單/7", "--dsn", dsn))
+	if format >= 2 {
+		checkFormat2(t, dsn)
+	}
+	if format >= 3 {
+		checkFormat3(t, dsn)
+	} else {
+		checkOldDefaults(t, dsn, db)
+	}
+}
+
+// checkOldDefaults makes sure that rows from before format 3 keep their values until the changelog's UPDATE.
+func checkOldDefaults(t *testing.T, dsn string, db *sqlx.DB) {
 	assert.Regexp(t, `(?s)max_step 1000000\).*cover +1h\n.*fallback +snowflake\n`, idalloc(t, "show", "orders", "--dsn", dsn), "a stored row keeps its values")
 	db.MustExec("INSERT INTO id_alloc (biz_tag) VALUES ('new')")
 	assert.Regexp(t, `(?s)max_step 100000000\).*cover +1h\n.*fallback +snowflake53\n`, idalloc(t, "show", "new", "--dsn", dsn))
@@ -104,7 +121,6 @@ func checkTables(t *testing.T, dsn string, db *sqlx.DB) {
 	db.MustExec(update)
 	assert.Regexp(t, `(?s)max_step 100000000\).*fallback +snowflake53\n`, idalloc(t, "show", "orders", "--dsn", dsn), update)
 	assert.NotContains(t, idalloc(t, "show", "refunds", "--dsn", dsn), "max_step 100000000", "it has no fallback in force")
-	assert.Regexp(t, `(?s)fallback +snowflake53.*description +a tenant's`, idalloc(t, "show", "訂單/7", "--dsn", dsn))
 }
 
 func requireOnlyMigrateAndDoctorWork(t *testing.T, dsn string) {
@@ -124,7 +140,7 @@ func requireOnlyMigrateAndDoctorWork(t *testing.T, dsn string) {
 	}
 }
 
-func checkStateDir(t *testing.T, dir string, later bool) {
+func checkStateDir(t *testing.T, format int, dir string) {
 	db := loadDump(t, dir)
 	idalloc(t, "migrate", "--dsn", db.DSN)
 	proxy := rig.NewProxy(t, rig.Shared(t).Addr)
@@ -141,13 +157,17 @@ func checkStateDir(t *testing.T, dir string, later bool) {
 	require.NoError(t, err)
 	id, err := orders.Next(t.Context())
 	require.NoError(t, err)
-	parts, err := snowflake.Snowflake.Decode(id)
+	layout := snowflake.Snowflake53
+	if format < 3 {
+		layout = snowflake.Snowflake
+	}
+	parts, err := layout.Decode(id)
 	require.NoError(t, err)
 	var leased struct{ Worker, Until int64 }
 	require.NoError(t, db.Admin.Get(&leased, "SELECT worker, `until` FROM id_worker WHERE token IS NOT NULL"))
 	assert.Equal(t, leased.Worker, parts.Worker)
 	assert.Less(t, parts.Time, time.Unix(leased.Until, 0))
-	if later {
+	if format >= 2 {
 		_, err = ids.Sequence(t.Context(), "events")
 		require.NoError(t, err, "it is in the journal")
 	}

@@ -29,7 +29,7 @@ func nextInvoice(t *testing.T, db *sqlx.DB) string {
 	return number
 }
 
-func storeLaterFeatures(t *testing.T, dsn string, db *sqlx.DB) {
+func storeFormat2(t *testing.T, dsn string, db *sqlx.DB) {
 	idalloc(t, "create", "events", "--kind", "snowflake53", "--dsn", dsn)
 	idalloc(t, "series", "create", "so", "--format", "SO-{yyyy}{mm}{dd}-{n:6}", "--tz", "Asia/Shanghai", "--dsn", dsn)
 	require.Equal(t, "SO-20260301-000001\n", nextOfSeries(t, dsn))
@@ -37,7 +37,7 @@ func storeLaterFeatures(t *testing.T, dsn string, db *sqlx.DB) {
 	idalloc(t, "create", "carts", "--table", "carts.id", "--dsn", dsn)
 }
 
-func checkLaterFeatures(t *testing.T, dsn string) {
+func checkFormat2(t *testing.T, dsn string) {
 	assert.Regexp(t, `^\d{16}\n$`, idalloc(t, "next", "events", "--dsn", dsn))
 	assert.Equal(t, "SO-20260301-000002\n", nextOfSeries(t, dsn))
 	assert.Contains(t, idalloc(t, "show", "carts", "--dsn", dsn), "carts.id")
