@@ -38,6 +38,14 @@ func (a *Allocator) unavailable(ctx context.Context, cause error) error {
 	return fmt.Errorf("%w: %w", ErrUnavailable, cause)
 }
 
+// orInGo adds to an error of that kind, whose remedy is a command, the Go call that does the same.
+func (a *Allocator) orInGo(err, kind error, call string) error {
+	if a.settings.InCommand || !errors.Is(err, kind) {
+		return err
+	}
+	return fmt.Errorf("%w; or in Go, call %s", err, call)
+}
+
 func (a *Allocator) explainLease(err error) error {
 	if err != nil && !a.leaseWanted.Load() {
 		return fmt.Errorf("%w: the allocator was opened WithoutFallback", err)

@@ -51,7 +51,7 @@ func (a *Allocator) openSequence(ctx context.Context, name string) (*Sequence, e
 		a.saved.Remember(a.db.Installation(), row)
 	case store.Classify(err) == store.Answer:
 		a.saved.Forget(name)
-		return nil, err
+		return nil, a.orInGo(err, store.ErrNotCreated, fmt.Sprintf("ids.Ensure(ctx, %q), which creates it to count from 1", name))
 	default:
 		var known bool
 		if row, known = a.saved.Row(a.db.Installation(), name); !known || ctx.Err() != nil {

@@ -53,7 +53,7 @@ func OpenConfig(ctx context.Context, config *mysql.Config, options ...Option) (*
 	}
 	a, began := newAllocator(db, settings), time.Now()
 	if err := a.start(ctx); err != nil {
-		return nil, errors.Join(err, a.Close())
+		return nil, errors.Join(a.orInGo(err, store.ErrNotMigrated, "allocator.Open(ctx, dsn, allocator.WithMigrate())"), a.Close())
 	}
 	// This takes the lease. Without one there are still numbers: Stats, Wait and the log tell of it.
 	_, _ = a.step(ctx)

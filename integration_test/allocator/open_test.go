@@ -76,7 +76,7 @@ func TestMistakesGetOneLineWithTheRemedy(t *testing.T) {
 		dsn, remedy string
 		exitCode    int
 	}{
-		{db.DSN, "add it with `idalloc create`", 1},
+		{db.DSN, "add it with `idalloc create orders`", 1},
 		{server.NewDatabase(t).DSN, "run `idalloc migrate`", 1},
 		{leastRights(t, db, "hunter2 no"), "check the user and password", 1},
 		{strings.Replace(db.DSN, db.Name, "nowhere", 1), "run CREATE DATABASE", 1},
@@ -90,7 +90,31 @@ func TestMistakesGetOneLineWithTheRemedy(t *testing.T) {
 		require.Contains(t, string(output), mistake.remedy)
 		require.Equal(t, 1, strings.Count(string(output), "\n"), string(output))
 		require.NotContains(t, string(output), "hunter2")
+		require.NotContains(t, string(output), "in Go")
 	}
+}
+
+func TestEachFailedFirstStartGivesTheLineThatWorks(t *testing.T) {
+	t.Parallel()
+	ctx, dsn := t.Context(), rig.Shared(t).NewDatabase(t).DSN
+	_, err := allocator.Open(ctx, dsn)
+	require.ErrorContains(t, err, "run `idalloc migrate` with this DSN; or in Go, call allocator.Open(ctx, dsn, allocator.WithMigrate())")
+
+	ids, err := allocator.Open(ctx, dsn, allocator.WithMigrate())
+	require.NoError(t, err)
+	defer func() { require.NoError(t, ids.Close()) }()
+	_, err = ids.Sequence(ctx, "orders")
+	require.ErrorIs(t, err, allocator.ErrNotFound)
+	require.ErrorContains(t, err, "add it with `idalloc create orders`; or in Go, call ids.Ensure(ctx, \"orders\")")
+
+	orders, err := ids.Ensure(ctx, "orders")
+	require.NoError(t, err)
+	id, err := orders.Next(ctx)
+	require.NoError(t, err)
+	require.EqualValues(t, 1, id)
+
+	_, err = ids.Sequence(ctx, "a; rm b")
+	require.ErrorContains(t, err, "`idalloc create NAME`", "a shell would run the name")
 }
 
 func TestCloseLeavesNoGoroutine(t *testing.T) {

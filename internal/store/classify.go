@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"regexp"
 
 	"github.com/idalloc/idalloc/internal/sequence"
 )
@@ -48,6 +49,14 @@ var (
 	ErrOtherServer = errors.New("this server may have lost writes: it is not the one last written to, or has gone back")
 	// ErrFencing is what a fence gets while another process runs one.
 	ErrFencing = errors.New("another process is fencing")
+)
+
+// These mark failures that a Go program can mend itself, so that the allocator can say how.
+var (
+	// ErrNotMigrated marks a [SetupError] about tables that are missing or old.
+	ErrNotMigrated = errors.New("the tables are not migrated")
+	// ErrNotCreated marks an [ErrNotFound] about a sequence that may be created in this database.
+	ErrNotCreated = errors.New("the sequence has not been created")
 )
 
 // ErrWrongNode marks the errors of class [WrongNode]. Inside a [SetupError], it
@@ -98,5 +107,15 @@ func (m marked) Unwrap() []error { return []error{m.err, m.kind} }
 
 // NotFound returns the [ErrNotFound] for a name, with the remedy.
 func NotFound(name string) error {
-	return fmt.Errorf("%w %q: check the name with `idalloc list`, or add it with `idalloc create`", ErrNotFound, name)
+	return Mark(fmt.Errorf("%w %q: check the name with `idalloc list`, or add it with `idalloc create %s`", ErrNotFound, name, asArgument(name)), ErrNotCreated)
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_][\pL\pN_./:@-]*$`)
+
+// asArgument returns a name for a command that people copy, or NAME if some shell might read it as more than a word.
+func asArgument(name string) string {
+	if plainWord.MatchString(name) {
+		return name
+	}
+	return "NAME"
 }

@@ -4,7 +4,6 @@ package connect
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/idalloc/idalloc/allocator"
 	"github.com/idalloc/idalloc/internal/admin/admindb"
 	"github.com/idalloc/idalloc/internal/engine/settings"
+	"github.com/idalloc/idalloc/internal/store"
 	"github.com/idalloc/idalloc/internal/store/mysqlstore"
 	"github.com/idalloc/idalloc/internal/store/sqlitestore"
 )
@@ -42,23 +42,15 @@ func Parse(dsn string) (Target, error) {
 
 // ParseServer is [Parse] for a DSN that need not name a database.
 func ParseServer(dsn string) (Target, error) {
-	scheme, path, _ := strings.Cut(strings.TrimSpace(dsn), ":")
-	// A MySQL user may be called sqlite.
-	if !strings.EqualFold(scheme, "sqlite") || strings.Contains(path, "@tcp(") || strings.Contains(path, "@unix(") {
-		if !strings.ContainsAny(dsn, ":@") && slices.Contains([]string{".db", ".sqlite", ".sqlite3"}, filepath.Ext(dsn)) {
-			return Target{}, fmt.Errorf("the DSN looks like a file's name: write sqlite:%s", dsn)
-		}
-		config, err := mysqlstore.ParseDSN(dsn)
-		return Target{MySQL: config}, err
+	if store.IsSQLiteDSN(dsn) {
+		path, err := sqlitestore.ParseDSN(dsn)
+		return Target{SQLitePath: path}, err
 	}
-	if path = strings.TrimPrefix(path, "//"); path == "" {
-		return Target{}, errors.New("the DSN names no file: write sqlite:PATH")
+	if !strings.ContainsAny(dsn, ":@") && slices.Contains([]string{".db", ".sqlite", ".sqlite3"}, filepath.Ext(dsn)) {
+		return Target{}, fmt.Errorf("the DSN looks like a file's name: write sqlite:%s", dsn)
 	}
-	// The shell does not expand a tilde after "sqlite:".
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		path = filepath.Join(xdg.Home, rest)
-	}
-	return Target{SQLitePath: path}, nil
+	config, err := mysqlstore.ParseDSN(dsn)
+	return Target{MySQL: config}, err
 }
 
 // Dialect names the target's directory of migrations.
@@ -90,6 +82,7 @@ func (t Target) Store() (*admindb.DB, error) {
 
 // Allocator opens an allocator. It does not migrate.
 func (t Target) Allocator(ctx context.Context, options ...allocator.Option) (*allocator.Allocator, error) {
+	options = append([]allocator.Option{settings.InCommand}, options...)
 	if t.MySQL != nil {
 		return allocator.OpenConfig(ctx, t.MySQL, options...)
 	}

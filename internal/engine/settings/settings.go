@@ -37,6 +37,8 @@ type Settings struct {
 	Exactly int64
 	// OpenEmpty keeps opening a sequence from reserving, and leaves that to [Controls.Prefetch].
 	OpenEmpty bool
+	// InCommand keeps Go calls out of the remedies in errors, whose readers cannot make them.
+	InCommand bool
 	// NoLease does without a lease, and so without fallback IDs.
 	NoLease bool
 	// LeaseDisk stands in for the state directory's lease file.
@@ -53,6 +55,9 @@ func WithStore(db store.Store) func(*Settings) { return func(s *Settings) { s.St
 
 // OpenEmpty is the option that sets [Settings.OpenEmpty].
 func OpenEmpty(s *Settings) { s.OpenEmpty = true }
+
+// InCommand is the option that sets [Settings.InCommand].
+func InCommand(s *Settings) { s.InCommand = true }
 
 // WithControls returns an option that sets *into to the allocator's controls as it opens.
 func WithControls(into *Controls) func(*Settings) { return func(s *Settings) { s.Controls = into } }

@@ -49,7 +49,7 @@ type Handler struct {
 // Open returns a server whose IDs the caller closes. They come from db.
 func Open(db store.Store, config server.Config, options ...allocator.Option) (h Handler, err error) {
 	defaults := func(s *settings.Settings) {
-		s.OpenEmpty = true
+		s.OpenEmpty, s.InCommand = true, true
 		s.Store, s.Controls, s.Logger = db, &h.Controls, Quiet
 	}
 	h.IDs, err = allocator.OpenConfig(context.Background(), nil, append([]allocator.Option{defaults}, options...)...)

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/idalloc/idalloc/internal/store"
 )
 
 const dsnForms = "write user:password@tcp(host:3306)/database or mysql://user:password@host:3306/database"
@@ -49,8 +51,8 @@ func parseAnyForm(dsn string) (*mysql.Config, error) {
 	if dsn == "" {
 		return nil, errors.New("the DSN is empty: " + dsnForms)
 	}
-	if strings.HasPrefix(dsn, "sqlite:") && !driverAddress.MatchString(dsn) {
-		return nil, errors.New("the DSN is SQLite's: open that with package allocator/sqlite")
+	if store.IsSQLiteDSN(dsn) {
+		return nil, errors.New(`the DSN is SQLite's, which package allocator does not link: import "github.com/idalloc/idalloc/allocator/sqlite" and call sqlite.Open(ctx, dsn)`)
 	}
 	if scheme := urlScheme.FindStringSubmatch(dsn); scheme != nil {
 		if severalHosts.MatchString(scheme[1]) {

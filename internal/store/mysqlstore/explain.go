@@ -27,6 +27,9 @@ func explain(err error, config *mysql.Config) error {
 		return &store.SetupError{Err: store.Mark(fmt.Errorf("%w: %s", err, remedy), kind)}
 	}
 	if remedy := setupRemedy(err); remedy != "" {
+		if mysqlerr.Is(err, mysqlerr.UnknownTable, mysqlerr.UnknownColumn) {
+			err = store.Mark(err, store.ErrNotMigrated)
+		}
 		return &store.SetupError{Err: fmt.Errorf("%w: %s", err, remedy)}
 	}
 	switch mysqlerr.Of(err) {
