@@ -18,8 +18,8 @@ import (
 //
 // The processes of one machine may share the file; it must be on a local disk. The
 // timeout defaults to 10 s.
-func Open(ctx context.Context, file string, options ...allocator.Option) (*allocator.Allocator, error) {
-	path, err := pathOf(file)
+func Open(ctx context.Context, path string, options ...allocator.Option) (*allocator.Allocator, error) {
+	path, err := pathOf(path)
 	if err != nil {
 		return nil, err
 	}

@@ -84,6 +84,18 @@ func TestReadmeCode(t *testing.T) {
 	assert.Equal(t, "6 <nil>\n", output(t, exec.CommandContext(t.Context(), program)))
 }
 
+func TestLocalDevelopmentStartsFromNothing(t *testing.T) {
+	t.Parallel()
+	source := strings.Replace(fmt.Sprintf(readmeProgram, codeBlocks(t, "docs/getting-started.md", "go")[0]),
+		`"log"`, `"log"; "cmp"; "os"; "strings"; "github.com/idalloc/idalloc/allocator/sqlite"`, 1)
+	program, _ := build(t, source)
+	for _, dsn := range []string{"", rig.Shared(t).NewDatabase(t).DSN} {
+		command := exec.CommandContext(t.Context(), program)
+		command.Dir, command.Env = t.TempDir(), []string{"IDALLOC_DSN=" + dsn}
+		assert.Equal(t, "1 <nil>\n", output(t, command))
+	}
+}
+
 // The figures in docs/performance.md depend on this.
 func TestDrawingIsInlinedInAProgramThatImportsOnlyAllocator(t *testing.T) {
 	_, diagnostics := build(t, fmt.Sprintf(readmeProgram, `
