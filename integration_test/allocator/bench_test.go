@@ -96,7 +96,7 @@ func BenchmarkLeased(b *testing.B) {
 			require.NoError(b, ids.Close())
 		}
 		proxy.Heal()
-		ids = open(b, proxy.DSN(db))
+		ids = open(b, proxy.DSN(db), allocator.WithTimeout(300*time.Millisecond)) // each round waits that long for its outage
 	}
 	b.Run("Snowflake", func(b *testing.B) {
 		benchtest.Against(b, "x-clock+add", benchtest.ClockReadsAndAdds, 2_000_000, func() func(int) {

@@ -50,7 +50,10 @@ func Against(b *testing.B, unit string, base func(int), round int, prepare func(
 	var subject, reference time.Duration
 	for left := b.N; left > 0; left -= round {
 		n := min(left, round)
-		subject += Share(n, prepare())
+		b.StopTimer() // or a slow prepare would keep b.N at 1
+		loop := prepare()
+		b.StartTimer()
+		subject += Share(n, loop)
 		reference += Share(n, base)
 	}
 	b.ReportMetric(float64(subject)/float64(b.N), "ns/op")
