@@ -22,10 +22,11 @@ func newFenceCommand() *cobra.Command {
 		Short: "Skip sequences and workers past writes that the database has lost",
 		Long: "Run this after restoring a backup, before any process starts. Each sequence skips from one to two times\n" +
 			"its failover_gap, and each worker about two hours. A sequence that cycles may wrap, and skips half a lap at most.\n" +
-			"With names, the other sequences stay where they are. After a failover to another server, processes fence by themselves.",
+			"With names, the other sequences stay where they are, unless a fence is due anyway, as after a restored dump.\n" +
+			"After a failover to another server, processes fence by themselves.",
 		Example: "  idalloc fence --dry-run\n" +
 			"  idalloc fence --skip orders=5000000 --skip invoices=2000   # all sequences; these two by more than they have used since the backup\n" +
-			"  idalloc fence orders --skip 5000000                        # no sequence but orders",
+			"  idalloc fence orders --skip 5000000                        # orders alone, unless a fence is due",
 		Args: func(cmd *cobra.Command, names []string) (err error) {
 			for i := 0; i < len(names) && err == nil; i++ {
 				err = validName(cmd, names[i:i+1])

@@ -111,7 +111,7 @@ func (d *columnDoctor) findRemembered(ctx context.Context, group *columnGroup) e
 			d.add(Warning, rememberedCheck, fmt.Sprintf("%q remembers %d tables as %s, and this user sees %d", group.Name, source.Tables, source, len(now.Columns)),
 				fmt.Sprintf("check this user's rights; if the others were dropped, run `idalloc alter %s%s`", admin.Shell(group.Name), admin.TableFlags("table", now.Sources)))
 		case now.Sources[0].Min != source.Min || now.Sources[0].Max != source.Max:
-			d.add(Warning, rememberedCheck, fmt.Sprintf("%q remembers %s as %s, but it is %s now", group.Name, source, source.Type, now.Sources[0].Type),
+			d.add(Warning, rememberedCheck, fmt.Sprintf("%q remembers %s as %s; now it is %s", group.Name, source, source.Type, now.Sources[0].Type),
 				fmt.Sprintf("run `idalloc alter %s%s`", admin.Shell(group.Name), admin.TableFlags("table", now.Sources)))
 		}
 		group.Add(now)
