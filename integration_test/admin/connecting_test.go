@@ -68,7 +68,7 @@ func TestADSNGetsTheConnectionThatItAsksFor(t *testing.T) {
 			assert.Contains(t, connectionOf(t, dsn, paths.Replace(ca)), want, given)
 		}
 	}
-	const plain, encrypted, untrusted, unnamed = "from 127.0.0.1 with []", "with [TLSv1.3]", "unknown authority", "doesn't contain any IP SANs"
+	const plain, encrypted, untrusted, unnamed = "from 127.0.0.1 with []", "with [TLSv1.3]", "unknown authority", "write ssl-mode=VERIFY_CA"
 	expect(map[string]string{
 		"": encrypted, "useSSL=false": plain, "ssl-mode=DISABLED&ssl-ca=OWN": plain, "sslMode=REQUIRED&useSSL=false": encrypted,
 		"ssl-mode=REQUIRED&ssl-ca=OWN": encrypted, "ssl-mode=PREFERRED&ssl-ca=OTHER": untrusted, "socket=SOCKET": "from localhost",
@@ -98,7 +98,7 @@ func TestARefusedLoginPointsOutWhatCmdExeAddsToAPasswordFile(t *testing.T) {
 	t.Parallel()
 	db := rig.Shared(t).NewDatabase(t)
 	user, path := newAccount(t, db, "echoed", "ALL ON *"), filepath.Join(t.TempDir(), "password")
-	for saved, want := range map[string]string{"secret \r\n": "white space", `"secret"`: "quotes around it", "wrong\r\n": "in the DSN; a user"} {
+	for saved, want := range map[string]string{"secret \r\n": "white space", `"secret"`: "quotes around it", "\r\n": "password is empty", "wrong\r\n": "in the DSN; a user"} {
 		require.NoError(t, os.WriteFile(path, []byte(saved), 0o600))
 		dsn := fmt.Sprintf("mysql://%s@%s/%s", user.name, db.Config.Addr, db.Name)
 		output, err := exec.CommandContext(t.Context(), rig.Binary(t), "list", "--dsn", dsn, "--password-file", path).CombinedOutput()

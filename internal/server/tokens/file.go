@@ -167,7 +167,7 @@ func (e *entry) set(field string, value *yaml.Node) error {
 	case "max_range":
 		var n float64
 		if value.Decode(&n) != nil || n != math.Trunc(n) || n < 1 || n > reserve.MaxRange {
-			return fmt.Errorf("give max_range as a whole number from 1 to %d, without commas", int64(reserve.MaxRange))
+			return fmt.Errorf("give max_range as a whole number from 1 to %d, without commas or quotes", int64(reserve.MaxRange))
 		}
 		e.MaxRange = int64(n)
 	default:

@@ -100,6 +100,7 @@ func TestWrongFilesAreRefusedWithoutShowingASecret(t *testing.T) {
 		good + "  rights: []":                                  "one or more",
 		good + "  max_range: 0":                                "from 1 to",
 		good + "  max_range: 1,000":                            "without commas",
+		good + `  max_range: "1000"`:                           "or quotes",
 		fmt.Sprintf("- token_sha256: %x", tokens.DigestOf("")): "empty token",
 	} {
 		_, err := tokens.Parse(text)

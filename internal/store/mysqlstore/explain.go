@@ -3,10 +3,12 @@ package mysqlstore
 import (
 	"cmp"
 	"crypto/tls"
+	"crypto/x509"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -61,6 +63,10 @@ func explain(err error, config *mysql.Config) error {
 func loginRemedy(err error, config *mysql.Config) string {
 	switch mysqlerr.Of(err) {
 	case mysqlerr.LoginDenied, mysqlerr.LoginDeniedNoPassword:
+		// The config cannot tell, since BeforeConnect may have given the password.
+		if strings.Contains(err.Error(), "(using password: NO)") {
+			return "the password is empty, so if the user has one, put it in the DSN or the password file; otherwise " + deniedRemedy(config)
+		}
 		return deniedRemedy(config)
 	case mysqlerr.AccountLocked, mysqlerr.AccountLockedMariaDB, mysqlerr.AccountBlocked:
 		return "run ALTER USER with ACCOUNT UNLOCK"
@@ -90,6 +96,9 @@ func deniedRemedy(config *mysql.Config) string {
 }
 
 func setupRemedy(err error) string {
+	if mismatch, ok := errors.AsType[x509.HostnameError](err); ok && len(mismatch.Certificate.DNSNames)+len(mismatch.Certificate.IPAddresses) == 0 {
+		return "the certificate names no host, like the one that MySQL makes for itself: write ssl-mode=VERIFY_CA, and give the server's CA with --tls-ca or ssl-ca"
+	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return "give the server's CA with --tls-ca or in the config's TLS, and use a host name that its certificate has"
 	}
