@@ -29,7 +29,7 @@ func newCompareCommand() *cobra.Command {
 		Short: "Measure what each way of making IDs costs your database, and advise which to use",
 		Long: `Measures AUTO_INCREMENT, ticket tables, sequences, Leaf's transaction, segments, ORDER, series,
 gapless counters, snowflake, vesta and UUIDs. It ends with the scheme for each situation, and the
-step to set for your workload. It takes about two minutes.
+cover and max_step to set for your workload. It takes about four minutes.
 
 It writes as fast as the server lets it, so choose a quiet time or a copy of production. It works
 in scratch tables that it drops afterwards, and never touches your sequences. Without a MySQL DSN
@@ -65,7 +65,7 @@ it runs on a temporary SQLite file.`,
 	flags.Var(&processes, "processes", "how many processes draw IDs; up to 16 are simulated")
 	flags.DurationVar(&options.Outage, "outage", options.Outage, "the outage that buffered numbers should ride out")
 	flags.StringVar(&out, "out", "", "also write report.html, CSV, JSON, Markdown and SVG into this `directory`")
-	flags.BoolVar(&options.Quick, "quick", false, "short runs of everything, in about half a minute")
+	flags.BoolVar(&options.Quick, "quick", false, "short runs of everything, in under a minute")
 	flags.StringSliceVar(&options.Only, "only", nil, "run only these `experiments`: "+strings.Join(compare.Experiments, ", "))
 	flags.DurationVar(&options.RTT, "rtt", 0, "network delay to add to each round trip in the latency experiment, such as 2ms")
 	flags.Var(&rows, "rows", "rows in each table whose pages are counted; fewer with --quick")

@@ -74,9 +74,14 @@ func TestQuickRunBesideLiveSequences(t *testing.T) {
 		}
 	})
 	t.Run("measures the advised step", func(t *testing.T) {
-		advised := contender.Segments.At(r.Advice.Step)
-		assert.Positive(t, value(t, r.Pressure, advised, compare.Statements))
-		assert.GreaterOrEqual(t, value(t, r.Price, advised, compare.RiddenOut), r.Options.Outage.Seconds())
+		advised := contender.Segments.At(r.Advice.SegmentSize)
+		assert.InEpsilon(t, 1000/float64(advised.Step), value(t, r.Pressure, advised, compare.Statements), 0.2)
+		assert.Positive(t, value(t, r.Indexes, advised, compare.PrimaryBytes))
+		assert.GreaterOrEqual(t, value(t, r.Price, contender.Segments.At(r.Advice.Step), compare.RiddenOut), r.Options.Outage.Seconds())
+	})
+	t.Run("gives verdicts by a control", func(t *testing.T) {
+		assert.Equal(t, r.Method.Rounds, r.Inserts.Row(contender.AutoIncrement.AsControl()).Figures[compare.Noise].Runs)
+		assert.Contains(t, []compare.Verdict{compare.Slower, compare.TooNoisy}, r.Inserts.Row(contender.Gapless).Verdict)
 	})
 	t.Run("deals keys to shards", func(t *testing.T) { checkShards(t, r.Shards) })
 	t.Run("adds the delay", func(t *testing.T) {
@@ -86,6 +91,15 @@ func TestQuickRunBesideLiveSequences(t *testing.T) {
 		for _, metric := range []compare.Metric{compare.PrimaryLeafPages, compare.SecondaryLeafPages, compare.PageSplits} {
 			assert.Greater(t, value(t, r.Indexes, contender.UUID4Text, metric), 1.4*value(t, r.Indexes, contender.AutoIncrement, metric), metric)
 		}
+		// Five tables of fresh random keys can come out alike, but not both kinds in both indexes.
+		varied := false
+		for _, c := range []contender.Contender{contender.UUID4Text, contender.UUID4Binary} {
+			for _, metric := range []compare.Metric{compare.PrimaryLeafPages, compare.SecondaryLeafPages} {
+				pages := r.Indexes.Row(c).Figures[metric]
+				varied = varied || pages.Min < pages.Max
+			}
+		}
+		assert.True(t, varied)
 	})
 	t.Run("prices a fixed step at 0.9 to 1.9 of it", func(t *testing.T) {
 		for _, row := range r.Price[2:] {

@@ -29,6 +29,11 @@ const inspectPage = `({
 	picks: document.querySelectorAll(".pick").length,
 	reasons: document.querySelectorAll(".pick li").length,
 	linkedReasons: [...document.querySelectorAll(".pick li a")].filter(a => document.querySelector("figure" + a.hash)).length,
+	notInChart: [...document.querySelectorAll("#advice a")].flatMap(a => {
+		const numbers = text => text.match(/\d+(,\d{3})*(\.\d+)?/g) ?? [];
+		const drawn = [...document.querySelectorAll(a.hash + " text")].filter(text => text.getClientRects().length).flatMap(text => numbers(text.textContent));
+		return numbers(a.previousSibling.textContent).filter(n => !drawn.includes(n)).map(n => n + " in " + a.parentNode.textContent);
+	}),
 	tables: document.querySelectorAll("table").length,
 	unnamedCells: [...document.querySelectorAll("td:not(:first-child)")].filter(cell => cell.innerText &&
 		!cell.closest("table").tHead.offsetHeight && !/\w{3}/.test(getComputedStyle(cell, "::before").content.replace("none", ""))).length,
@@ -49,17 +54,18 @@ type page struct {
 		SmallestText float64  `json:"smallestText"`
 		Unreadable   []string `json:"unreadable"`
 	} `json:"figures"`
-	Opening        string `json:"opening"`
-	Picks          int    `json:"picks"`
-	Reasons        int    `json:"reasons"`
-	LinkedReasons  int    `json:"linkedReasons"`
-	Tables         int    `json:"tables"`
-	UnnamedCells   int    `json:"unnamedCells"`
-	Fetches        int    `json:"fetches"`
-	BrokenLinks    int    `json:"brokenLinks"`
-	Overflow       int    `json:"overflow"`
-	ScrolledTables int    `json:"scrolledTables"`
-	Text           string `json:"text"`
+	Opening        string   `json:"opening"`
+	Picks          int      `json:"picks"`
+	Reasons        int      `json:"reasons"`
+	LinkedReasons  int      `json:"linkedReasons"`
+	NotInChart     []string `json:"notInChart"`
+	Tables         int      `json:"tables"`
+	UnnamedCells   int      `json:"unnamedCells"`
+	Fetches        int      `json:"fetches"`
+	BrokenLinks    int      `json:"brokenLinks"`
+	Overflow       int      `json:"overflow"`
+	ScrolledTables int      `json:"scrolledTables"`
+	Text           string   `json:"text"`
 }
 
 // checkPage opens the report of a full run on MySQL in a window and on a phone.
@@ -73,18 +79,19 @@ func checkPage(t *testing.T, path string) {
 		assert.Regexp(t, `(?s)^Advice.*AUTO_INCREMENT.*Segments.*UPDATE id_alloc SET cover`, p.Opening)
 		assert.Greater(t, p.Reasons, p.Picks)
 		assert.Equal(t, p.Reasons, p.LinkedReasons)
+		assert.Empty(t, p.NotInChart)
 
-		assert.GreaterOrEqual(t, len(p.Figures), 11) // the latency chart needs a machine that keeps up
+		assert.GreaterOrEqual(t, len(p.Figures), 16) // the latency chart needs a machine that keeps up
 		for _, figure := range p.Figures {
 			assert.Equal(t, 1, figure.Shown)
 			assert.Greater(t, figure.Width, 300.0)
 			assert.Greater(t, figure.Height, 100.0)
-			assert.Greater(t, figure.Shapes, 10)
+			assert.Greater(t, figure.Shapes, 5)
 			assert.Regexp(t, `\d.*\.$`, figure.Caption)
 			assert.GreaterOrEqual(t, figure.SmallestText, 12.0, "at %d px: %s", width, figure.Caption)
 			assert.Empty(t, figure.Unreadable, "at %d px: %s", width, figure.Caption)
 		}
-		assert.Equal(t, 8, p.Tables)
+		assert.Equal(t, 9, p.Tables)
 		assert.Zero(t, p.ScrolledTables, width)
 		assert.Zero(t, p.UnnamedCells, width)
 		assert.Zero(t, p.Fetches)

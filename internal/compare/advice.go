@@ -25,6 +25,8 @@ type Advice struct {
 	Cover int64  `json:"cover"`
 	Step  int64  `json:"step"`
 	SQL   string `json:"sql"`
+	// SegmentSize is about how many numbers a process then reserves at a time. The report calls it the advised step.
+	SegmentSize int64 `json:"segment_size"`
 	// CoverSeconds is the shortest outage that can empty a running process's buffers.
 	CoverSeconds float64 `json:"cover_seconds"`
 	// SegmentSeconds is how long one segment lasts a process.
@@ -41,21 +43,33 @@ func advisedCover(o Options) int64 {
 	return int64(math.Ceil(max(o.Outage.Seconds(), shortestCover) / leastHeld))
 }
 
-func maxStepFor(o Options, cover int64) int64 { return roundUp(o.ProcessRate() * float64(cover)) }
+// maxStepFor is never below the default step, since a lower max_step would change nothing.
+func maxStepFor(o Options, cover int64) int64 {
+	return max(DefaultStep, roundUp(o.ProcessRate()*float64(cover)))
+}
 
-func advisedStep(o Options) int64 { return maxStepFor(o, advisedCover(o)) }
+// buffering returns the fewest numbers that a process holds, and how many it then reserves:
+// what its cover lacks, but at least one step.
+func buffering(o Options, cover int64) (least, size float64) {
+	level := max(DefaultStep, min(o.ProcessRate()*float64(cover), float64(maxStepFor(o, cover))))
+	return leastHeld * level, max(DefaultStep, (1-leastHeld)*level)
+}
 
-func advise(r *Result) Advice { return r.CostOf(advisedCover(r.Options)) }
+// AdvisedSegments is segments with a fixed step of the size that the advised cover has a process reserve.
+func (o Options) AdvisedSegments() contender.Contender {
+	_, size := buffering(o, advisedCover(o))
+	return contender.Segments.At(twoDigits(size))
+}
+
+// Advise fills in Advice and Reach from the workload and the measurements.
+func (r *Result) Advise() { r.Advice, r.Reach = r.CostOf(advisedCover(r.Options)), r.reaches() }
 
 // CostOf works out what a cover, in seconds, costs the workload on a row with the default step.
 func (r *Result) CostOf(cover int64) Advice {
 	rate, maxStep := r.Options.ProcessRate(), maxStepFor(r.Options, cover)
-	// A process reserves what its cover lacks, but at least one step.
-	step := float64(sequence.NewRow("").Step)
-	level := max(step, min(rate*float64(cover), float64(maxStep)))
-	least, size := leastHeld*level, max(step, (1-leastHeld)*level)
+	least, size := buffering(r.Options, cover)
 	advice := Advice{
-		Cover: cover, Step: maxStep,
+		Cover: cover, Step: maxStep, SegmentSize: twoDigits(size),
 		SQL:                fmt.Sprintf("UPDATE id_alloc SET cover = %d, max_step = %d WHERE biz_tag = 'orders';", cover, maxStep),
 		CoverSeconds:       least / rate,
 		SegmentSeconds:     size / rate,
@@ -78,6 +92,12 @@ func (r *Result) CostOf(cover int64) Advice {
 		float64(r.Options.Processes)*(heartbeatsASecond*perBeat+checksASecond*perCheck))
 	advice.TicketStatementsPerSecond = exactly(float64(r.Options.Rate) * perTicket / 1000)
 	return advice
+}
+
+// twoDigits rounds a number of 10 or more to two significant digits.
+func twoDigits(n float64) int64 {
+	unit := math.Pow10(int(math.Log10(n)) - 1)
+	return int64(math.Round(n/unit) * unit)
 }
 
 // roundUp returns the first of 10, 20, 50, 100 and so on that reaches need, or else sequence.StepLimit.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"runtime"
 	"slices"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/idalloc/idalloc/internal/compare/contender"
-	"github.com/idalloc/idalloc/internal/compare/ledger"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
 )
 
@@ -23,12 +21,23 @@ var Steps = []int64{1, 10, 100, 1_000, 10_000, 100_000}
 // largestMeasuredStep bounds a run's time, since each process must use up several segments.
 const largestMeasuredStep = 1_000_000
 
-// segmentSteps are the steps at which segments are measured. They reach the advised step where they can.
-func (b *bench) segmentSteps() []int64 {
-	if advised := advisedStep(b.options); advised > slices.Max(Steps) {
-		return append(slices.Clone(Steps), min(advised, largestMeasuredStep))
+// SegmentSteps are the steps at which whole segments are drawn, in rising order. They include
+// the advised step unless that is too large to measure.
+func (o Options) SegmentSteps() []int64 {
+	steps := append(slices.Clone(Steps), min(o.AdvisedSegments().Step, largestMeasuredStep))
+	if maxStep := maxStepFor(o, advisedCover(o)); maxStep > slices.Max(Steps) {
+		steps = append(steps, min(maxStep, largestMeasuredStep))
 	}
-	return Steps
+	slices.Sort(steps)
+	return slices.Compact(steps)
+}
+
+// segmentsAt returns segments at the given steps and at the advised one, in rising order.
+func (o Options) segmentsAt(steps ...int64) (all []contender.Contender) {
+	for _, step := range slices.Compact(slices.Sorted(slices.Values(append(steps, o.AdvisedSegments().Step)))) {
+		all = append(all, contender.Segments.At(step))
+	}
+	return all
 }
 
 // Progress is told the share of the run that is done, from 0 to 1, and what comes next.
@@ -64,10 +73,10 @@ func Run(ctx context.Context, config *mysql.Config, options Options, progress Pr
 		Started: started.UTC().Truncate(time.Second), Options: options, Method: b.Method, Server: db.Server, SmallPoolServer: smallPoolServer,
 		Client: fmt.Sprintf("%s/%s, %d CPUs, %s", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version()),
 	}
-	if err := b.run(ctx, progress); err != nil {
+	if err := b.run(ctx, b.stages(), progress); err != nil {
 		return nil, err
 	}
-	b.result.Advice = advise(b.result)
+	b.result.Advise()
 	b.result.Seconds = time.Since(started).Seconds()
 	return b.result, nil
 }
@@ -81,41 +90,6 @@ type bench struct {
 	result  *Result
 }
 
-// stage is the trials that make one table.
-type stage struct {
-	title   string
-	into    *Rows
-	trials  []trial
-	repeats int
-	// weight is roughly how long one trial takes, for the progress bar.
-	weight time.Duration
-}
-
-// trial measures one row once. A trial that takes several samples at a time returns them all.
-type trial struct {
-	contender contender.Contender
-	processes int
-	run       func(ctx context.Context) ([]sample, error)
-}
-
-// sample is the outcome of one measurement.
-type sample struct {
-	readings        map[Metric]scratch.Reading
-	checked         ledger.Tally
-	otherStatements int64
-}
-
-func (s *stage) add(c contender.Contender, processes int, measure func(context.Context, contender.Contender, int) (sample, error)) {
-	s.addSeveral(c, processes, func(ctx context.Context, c contender.Contender, n int) ([]sample, error) {
-		one, err := measure(ctx, c, n)
-		return []sample{one}, err
-	})
-}
-
-func (s *stage) addSeveral(c contender.Contender, processes int, measure func(context.Context, contender.Contender, int) ([]sample, error)) {
-	s.trials = append(s.trials, trial{c, processes, func(ctx context.Context) ([]sample, error) { return measure(ctx, c, processes) }})
-}
-
 // contenders lists those that can run on this database.
 func (b *bench) contenders() []contender.Contender {
 	return slices.DeleteFunc(contender.All(), func(c contender.Contender) bool { return c.NeedsMySQL && !b.db.IsMySQL() })
@@ -127,7 +101,7 @@ func (b *bench) stages() []stage {
 		"latency":  {b.latency},
 		"inserts":  {b.inserts, b.indexes, b.smallPool},
 		"shards":   {b.shards},
-		"price":    {b.price},
+		"price":    {b.price, b.order},
 		"outage":   {b.outage},
 	}
 	var stages []stage
@@ -140,57 +114,3 @@ func (b *bench) stages() []stage {
 	}
 	return stages
 }
-
-// run runs each stage's trials in rounds, each in a new random order, so that a server that
-// warms up or slows down favours nobody.
-func (b *bench) run(ctx context.Context, progress Progress) error {
-	stages := b.stages()
-	var done, total time.Duration
-	for _, s := range stages {
-		total += s.weight * time.Duration(s.repeats*len(s.trials))
-	}
-	for _, s := range stages {
-		samples := make([][]sample, len(s.trials))
-		for range s.repeats {
-			for _, i := range rand.Perm(len(s.trials)) {
-				progress(float64(done)/float64(total), s.title)
-				taken, err := s.trials[i].run(ctx)
-				if ctx.Err() != nil {
-					return ctx.Err()
-				}
-				if err != nil {
-					return fmt.Errorf("%s, %s: %w", s.title, s.trials[i].contender.Title, err)
-				}
-				samples[i] = append(samples[i], taken...)
-				done += s.weight
-			}
-		}
-		for i, t := range s.trials {
-			*s.into = append(*s.into, b.row(t, samples[i]))
-		}
-	}
-	return nil
-}
-
-func (b *bench) row(t trial, samples []sample) Row {
-	c := t.contender
-	row := Row{Contender: c.Name, Title: c.Title, Step: c.Step, Stepped: c.Stepped, Rate: c.Rate, Processes: t.processes, Figures: map[Metric]Figure{}}
-	readings := map[Metric][]scratch.Reading{}
-	var checked ledger.Tally
-	for _, s := range samples {
-		for metric, reading := range s.readings {
-			readings[metric] = append(readings[metric], reading)
-		}
-		row.OtherStatements += s.otherStatements
-		checked.Add(s.checked)
-	}
-	for metric, repeats := range readings {
-		row.Figures[metric] = summarize(repeats)
-	}
-	// A median could hide a duplicate, so this figure is the sum.
-	row.Figures[Duplicates] = exactly(float64(checked.Duplicates))
-	b.result.Checked.Add(checked)
-	return row
-}
-
-func measured(value float64) scratch.Reading { return scratch.Reading{Value: value} }

@@ -17,7 +17,7 @@ func (b *bench) indexes() stage {
 	for _, c := range contender.All() {
 		switch {
 		case c.Name == contender.Segments.Name:
-			entrants = append(entrants, c.At(10), c.At(DefaultStep), c.At(100_000))
+			entrants = append(entrants, b.options.segmentsAt(10, DefaultStep, 100_000)...)
 		case c.Name == contender.Snowflake.Name && !b.options.Quick:
 			entrants = append(entrants, c, c.OnOneClock(), c.Per(LowRate), c.Per(HighRate))
 		case c.Name == contender.Snowflake.Name || c.Name == contender.UUID7.Name:
@@ -26,15 +26,22 @@ func (b *bench) indexes() stage {
 			entrants = append(entrants, c)
 		}
 	}
-	s := stage{title: "index size", into: &b.result.Indexes, repeats: min(b.Repeats, 2), weight: time.Duration(b.options.Rows) * 40 * time.Microsecond}
+	s := stage{title: "index size", into: &b.result.Indexes, weight: time.Duration(b.options.Rows) * 40 * time.Microsecond}
 	for _, c := range entrants {
-		var keys []ledger.ID
-		s.add(c, b.Processes, func(ctx context.Context, c contender.Contender, _ int) (_ sample, err error) {
-			var checked ledger.Tally
-			if keys == nil { // repeats load the same keys
-				if keys, checked, err = b.drawKeys(ctx, c, b.options.Rows); err != nil {
-					return sample{}, err
-				}
+		switch {
+		case c.Name == contender.UUID4Text.Name || c.Name == contender.UUID4Binary.Name: // their sizes vary most
+			s.repeats = LeastRounds
+		case b.options.Quick:
+			s.repeats = 2
+		default:
+			s.repeats = b.Repeats
+		}
+		var round uint64
+		s.add(c, b.Processes, func(ctx context.Context, c contender.Contender, _ int) (sample, error) {
+			round++
+			keys, checked, err := b.drawKeys(ctx, c, b.options.Rows, round)
+			if err != nil {
+				return sample{}, err
 			}
 			loaded, err := b.countPages(ctx, c.Key, keys)
 			loaded.checked = checked
@@ -49,12 +56,12 @@ func (b *bench) traffic(c contender.Contender, rows int, seed uint64) contender.
 	return contender.Traffic{Rows: rows, Processes: b.Processes, Rate: cmp.Or(c.Rate, b.ArrivalRate), Seed: seed}
 }
 
-// drawKeys returns the keys of a table in order of arrival. All tables get the same traffic, in every run.
-func (b *bench) drawKeys(ctx context.Context, c contender.Contender, rows int) ([]ledger.ID, ledger.Tally, error) {
+// drawKeys returns the keys of a table in order of arrival. A seed gives all tables the same traffic.
+func (b *bench) drawKeys(ctx context.Context, c contender.Contender, rows int, seed uint64) ([]ledger.ID, ledger.Tally, error) {
 	if c.Key == scratch.AutoIncrement {
 		return make([]ledger.ID, rows), ledger.Tally{}, nil
 	}
-	keys, err := c.Keys(ctx, b.db, b.traffic(c, rows, 1))
+	keys, err := c.Keys(ctx, b.db, b.traffic(c, rows, seed))
 	return keys, ledger.CheckIDs(keys), err
 }
 
@@ -64,7 +71,7 @@ func (b *bench) countPages(ctx context.Context, key scratch.KeyType, keys []ledg
 	if err != nil {
 		return sample{}, err
 	}
-	defer func() { err = errors.Join(err, table.close(ctx)) }()
+	defer func() { err = errors.Join(err, table.orders.Drop(ctx)) }()
 	splitsBefore, err := b.db.PageSplits(ctx)
 	if err != nil {
 		return sample{}, err

@@ -18,13 +18,19 @@ const DefaultStep = 1_000
 
 // inserts has every process get an ID and commit one row with it, over and over.
 func (b *bench) inserts() stage {
-	s := stage{title: "single-row inserts", into: &b.result.Inserts, repeats: b.Repeats, weight: b.Window + 150*time.Millisecond}
+	s := stage{title: "single-row inserts", into: &b.result.Inserts, repeats: b.Rounds, weight: b.Window + 100*time.Millisecond}
 	for _, c := range b.contenders() {
+		switch {
+		case c.Name == contender.Segments.Name:
+			for _, c := range b.options.segmentsAt(DefaultStep) {
+				s.addSeveral(c, b.Processes, b.insertRows)
+			}
 		// Between INSERTs, the other kinds of segment are no different from Segments.
-		if c.Name != contender.OneBuffer.Name && c.Name != contender.Adaptive.Name && c.Callers == 0 {
+		case c.Name != contender.OneBuffer.Name && c.Name != contender.Adaptive.Name && c.Callers == 0:
 			s.addSeveral(c.At(DefaultStep), b.Processes, b.insertRows)
 		}
 	}
+	s.rankAgainst(contender.AutoIncrement, RowsPerSecond)
 	return s
 }
 

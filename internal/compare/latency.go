@@ -22,7 +22,7 @@ const LatencyStep = 100
 const backlogLimit = 2 * time.Second
 
 func (b *bench) latency() stage {
-	s := stage{title: "latency", into: &b.result.Latency, repeats: b.Repeats, weight: 900 * time.Millisecond}
+	s := stage{title: "latency", into: &b.result.Latency, repeats: LeastRounds, weight: 900 * time.Millisecond}
 	entrants := []contender.Contender{contender.Ticket, contender.OneBuffer.At(LatencyStep), contender.Segments.At(LatencyStep)}
 	if b.options.Quick {
 		s.repeats = 2
@@ -32,6 +32,7 @@ func (b *bench) latency() stage {
 	for _, c := range entrants {
 		s.add(c, 1, b.offer)
 	}
+	s.rankAgainst(contender.Segments.At(LatencyStep), P99)
 	return s
 }
 

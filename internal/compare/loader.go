@@ -2,7 +2,6 @@ package compare
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"slices"
 	"time"
@@ -16,33 +15,16 @@ import (
 // RowsPerStatement makes a load show the cost of the index, not that of the commit.
 const RowsPerStatement = 500
 
-// A loader fills a new table over one connection.
+// A loader fills a new table.
 type loader struct {
-	db      *scratch.DB
-	orders  *scratch.Orders
-	link    netfault.Link
-	process *scratch.Process
-	pool    *sql.DB
-	rows    int
+	db     *scratch.DB
+	orders *scratch.Orders
+	rows   int
 }
 
-func newLoader(ctx context.Context, db *scratch.DB, key scratch.KeyType) (_ *loader, err error) {
-	l := &loader{db: db}
-	if l.orders, err = db.NewOrders(ctx, key); err != nil {
-		return nil, err
-	}
-	l.process = db.NewProcess(&l.link)
-	if l.pool, err = l.process.SQL(); err == nil {
-		err = l.pool.PingContext(ctx)
-	}
-	if err != nil {
-		return nil, errors.Join(err, l.close(ctx))
-	}
-	return l, nil
-}
-
-func (l *loader) close(ctx context.Context) error {
-	return errors.Join(l.process.Close(), l.orders.Drop(ctx))
+func newLoader(ctx context.Context, db *scratch.DB, key scratch.KeyType) (*loader, error) {
+	orders, err := db.NewOrders(ctx, key)
+	return &loader{db: db, orders: orders}, err
 }
 
 // loadCost is what one call of insert took.
@@ -52,13 +34,23 @@ type loadCost struct {
 	otherStatements int64
 }
 
-// insert adds a row for each key, in order.
-func (l *loader) insert(ctx context.Context, keys []ledger.ID) (loadCost, error) {
+// insert adds a row for each key, in order, over one connection.
+func (l *loader) insert(ctx context.Context, keys []ledger.ID) (_ loadCost, err error) {
+	link := new(netfault.Link)
+	process := l.db.NewProcess(link)
+	defer func() { err = errors.Join(err, process.Close()) }()
+	pool, err := process.SQL()
+	if err == nil {
+		err = pool.PingContext(ctx)
+	}
+	if err != nil {
+		return loadCost{}, err
+	}
 	var elapsed time.Duration
-	cost, others, err := watch(ctx, l.db, &l.link, new(contender.Fleet), func() error {
+	cost, others, err := watch(ctx, l.db, link, new(contender.Fleet), func() error {
 		start := time.Now()
 		for batch := range slices.Chunk(keys, RowsPerStatement) {
-			if _, err := l.orders.Insert(ctx, l.pool, l.rows, batch...); err != nil {
+			if _, err := l.orders.Insert(ctx, pool, l.rows, batch...); err != nil {
 				return err
 			}
 			l.rows += len(batch)

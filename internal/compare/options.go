@@ -21,8 +21,8 @@ const (
 	maxRTT       = 200 * time.Millisecond
 	minRows      = 1_000
 	MaxRows      = 2_000_000
-	// maxSimulated keeps the connections of a run well inside MySQL's default limit of 151.
-	maxSimulated = 16
+	// MaxSimulated keeps the connections of a run well inside MySQL's default limit of 151.
+	MaxSimulated = 16
 )
 
 // Options say what to measure, and for which workload to advise.
@@ -92,6 +92,8 @@ type Method struct {
 	// Processes is how many are simulated, each with its own connections.
 	Processes int `json:"processes"`
 	Repeats   int `json:"repeats"`
+	// Rounds takes the place of Repeats where timings get verdicts.
+	Rounds int `json:"rounds"`
 	// Window is how long a throughput run is timed, after its warm-up.
 	Window time.Duration `json:"window_ns"`
 	// OfferedRate is the calls a second that the latency experiment makes, LatencyCalls times a run.
@@ -102,19 +104,18 @@ type Method struct {
 	// ShardRows is how many keys are dealt to the shards, and SmallPoolRows how many outgrow the small pool.
 	ShardRows     int `json:"shard_rows"`
 	SmallPoolRows int `json:"small_pool_rows,omitzero"`
-	// TieMargin is how far apart the ranges of two timings must be to be ranked. It is not enough
-	// that they do not overlap: with three repeats, two equal contenders manage that one time in ten.
+	// TieMargin is the least by which the ranges of two ranked timings lie apart, however well the control agrees.
 	TieMargin float64 `json:"tie_margin"`
 }
 
 func (o Options) method() Method {
-	m := Method{Processes: min(o.Processes, maxSimulated), Repeats: 3, Window: 200 * time.Millisecond,
+	m := Method{Processes: min(o.Processes, MaxSimulated), Repeats: 3, Rounds: 7, Window: 200 * time.Millisecond,
 		ArrivalRate: min(o.Rate, HighRate), ShardRows: 100 * ManyShards.Shards, TieMargin: 0.05}
 	// Below 1,000 calls there is no p99.9.
 	m.OfferedRate = int(min(max(o.ProcessRate(), 1_250), 20_000))
 	m.LatencyCalls = m.OfferedRate * 4 / 5
 	if o.Quick {
-		m.Window, m.ShardRows, m.TieMargin = 30*time.Millisecond, 20*ManyShards.Shards, 0.2
+		m.Rounds, m.Window, m.ShardRows, m.TieMargin = LeastRounds, 30*time.Millisecond, 20*ManyShards.Shards, 0.2
 	}
 	return m
 }

@@ -26,7 +26,7 @@ func (b *bench) outage() stage {
 	var results [][]outage.Result
 	for i, fallback := range fallbacks {
 		c := contender.WithFallback(fallback).At(plan.Step)
-		s.trials = append(s.trials, trial{c, plan.Processes, func(ctx context.Context) (samples []sample, err error) {
+		s.addSeveral(c, plan.Processes, func(ctx context.Context, _ contender.Contender, _ int) (samples []sample, err error) {
 			if results == nil {
 				if results, err = b.rehearse(ctx, plan, fallbacks); err != nil {
 					return nil, err
@@ -36,7 +36,7 @@ func (b *bench) outage() stage {
 				samples = append(samples, outageSample(result))
 			}
 			return samples, nil
-		}})
+		})
 	}
 	return s
 }

@@ -23,7 +23,7 @@ func (b *bench) pressure() stage {
 		case c.Stepped:
 			steps := Steps
 			if c.Name == contender.Segments.Name {
-				steps = b.segmentSteps()
+				steps = b.options.SegmentSteps()
 			}
 			for _, step := range steps {
 				s.addSeveral(c.At(step), b.Processes, b.draw)
@@ -37,15 +37,21 @@ func (b *bench) pressure() stage {
 
 // scaling draws with more and more processes.
 func (b *bench) scaling() stage {
-	s := stage{title: "pressure against processes", into: &b.result.Scaling, repeats: b.Repeats / b.windows(), weight: 300 * time.Millisecond}
-	counts := []int{1, 2, 4, 8, maxSimulated}
+	s := stage{title: "pressure against processes", into: &b.result.Scaling, repeats: b.Rounds, weight: 300 * time.Millisecond}
+	counts := []int{1, 2, 4, 8, MaxSimulated}
 	if b.options.Quick {
-		counts = []int{1, 4, maxSimulated}
+		counts, s.repeats = []int{1, 4, MaxSimulated}, 1
 	}
-	for _, c := range []contender.Contender{contender.Ticket, contender.Leaf, contender.Segments} {
+	entrants := []contender.Contender{contender.Ticket, contender.Leaf, contender.Segments}
+	for _, c := range entrants {
 		for _, n := range counts {
 			s.addSeveral(c.At(ScalingStep), n, b.draw)
 		}
+	}
+	s.rankAgainst(contender.Segments.At(ScalingStep), IDsPerSecond)
+	// Each contender is ranked against itself with one process.
+	for i := range len(entrants) * len(counts) {
+		s.trials[i].baseline = i - i%len(counts)
 	}
 	return s
 }

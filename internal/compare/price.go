@@ -18,7 +18,7 @@ import (
 // price measures what a step costs in gaps and order, and what it buys in an outage.
 func (b *bench) price() stage {
 	s := stage{title: "the price of a step", into: &b.result.Price, repeats: 1, weight: 500 * time.Millisecond}
-	for _, step := range b.segmentSteps() {
+	for _, step := range b.options.SegmentSteps() {
 		s.addSeveral(contender.Segments.At(step), b.Processes, b.priceOf)
 	}
 	return s
@@ -107,7 +107,10 @@ func (b *bench) rideOut(ctx context.Context, c contender.Contender, drawn int64)
 		return sample{}, err
 	}
 	l.Cut()
-	if _, err := take(ctx, fleet.Sources[0], 2*c.Step+1, &seen); !errors.Is(err, allocator.ErrUnavailable) {
+	// A cancelled call still gets a buffered number, but does not wait out the allocator's timeout for a new one.
+	impatient, cancel := context.WithCancel(ctx)
+	cancel()
+	if _, err := take(impatient, fleet.Sources[0], 2*c.Step+1, &seen); !errors.Is(err, context.Canceled) && !errors.Is(err, allocator.ErrUnavailable) {
 		return sample{}, errors.Join(errors.New("the buffers did not run dry behind a cut link"), err)
 	}
 	buffered := float64(seen.Count() - drawn)

@@ -32,6 +32,7 @@ type Result struct {
 	SmallPool Rows `json:"small_pool,omitempty"`
 	Shards    Rows `json:"shards,omitempty"`
 	Price     Rows `json:"price,omitempty"`
+	Order     Rows `json:"order,omitempty"`
 	Outage    Rows `json:"outage,omitempty"`
 	// Rehearsals holds the first run behind each row of Outage, in full.
 	Rehearsals []outage.Result `json:"rehearsals,omitempty"`
@@ -39,6 +40,7 @@ type Result struct {
 	// Checked sums the duplicate checks of all runs.
 	Checked ledger.Tally `json:"checked"`
 	Advice  Advice       `json:"advice"`
+	Reach   []Reach      `json:"reach,omitempty"`
 }
 
 // Metric names a figure in JSON and CSV.
@@ -53,6 +55,9 @@ const (
 	RedoBytes     Metric = "redo_bytes_per_1000"
 	RedoFsyncs    Metric = "redo_fsyncs_per_1000"
 	RowLockMS     Metric = "row_lock_ms_per_1000"
+
+	// Noise is in a control's row: how far its timing was from the original's in the same round.
+	Noise Metric = "noise_percent"
 
 	HeartbeatStatements Metric = "statements_per_heartbeat"
 	HeartbeatCommits    Metric = "commits_per_heartbeat"
@@ -76,6 +81,7 @@ const (
 	LostPerRestart Metric = "ids_lost_per_restart"
 	OutOfOrder     Metric = "rows_out_of_order_percent"
 	FurthestBehind Metric = "furthest_behind_ids"
+	SecondsBehind  Metric = "furthest_behind_seconds"
 	Buffered       Metric = "ids_buffered"
 	RiddenOut      Metric = "outage_seconds_ridden_out"
 
@@ -89,10 +95,12 @@ const (
 
 // Figure is a metric over the repeats of a run, or the reason why it is missing.
 type Figure struct {
-	Median  float64 `json:"median"`
-	Min     float64 `json:"min"`
-	Max     float64 `json:"max"`
-	Missing string  `json:"missing,omitempty"`
+	Median float64 `json:"median"`
+	Min    float64 `json:"min"`
+	Max    float64 `json:"max"`
+	// Runs is how many measurements the figure sums up. It is 0 for one that was worked out.
+	Runs    int    `json:"runs,omitzero"`
+	Missing string `json:"missing,omitempty"`
 }
 
 // MarshalJSON leaves the numbers out of a missing figure, so that nobody takes them for zeros.
@@ -102,12 +110,6 @@ func (f Figure) MarshalJSON() ([]byte, error) {
 	}
 	type plain Figure
 	return json.Marshal(plain(f))
-}
-
-// Ties is whether two timings are too close to rank. They are ranked only if every repeat of one
-// is above every repeat of the other, by the method's margin.
-func (m Method) Ties(a, b Figure) bool {
-	return a.Min <= b.Max*(1+m.TieMargin) && b.Min <= a.Max*(1+m.TieMargin)
 }
 
 func exactly(value float64) Figure { return Figure{Median: value, Min: value, Max: value} }
@@ -123,7 +125,7 @@ func summarize(readings []scratch.Reading) Figure {
 	}
 	slices.Sort(values)
 	n := len(values)
-	return Figure{Median: (values[(n-1)/2] + values[n/2]) / 2, Min: values[0], Max: values[n-1]}
+	return Figure{Median: (values[(n-1)/2] + values[n/2]) / 2, Min: values[0], Max: values[n-1], Runs: n}
 }
 
 // Row is one contender in one experiment.
@@ -137,6 +139,8 @@ type Row struct {
 	Rate      int64             `json:"rate,omitzero"`
 	Processes int               `json:"processes"`
 	Figures   map[Metric]Figure `json:"figures"`
+	// Verdict is empty for a baseline, a control, and in a table whose timings are not ranked.
+	Verdict Verdict `json:"verdict,omitempty"`
 	// OtherStatements is at least how many statements other clients ran while the counters were watched.
 	OtherStatements int64 `json:"other_statements,omitzero"`
 }
@@ -155,15 +159,20 @@ func (rows Rows) Of(c contender.Contender) Rows {
 	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return row.Contender != c.Name })
 }
 
-// Figure returns a metric for a contender at its step and rate, and whether there is one.
-func (rows Rows) Figure(c contender.Contender, metric Metric) (Figure, bool) {
+// Row returns the row of a contender at its step and rate, or an empty one.
+func (rows Rows) Row(c contender.Contender) Row {
 	for _, row := range rows.Of(c) {
 		if row.Step == c.Step && row.Rate == c.Rate {
-			figure, ok := row.Figures[metric]
-			return figure, ok && figure.Missing == ""
+			return row
 		}
 	}
-	return Figure{}, false
+	return Row{}
+}
+
+// Figure returns a metric of Row, and whether there is one.
+func (rows Rows) Figure(c contender.Contender, metric Metric) (Figure, bool) {
+	figure, ok := rows.Row(c).Figures[metric]
+	return figure, ok && figure.Missing == ""
 }
 
 // Value returns the median of Figure.

@@ -43,7 +43,9 @@ func (b *bench) shards() stage {
 	for _, c := range []contender.Contender{contender.AutoIncrement, contender.AutoIncrementOffsets} {
 		s.add(c, b.Processes, b.countOnEachShard)
 	}
-	s.add(contender.Segments.At(DefaultStep), b.Processes, b.deal)
+	for _, c := range b.options.segmentsAt(DefaultStep) {
+		s.add(c, b.Processes, b.deal)
+	}
 	for _, c := range []contender.Contender{contender.Snowflake, contender.SnowflakeFromZero, contender.VestaPeak, contender.VestaGranular} {
 		s.add(c.Per(LowRate), b.Processes, b.deal)
 		s.add(c.Per(HighRate), b.Processes, b.deal)

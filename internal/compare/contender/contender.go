@@ -74,6 +74,12 @@ func (c Contender) At(step int64) Contender {
 	return c
 }
 
+// AsControl returns the same contender under another name, for running it twice.
+func (c Contender) AsControl() Contender {
+	c.Name, c.Title = c.Name+"_control", "Control: "+c.Title
+	return c
+}
+
 // Fleet is a number of simulated processes that draw from one fresh counter.
 type Fleet struct {
 	Processes []*scratch.Process

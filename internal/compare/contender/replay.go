@@ -28,20 +28,41 @@ const ClockSpread = 2 * time.Millisecond
 
 var trafficStart = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// keys calls draw for each row, in order of arrival, with the time on its process's clock.
-func (t Traffic) keys(ctx context.Context, spread time.Duration, draw func(process int, at time.Time) (ledger.ID, error)) (_ []ledger.ID, err error) {
+// each calls visit for each row, in order of arrival, with its process and the time since the start.
+// The process's clock is ahead by rank/Processes of the spread.
+func (t Traffic) each(visit func(process, rank int, since time.Duration) error) error {
 	random := rand.New(rand.NewPCG(t.Seed, 0))
-	ahead := random.Perm(t.Processes)
-	keys, at := make([]ledger.ID, t.Rows), trafficStart
-	for i := range keys {
-		at = at.Add(time.Duration(random.ExpFloat64() * float64(time.Second) / float64(t.Rate)))
+	ranks := random.Perm(t.Processes)
+	var since time.Duration
+	for range t.Rows {
+		since += time.Duration(random.ExpFloat64() * float64(time.Second) / float64(t.Rate))
 		process := random.IntN(t.Processes)
-		clock := at.Add(spread * time.Duration(ahead[process]) / time.Duration(t.Processes))
-		if keys[i], err = draw(process, clock); err != nil || ctx.Err() != nil {
-			return nil, errors.Join(err, ctx.Err())
+		if err := visit(process, ranks[process], since); err != nil {
+			return err
 		}
 	}
-	return keys, nil
+	return nil
+}
+
+// Arrivals returns how long after the start each row arrives.
+func (t Traffic) Arrivals() []time.Duration {
+	arrivals := make([]time.Duration, 0, t.Rows)
+	_ = t.each(func(_, _ int, since time.Duration) error { // only visit can fail
+		arrivals = append(arrivals, since)
+		return nil
+	})
+	return arrivals
+}
+
+// keys calls draw for each row, in order of arrival, with the time on its process's clock.
+func (t Traffic) keys(ctx context.Context, spread time.Duration, draw func(process int, at time.Time) (ledger.ID, error)) ([]ledger.ID, error) {
+	keys := make([]ledger.ID, 0, t.Rows)
+	err := t.each(func(process, rank int, since time.Duration) error {
+		key, err := draw(process, trafficStart.Add(since+spread*time.Duration(rank)/time.Duration(t.Processes)))
+		keys = append(keys, key)
+		return errors.Join(err, ctx.Err())
+	})
+	return keys, err
 }
 
 // Keys returns the key that the contender gives each row of the traffic.

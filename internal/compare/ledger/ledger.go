@@ -12,6 +12,11 @@ type ID struct{ High, Low uint64 }
 // Int is the ID of a 64-bit number.
 func Int(n int64) ID { return ID{Low: uint64(n)} }
 
+// Compare orders IDs as an index does.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.High, other.High), cmp.Compare(id.Low, other.Low))
+}
+
 // run is the IDs from first to last, both included, that share a high half.
 type run struct{ high, first, last uint64 }
 

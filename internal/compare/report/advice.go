@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/idalloc/idalloc/internal/compare"
 	"github.com/idalloc/idalloc/internal/sequence"
@@ -10,7 +9,9 @@ import (
 
 // advice opens the report.
 type advice struct {
-	Picks     []pick
+	Picks []pick
+	// Rate sets the schemes against the workload's rate. It has no name if no speed was measured.
+	Rate      chart
 	Lead, SQL string
 	Costs     []cost
 	// Chart sets the advised cover beside its neighbours.
@@ -18,14 +19,15 @@ type advice struct {
 	Remark string
 }
 
-// cost is one consequence of the advised cover. Its chart has no name if that experiment did not run.
+// cost is one consequence of the advised cover. Its chart has no name if none shows it.
 type cost struct {
 	fact
 	Chart chart
 }
 
 func advise(r *compare.Result, sections []section) advice {
-	drawn := map[string]chart{}
+	steps, rate := coverChart(r), reachChart(r)
+	drawn := map[string]chart{steps.Name: steps, rate.Name: rate}
 	for _, s := range sections {
 		for _, c := range s.Charts {
 			drawn[c.Name] = c
@@ -34,8 +36,7 @@ func advise(r *compare.Result, sections []section) advice {
 	a, o := r.Advice, r.Options
 	load := fmt.Sprintf("each process reserves once in %s. The count of statements is missing: %s.", span(a.SegmentSeconds), a.StatementsPerSecond.Missing)
 	if a.StatementsPerSecond.Missing == "" {
-		load = fmt.Sprintf("%s statements a second in all, heartbeats included. A ticket table would need %s.",
-			number(a.StatementsPerSecond.Median), number(a.TicketStatementsPerSecond.Median))
+		load = loadOf(a)
 	}
 	cover := "a running process has numbers for at least " + span(a.CoverSeconds)
 	if a.CoverSeconds < o.Outage.Seconds() {
@@ -45,17 +46,18 @@ func advise(r *compare.Result, sections []section) advice {
 	if o.Processes == 1 {
 		order = "one process hands out its numbers in order."
 	}
-	steps := coverChart(r)
 	text := advice{
 		Picks: evidence{r, drawn}.picks(),
-		Lead: fmt.Sprintf("With segments, for %s IDs a second from %s and an outage of %s to ride out, set cover to %s and max_step to %s. For a sequence named orders:",
-			whole(o.Rate), processes(o.Processes), duration(o.Outage), span(float64(a.Cover)), whole(a.Step)),
+		Rate:  rate,
+		Lead: fmt.Sprintf("With segments, for %s IDs a second from %s and an outage of %s to ride out, set cover to %s and max_step to %s. "+
+			"Each process then reserves about %s numbers at a time, which the charts call the advised step. For a sequence named orders:",
+			whole(o.Rate), processes(o.Processes), duration(o.Outage), span(float64(a.Cover)), whole(a.Step), whole(a.SegmentSize)),
 		SQL: a.SQL,
 		Costs: []cost{
 			{fact{"Outage", cover + ". After that it serves snowflake IDs, if the sequence falls back."}, steps},
-			{fact{"Load", load}, drawn["load-by-step"]},
+			{fact{"Load", load}, steps},
 			{fact{"Gaps", "each restart of a process skips up to " + whole(a.MostLostPerRestart) + " numbers."}, steps},
-			{fact{"Order", order}, drawn["price"]},
+			{fact{"Order", order}, steps},
 		},
 		Chart:  steps,
 		Remark: "These follow from --rate, --processes and --outage, with the load spread evenly.",
@@ -72,32 +74,46 @@ func advise(r *compare.Result, sections []section) advice {
 	return text
 }
 
+func loadOf(a compare.Advice) string {
+	return fmt.Sprintf("%s statements a second in all, heartbeats included. A ticket table would need %s.",
+		number(a.StatementsPerSecond.Median), number(a.TicketStatementsPerSecond.Median))
+}
+
 // coverChart is worked out from the workload, so it holds the advised cover even where that is too large to measure.
 func coverChart(r *compare.Result) chart {
-	lost, cover := series{name: "Most IDs lost per restart", color: red}, series{name: "Seconds of outage covered", color: green}
-	asked, load := series{name: "Seconds asked for", color: grey}, series{name: "Statements a second", color: blue}
-	var covers []string
-	for _, seconds := range []int64{r.Advice.Cover / 100, r.Advice.Cover / 10, r.Advice.Cover, r.Advice.Cover * 10} {
-		if seconds == 0 {
-			continue
+	a := r.Advice
+	across := axis{label: span, mark: float64(a.Cover)}
+	var costs []compare.Advice
+	for _, seconds := range []int64{a.Cover / 100, a.Cover / 10, a.Cover, a.Cover * 10} {
+		if seconds > 0 {
+			across.ticks, costs = append(across.ticks, float64(seconds)), append(costs, r.CostOf(seconds))
 		}
-		name := span(float64(seconds))
-		if seconds == r.Advice.Cover {
-			name = "[" + name + "]"
-		}
-		covers = append(covers, name)
-		at := r.CostOf(seconds)
-		lost.figures = append(lost.figures, compare.Figure{Median: float64(at.MostLostPerRestart)})
-		cover.figures = append(cover.figures, compare.Figure{Median: at.CoverSeconds})
-		asked.figures = append(asked.figures, compare.Figure{Median: r.Options.Outage.Seconds()})
-		load.figures = append(load.figures, at.StatementsPerSecond)
 	}
-	lines := slices.DeleteFunc([]series{lost, cover, asked, load}, func(s series) bool { return s.figures[0].Median == 0 })
+	line := func(name, color string, format func(float64) string, value func(compare.Advice) float64) series {
+		s := series{name: name + ": " + format(value(a)), color: color, at: across.ticks}
+		for _, cost := range costs {
+			s.figures = append(s.figures, compare.Figure{Median: value(cost), Min: value(cost), Max: value(cost)})
+		}
+		return s
+	}
+	lines := []series{
+		line("Most IDs lost per restart", red, whole[float64], func(a compare.Advice) float64 { return float64(a.MostLostPerRestart) }),
+		line("Longest that a number is held", pink, span, func(a compare.Advice) float64 { return a.LongestHeldSeconds }),
+		line("Outage covered", green, span, func(a compare.Advice) float64 { return a.CoverSeconds }),
+		line("Time between reservations", sky, span, func(a compare.Advice) float64 { return a.SegmentSeconds }),
+	}
+	if a.StatementsPerSecond.Missing == "" {
+		lines = append(lines,
+			line("Statements a second", blue, number, func(a compare.Advice) float64 { return a.StatementsPerSecond.Median }),
+			line("Statements with a ticket table", grey, number, func(a compare.Advice) float64 { return a.TicketStatementsPerSecond.Median }))
+	}
+	longer := costs[len(costs)-1]
 	return chart{
-		Name: "advised-step", Title: "The cover for this workload", measure: "Worked out from the workload (log scale)",
-		Caption: fmt.Sprintf("A cover of %s rides out an outage of %s. With a longer one, a restart loses that many more IDs.",
-			span(float64(r.Advice.Cover)), span(r.Advice.CoverSeconds)),
-		across: "Cover. The advised one is in brackets",
-		plot:   logLines(covers, short, lines...),
+		Name: "advised-step", Title: "The cover for this workload",
+		measure: "IDs, seconds or statements (log scale), worked out from the workload. The legend has the values at the advised cover",
+		Caption: fmt.Sprintf("A cover of %s rides out an outage of %s, and a restart loses up to %s IDs. With ten times the cover, those are %s and %s.",
+			span(float64(a.Cover)), span(a.CoverSeconds), whole(a.MostLostPerRestart), span(longer.CoverSeconds), whole(longer.MostLostPerRestart)),
+		across: "Cover (log scale). The advised one is dashed",
+		plot:   logLines(across, short, lines...),
 	}
 }

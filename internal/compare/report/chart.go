@@ -43,6 +43,18 @@ type series struct {
 	name    string
 	color   string
 	figures []compare.Figure
+	// at places each point of a line along the bottom, and texts are written beside the bars.
+	at    []float64
+	texts []string
+}
+
+// barsOf has a bar for each row, with the figure and its range beside it.
+func barsOf(rows compare.Rows, metric compare.Metric, format func(float64) string, name, color string) series {
+	s := series{name: name, color: color, figures: figures(rows, metric)}
+	for _, figure := range s.figures {
+		s.texts = append(s.texts, ranged(figure, format))
+	}
+	return s
 }
 
 // Colours that stay apart for colour-blind readers.
@@ -55,6 +67,9 @@ const (
 	pink   = "#cc79a7"
 	grey   = "#6b7280"
 	ink    = "#1f2937"
+
+	gridline = "#d9dce1"
+	track    = "#f3f4f6"
 )
 
 var (
@@ -109,6 +124,12 @@ func (c chart) drawHeader(painter *charts.Painter) int {
 		x += width + gap
 	}
 	return y + margin + margin/2
+}
+
+// drawCentred draws a label around x, but within the chart.
+func drawCentred(painter *charts.Painter, text string, x, y int) {
+	width := textWidth(painter, text, smallText)
+	painter.Text(text, min(max(x-width/2, 2), painter.Width()-2-width), y, 0, smallText)
 }
 
 // drawWrapped draws text in lines below y, and returns the last line's y.

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/idalloc/idalloc/internal/compare"
-	"github.com/idalloc/idalloc/internal/compare/contender"
 	"github.com/idalloc/idalloc/internal/compare/scratch"
 )
 
@@ -22,11 +21,8 @@ type document struct {
 	Advice advice
 }
 
-// defaultSegments stands for segments in sentences.
-var defaultSegments = contender.Segments.At(compare.DefaultStep)
-
-// whiskers ends the measure of a chart of bars that were timed.
-const whiskers = ". Whiskers span the repeats"
+// whiskers ends the measure of a chart whose figures vary.
+const whiskers = ". Whiskers span the runs"
 
 type fact struct{ Name, Value string }
 
@@ -52,6 +48,7 @@ func (s section) Grid() grid {
 // add adds a chart, unless the figures for its caption are missing.
 func (s *section) add(c chart, facts *lookup) {
 	if !facts.incomplete {
+		c.Caption += facts.caveat()
 		s.Charts = append(s.Charts, c)
 	}
 }
@@ -69,7 +66,7 @@ func compose(r *compare.Result) document {
 	}{
 		{r.Pressure, pressure}, {r.Scaling, scaling}, {r.Latency, latency},
 		{r.Inserts, inserts}, {r.Indexes, indexes}, {r.SmallPool, smallPool}, {r.Shards, shards},
-		{r.Price, price}, {r.Outage, outages},
+		{r.Price, price}, {r.Order, order}, {r.Outage, outages},
 	} {
 		if len(part.rows) > 0 {
 			d.Sections = append(d.Sections, part.write(r))
@@ -90,8 +87,8 @@ func setup(r *compare.Result) []fact {
 		{"Durability", r.Server.Durability},
 		{"Client", r.Client},
 		{"Run", r.Started.Format("2006-01-02 15:04 MST") + ", " + whole(r.Seconds) + " s"},
-		{"Figures", fmt.Sprintf("the median of up to %d runs, after a warm-up. ± is half their range, as a share of its middle", r.Method.Repeats)},
-		{"Ties", "two timings are a tie unless every run of one is " + percent(100*r.Method.TieMargin) + " above every run of the other"},
+		{"Figures", "the median of the runs. In brackets are the lowest and the highest run, unless they are within " + percent(100*leastRange)},
+		{"Verdicts", verdictRule(r.Method)},
 	}
 }
 
@@ -127,7 +124,12 @@ func warnings(r *compare.Result) []string {
 		all = append(all, "This is SQLite in a temporary file, with no server and no network. It says nothing of your MySQL: give --dsn for that.")
 	}
 	if r.Options.Quick {
-		all = append(all, "With --quick, runs are too short to tell close timings apart, so more of them tie. Leave it out before you decide on speed.")
+		all = append(all, "With --quick, runs are few and short, so more timings are too noisy to tell. Leave it out before you decide on speed.")
+	}
+	if only := r.Options.Only; len(only) > 0 {
+		if rest := slices.DeleteFunc(slices.Clone(compare.Experiments), func(name string) bool { return slices.Contains(only, name) }); len(rest) > 0 {
+			all = append(all, "These experiments were skipped, so the advice has no reasons from them: "+strings.Join(rest, ", ")+".")
+		}
 	}
 	if !r.Server.Durable {
 		all = append(all, "This server does not flush each commit, so IDs made in the database look cheaper than they are on one that does.")
@@ -154,10 +156,10 @@ func figures(rows compare.Rows, metric compare.Metric) []compare.Figure {
 	return all
 }
 
-// highest returns the largest median of a metric.
+// highest returns the largest value of a metric in any run.
 func highest(rows compare.Rows, metric compare.Metric) (most float64) {
 	for _, row := range rows {
-		most = max(most, row.Figures[metric].Median)
+		most = max(most, row.Figures[metric].Max)
 	}
 	return most
 }
@@ -169,5 +171,3 @@ func labels(rows compare.Rows, name func(compare.Row) string) []string {
 	}
 	return all
 }
-
-func stepOf(row compare.Row) string { return short(float64(row.Step)) }

@@ -9,8 +9,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"text/template"
 
 	"github.com/idalloc/idalloc/internal/compare"
@@ -51,6 +53,9 @@ func render(r *compare.Result) (files map[string][]byte, err error) {
 	image := func(c chart) string { return "img/compare-" + c.Name + ".svg" }
 	tables := map[string][][]string{"heartbeat": records(r.Heartbeat), "outage_timeline": timelineRecords(r.Rehearsals)}
 	all := []chart{d.Advice.Chart}
+	if d.Advice.Rate.Name != "" {
+		all = append(all, d.Advice.Rate)
+	}
 	for _, s := range d.Sections {
 		tables[s.table.name] = records(s.table.rows)
 		all = append(all, s.Charts...)
@@ -84,7 +89,7 @@ func render(r *compare.Result) (files map[string][]byte, err error) {
 	if err := html.Must(html.New("").Funcs(inline).Parse(pageTemplate)).Execute(&page, d); err != nil {
 		return nil, err
 	}
-	if err := template.Must(template.New("").Funcs(template.FuncMap{"image": image}).Parse(markdownTemplate)).Execute(&markdown, d); err != nil {
+	if err := template.Must(template.New("").Funcs(template.FuncMap{"image": image, "anchor": headingAnchor}).Parse(markdownTemplate)).Execute(&markdown, d); err != nil {
 		return nil, err
 	}
 	files[Page], files["report.md"] = page.Bytes(), markdown.Bytes()
@@ -92,9 +97,16 @@ func render(r *compare.Result) (files map[string][]byte, err error) {
 	return files, err
 }
 
+var notInAnchor = regexp.MustCompile(`[^\w -]`)
+
+// headingAnchor is the name that Markdown viewers give a heading.
+func headingAnchor(title string) string {
+	return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(title), ""), " ", "-")
+}
+
 // records has a line for each figure, a shape that pivot tables and plotting tools take as it is.
 func records(rows compare.Rows) [][]string {
-	all := [][]string{{"contender", "step", "processes", "metric", "median", "min", "max", "missing", "other_statements", "rate"}}
+	all := [][]string{{"contender", "step", "processes", "metric", "median", "min", "max", "missing", "other_statements", "rate", "runs", "verdict"}}
 	for _, row := range rows {
 		for _, metric := range slices.Sorted(maps.Keys(row.Figures)) {
 			figure := row.Figures[metric]
@@ -103,7 +115,7 @@ func records(rows compare.Rows) [][]string {
 				clear(numbers)
 			}
 			all = append(all, slices.Concat([]string{row.Contender, unlessZero(row.Step), strconv.Itoa(row.Processes), string(metric)},
-				numbers, []string{figure.Missing, integer(row.OtherStatements), unlessZero(row.Rate)}))
+				numbers, []string{figure.Missing, integer(row.OtherStatements), unlessZero(row.Rate), unlessZero(int64(figure.Runs)), string(row.Verdict)}))
 		}
 	}
 	return all

@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/idalloc/idalloc/internal/compare"
 	"github.com/idalloc/idalloc/internal/compare/contender"
@@ -24,26 +26,27 @@ func latency(r *compare.Result) section {
 		Method: fmt.Sprintf("One process was offered %s calls a run at %s a second, whether or not earlier calls had returned, with %s. "+
 			"Times include waiting in line, which the ticket table's calls do for %d connections.",
 			whole(r.Method.LatencyCalls), whole(r.Method.OfferedRate), delay, scratch.PoolSize),
-		table: table{name: "latency", rows: r.Latency, columns: columns},
+		table:   table{name: "latency", rows: r.Latency, columns: slices.Insert(slices.Clone(columns), 2, verdictColumn("two buffers"))},
+		Remarks: []string{fmt.Sprintf("The verdicts are on p99, against two buffers at step %d.", compare.LatencyStep)},
 	}
 	one, two := contender.OneBuffer.At(compare.LatencyStep), contender.Segments.At(compare.LatencyStep)
-	var percentiles []string
+	across := axis{label: func(tick float64) string { return columns[int(math.Round(math.Log10(tick)))].title }}
 	lines := []series{{name: fmt.Sprint("Two buffers, step ", two.Step), color: blue}, {name: fmt.Sprint("One buffer, step ", one.Step), color: sky}, {name: contender.Ticket.Title, color: grey}}
-	for _, c := range columns {
-		percentiles = append(percentiles, c.title)
+	for n, c := range columns {
+		across.ticks = append(across.ticks, math.Pow10(n)) // which spaces the percentiles evenly
 		for i, entrant := range []contender.Contender{two, one, contender.Ticket} {
 			figure, _ := r.Latency.Figure(entrant, c.metric) // a log scale leaves zeros out
-			lines[i].figures = append(lines[i].figures, figure)
+			lines[i].figures, lines[i].at = append(lines[i].figures, figure), across.ticks
 		}
 	}
 	facts := &lookup{rows: r.Latency}
-	withOne, withTwo := facts.figure(one, compare.P99), facts.figure(two, compare.P99)
 	s.add(chart{
-		Name: "latency", Title: "One buffer against two", measure: "Time that a call took (log scale)",
-		Caption: fmt.Sprintf("At %s calls a second and step %d, 99 calls in 100 took at most %s with one buffer and %s with two%s.",
-			whole(r.Method.OfferedRate), compare.LatencyStep, withSpread(withOne, micros), withSpread(withTwo, micros), tieRemark(r.Method, withOne, withTwo)),
+		Name: "latency", Title: "One buffer against two", measure: "Time that a call took (log scale)" + whiskers,
+		Caption: fmt.Sprintf("At %s calls a second and step %d, 99 calls in 100 took at most %s with one buffer, against %s with two: %s. %s",
+			whole(r.Method.OfferedRate), compare.LatencyStep, facts.as(micros, one, compare.P99), facts.as(micros, two, compare.P99),
+			r.Latency.Row(one).Verdict, noiseRemark(r.Method, r.Latency)),
 		across: "Percentile",
-		plot:   logLines(percentiles, micros, lines...),
+		plot:   logLines(across, micros, lines...),
 	}, facts)
 	return s
 }

@@ -32,13 +32,19 @@ func outages(r *compare.Result) section {
 	return s
 }
 
-func timeline(r outage.Result) chart {
-	name, with := "outage-fallback", "with the fallback"
+func timelineName(r outage.Result) (name, with string) {
 	if r.Plan.Fallback == sequence.FallbackNone {
-		name, with = "outage-no-fallback", "without the fallback"
+		return "outage-no-fallback", "without the fallback"
 	}
+	return "outage-fallback", "with the fallback"
+}
+
+func timeline(r outage.Result) chart {
+	name, with := timelineName(r)
 	var seconds []string
-	numbers, snowflakes, failed := series{name: "Numbers", color: blue}, series{name: "Snowflake IDs", color: green}, series{name: "Failed calls", color: red}
+	numbers := series{name: "Numbers: " + whole(r.Numbers), color: blue}
+	snowflakes := series{name: "Snowflake IDs: " + whole(r.Snowflakes), color: green}
+	failed := series{name: "Failed calls: " + whole(r.FailedCalls), color: red}
 	// Eight labels fit on a phone, however long recovery took.
 	labelEvery := math.Ceil(float64(len(r.Timeline)) * r.Plan.Tick.Seconds() / 8)
 	for _, tick := range r.Timeline {
@@ -55,7 +61,7 @@ func timeline(r outage.Result) chart {
 		failed.figures = append(failed.figures, rate(tick.FailedCalls))
 	}
 	return chart{
-		Name: name, Title: "An outage " + with, measure: "Calls a second, by what they got",
+		Name: name, Title: "An outage " + with, measure: "Calls a second, by what they got. The legend has the totals",
 		Caption: fmt.Sprintf("In one cut of %s %s, %s calls got a snowflake ID and %s failed. %s",
 			duration(r.Plan.Down), with, whole(r.Snowflakes), whole(r.FailedCalls), course(r)),
 		across: fmt.Sprintf("Seconds (the link is cut from %s to %s)", number(r.Plan.Before.Seconds()), number((r.Plan.Before + r.Plan.Down).Seconds())),

@@ -4,34 +4,33 @@ import (
 	"fmt"
 
 	"github.com/idalloc/idalloc/internal/compare"
+	"github.com/idalloc/idalloc/internal/compare/contender"
 )
 
 func price(r *compare.Result) section {
 	rate := number(r.Options.ProcessRate())
+	lost := column{metric: compare.LostPerRestart, title: "IDs lost\nper restart", format: whole[float64], asRange: true}
+	late := column{metric: compare.OutOfOrder, title: "Rows out\nof order", format: share}
+	behind := column{metric: compare.FurthestBehind, title: "Furthest\nbehind, IDs", format: whole[float64]}
+	riddenOut := column{metric: compare.RiddenOut, title: "Outage\nridden out", format: span, asRange: true}
 	s := section{
 		Title: "The price of a large step",
 		Method: fmt.Sprintf("A process was restarted, or cut off, at three points in a segment. The IDs that it still served after the cut are shown as time at %s IDs a second. "+
-			"For order, each row went to one of %s at random; a row is out of order if an earlier one has a higher ID.", rate, processes(r.Method.Processes)),
-		table: table{name: "price", rows: r.Price, columns: []column{
-			{metric: compare.LostPerRestart, title: "IDs lost\nper restart", format: whole[float64], asRange: true},
-			{metric: compare.OutOfOrder, title: "Rows out\nof order", format: percent},
-			{metric: compare.FurthestBehind, title: "Furthest\nbehind, IDs", format: whole[float64]},
-			{metric: compare.RiddenOut, title: "Outage\nridden out", format: span, asRange: true},
-		}},
+			"For order, in one run, each row went to one of %s at random; a row is out of order if an earlier one has a higher ID.", rate, processes(r.Method.Processes)),
+		table:   table{name: "price", rows: r.Price, columns: []column{lost, late, behind, riddenOut}},
+		Remarks: []string{"These steps are fixed, so a process holds one or two segments. With the advised cover it holds more, and both loses and rides out what the advice says."},
 	}
-	facts := &lookup{rows: r.Price}
-	c := defaultSegments
+	facts, steps := &lookup{rows: r.Price}, stepsOf(r)
+	text := func(c column) string {
+		return c.cell(facts.figure(contender.Segments.At(steps.quoted), c.metric)).String()
+	}
 	s.add(chart{
-		Name: "price", Title: "What a step costs and buys", measure: "IDs, or seconds (log scale). At step 1 there is no buffer",
-		Caption: fmt.Sprintf("At step %s, a restart typically lost %s IDs and %s of rows were out of order, by up to %s IDs. "+
-			"In return the buffers typically rode out %s of outage.",
-			whole(c.Step), facts.text(c, compare.LostPerRestart), percent(facts.get(c, compare.OutOfOrder)),
-			facts.text(c, compare.FurthestBehind), span(facts.get(c, compare.RiddenOut))),
-		across: stepAxis,
-		plot: logLines(labels(r.Price, stepOf), short,
-			series{name: "Furthest behind, IDs", color: pink, figures: figures(r.Price, compare.FurthestBehind)},
-			series{name: "IDs lost per restart", color: red, figures: figures(r.Price, compare.LostPerRestart)},
-			series{name: "Seconds of outage ridden out", color: green, figures: figures(r.Price, compare.RiddenOut)}),
+		Name: "price", Title: "What a fixed step costs and buys", measure: "IDs, or seconds (log scale). At step 1 there is no buffer",
+		Caption: fmt.Sprintf("At %s, with no cover, a restart lost %s IDs and %s of rows were out of order, by up to %s IDs. The buffers rode out %s of outage.",
+			steps.name, text(lost), text(late), text(behind), text(riddenOut)),
+		across: steps.title(),
+		plot: logLines(steps.axis, short, steps.line(r.Price, behind, "Furthest behind, IDs", pink),
+			steps.line(r.Price, lost, "IDs lost per restart", red), steps.line(r.Price, riddenOut, "Outage ridden out", green)),
 	}, facts)
 	return s
 }

@@ -31,31 +31,35 @@ func shards(r *compare.Result) section {
 			column{metric: by.ByModulo, title: "Fullest\nid %\n" + n, format: ratio},
 			column{metric: by.ByHash, title: "Fullest\nhash %\n" + n, format: ratio})
 	}
-	pair := func(rows compare.Rows, format func(float64) string, ofFew, ofMany compare.Metric) plot {
-		return bars(labels(rows, label), format,
-			series{name: whole(few.Shards) + " shards", color: blue, figures: figures(rows, ofFew)},
-			series{name: whole(many.Shards) + " shards", color: orange, figures: figures(rows, ofMany)})
-	}
-
 	facts := &lookup{rows: r.Shards}
 	others := slices.DeleteFunc(slices.Clone(r.Shards), func(row compare.Row) bool { return row.Contender == contender.AutoIncrement.Name })
 	s.add(chart{
 		Name: "shard-collisions", Title: "Collisions between shards", measure: "Rows whose ID an earlier row has too",
 		Caption: fmt.Sprintf("With plain AUTO_INCREMENT, %s of rows repeated an ID over %s shards, and %s over %s. The most for any other scheme was %s.",
-			share(facts.get(contender.AutoIncrement, few.Collisions)), whole(few.Shards), share(facts.get(contender.AutoIncrement, many.Collisions)), whole(many.Shards),
+			facts.as(share, contender.AutoIncrement, few.Collisions), whole(few.Shards), facts.as(share, contender.AutoIncrement, many.Collisions), whole(many.Shards),
 			share(max(highest(others, few.Collisions), highest(others, many.Collisions)))),
-		plot: pair(r.Shards, share, few.Collisions, many.Collisions),
+		plot: bars(labels(r.Shards, label), barScale{},
+			barsOf(r.Shards, few.Collisions, share, whole(few.Shards)+" shards", blue), barsOf(r.Shards, many.Collisions, share, whole(many.Shards)+" shards", orange)),
 	}, facts)
 
-	facts = &lookup{rows: r.Shards}
-	fullest := func(c contender.Contender) string { return ratio(facts.get(c, few.ByModulo)) }
-	s.add(chart{
-		Name: "shard-balance", Title: "Balance of shards by id % N", measure: "Rows of the fullest shard, as a multiple of the mean",
-		Caption: fmt.Sprintf("By id %% %d at %s rows a second, the fullest shard held %s times the mean with segments, %s with snowflake, "+
-			"%s with a sequence from 0 and %s with vesta, whose low bits are the worker. By hash, the worst of any scheme was %s.",
-			few.Shards, whole(compare.LowRate), fullest(defaultSegments), fullest(contender.Snowflake.Per(compare.LowRate)),
-			fullest(contender.SnowflakeFromZero.Per(compare.LowRate)), fullest(contender.VestaPeak.Per(compare.LowRate)), ratio(highest(others, few.ByHash))),
-		plot: pair(others, ratio, few.ByModulo, many.ByModulo),
-	}, facts)
+	s.addBalance("shard-balance", few, others, r.Options.AdvisedSegments())
+	s.addBalance("shard-balance-"+integer(int64(many.Shards)), many, others, r.Options.AdvisedSegments())
 	return s
+}
+
+// addBalance adds a chart of the fullest shard. Its scale is logarithmic and starts at an even share,
+// or a shard with twice its share would not show beside one that has all rows.
+func (s *section) addBalance(name string, by compare.Sharding, rows compare.Rows, segments contender.Contender) {
+	facts, n := &lookup{rows: rows}, whole(by.Shards)
+	fullest := func(c contender.Contender) string { return facts.as(ratio, c, by.ByModulo) }
+	s.add(chart{
+		Name: name, Title: "Balance of " + n + " shards", measure: "Rows of the fullest shard, as a multiple of the mean (log scale). An even spread has no bar" + whiskers,
+		Caption: fmt.Sprintf("By id %% %s at %s rows a second, the fullest shard held %s times the mean with segments at step %s, %s with snowflake, "+
+			"%s with a sequence from 0 and %s with vesta, whose low bits are the worker. Chance alone gave UUIDv4 %s. By hash, the worst of any run was %s.",
+			n, whole(compare.LowRate), fullest(segments), whole(segments.Step), fullest(contender.Snowflake.Per(compare.LowRate)),
+			fullest(contender.SnowflakeFromZero.Per(compare.LowRate)), fullest(contender.VestaPeak.Per(compare.LowRate)),
+			fullest(contender.UUID4Binary), ratio(highest(rows, by.ByHash))),
+		plot: bars(labels(rows, label), barScale{base: 2, from: 1, label: whole[float64]},
+			barsOf(rows, by.ByModulo, ratio, "id % "+n, blue), barsOf(rows, by.ByHash, ratio, "Hash % "+n, orange)),
+	}, facts)
 }

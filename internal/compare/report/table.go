@@ -8,7 +8,7 @@ import (
 	"github.com/idalloc/idalloc/internal/compare"
 )
 
-// column shows one metric.
+// column shows one metric, or with none the verdict.
 type column struct {
 	metric compare.Metric
 	// title breaks at its newline in the terminal.
@@ -29,11 +29,20 @@ type table struct {
 	noStep bool
 }
 
-// cell is a figure as text.
-type cell struct{ Value, Spread string }
+// cell is a figure as text: its median, and the range of its runs if they varied.
+type cell struct{ Value, Range string }
 
-// String gives the value with its spread.
-func (c cell) String() string { return strings.TrimSpace(c.Value + " " + c.Spread) }
+// String gives the value with its range.
+func (c cell) String() string {
+	if c.Range == "" {
+		return c.Value
+	}
+	return c.Value + " (" + c.Range + ")"
+}
+
+func ranged(figure compare.Figure, format func(float64) string) string {
+	return column{format: format}.cell(figure).String()
+}
 
 // grid is a table as text, ready for any medium.
 type grid struct {
@@ -47,8 +56,8 @@ type grid struct {
 const (
 	missingMark   = "n/a"
 	disturbedMark = " *"
-	// leastSpread, in percent, is the smallest spread worth the room that it takes.
-	leastSpread = 1
+	// leastRange is the narrowest range, as a share, that is worth the room that it takes.
+	leastRange = 0.01
 )
 
 func (c column) cell(figure compare.Figure) cell {
@@ -60,16 +69,8 @@ func (c column) cell(figure compare.Figure) cell {
 		return cell{Value: least + " to " + most}
 	}
 	text := cell{Value: c.format(figure.Median)}
-	if least == most {
-		return text
-	}
-	// As a share, this spread would be 100% however little the counter moved.
-	if figure.Min == 0 {
-		text.Spread = "max " + most
-		return text
-	}
-	if spread := 100 * (figure.Max - figure.Min) / (figure.Max + figure.Min); spread >= leastSpread {
-		text.Spread = "±" + percent(spread)
+	if least != most && figure.Max > figure.Min*(1+leastRange) {
+		text.Range = least + " to " + most
 	}
 	return text
 }
@@ -102,7 +103,11 @@ func (t table) grid() grid {
 			cells = append(cells, cell{Value: whole(row.Processes)})
 		}
 		for _, c := range t.columns {
-			cells = append(cells, c.cell(row.Figures[c.metric]))
+			if c.metric == "" {
+				cells = append(cells, cell{Value: string(row.Verdict)})
+			} else {
+				cells = append(cells, c.cell(row.Figures[c.metric]))
+			}
 		}
 		g.Rows = append(g.Rows, cells)
 		if duplicates, _ := row.Value(compare.Duplicates); duplicates > 0 {

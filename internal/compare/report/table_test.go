@@ -10,9 +10,10 @@ import (
 
 func TestCells(t *testing.T) {
 	repeats, cases := column{format: number}, column{format: number, asRange: true}
-	assert.Equal(t, cell{"110", "±25%"}, repeats.cell(compare.Figure{Median: 110, Min: 75, Max: 125}))
+	assert.Equal(t, cell{"110", "75 to 125"}, repeats.cell(compare.Figure{Median: 110, Min: 75, Max: 125}))
 	assert.Equal(t, cell{"1,000", ""}, repeats.cell(compare.Figure{Median: 1000, Min: 999, Max: 1001}))
-	assert.Equal(t, cell{"0", "max 40"}, repeats.cell(compare.Figure{Max: 40}))
+	assert.Equal(t, cell{"0", "0 to 40"}, repeats.cell(compare.Figure{Max: 40}))
+	assert.Equal(t, "307 (139 to 330)", ranged(compare.Figure{Median: 307, Min: 139, Max: 330}, number))
 	assert.Equal(t, cell{"0", ""}, repeats.cell(compare.Figure{}))
 	assert.Equal(t, cell{"n/a", ""}, repeats.cell(compare.Figure{Missing: "why"}))
 	assert.Equal(t, cell{"75 to 125", ""}, cases.cell(compare.Figure{Median: 110, Min: 75, Max: 125}))

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	pretty "github.com/jedib0t/go-pretty/v6/table"
@@ -29,8 +30,12 @@ func Terminal(w io.Writer, r *compare.Result) error {
 		out.WriteString("\n")
 		heading(s.Title)
 		writeItem(&out, "", s.Method)
-		g := s.Grid().fitted()
+		g, rest := s.Grid().split()
 		fmt.Fprintf(&out, "\n%s\n\n", g.text())
+		if len(rest.Header) > rest.FirstFigure {
+			g = rest.fitted()
+			fmt.Fprintf(&out, "%s\n\n", g.text())
+		}
 		for _, c := range s.Charts {
 			writeItem(&out, "» ", c.Caption)
 		}
@@ -42,13 +47,20 @@ func Terminal(w io.Writer, r *compare.Result) error {
 	// The advice comes last, which is what a terminal shows when the run ends.
 	heading("Advice")
 	for _, p := range d.Advice.Picks {
-		writeItem(&out, "", p.When+": "+p.Scheme+".")
+		lead := p.When + ": " + p.Scheme + "."
+		if p.RuledOut {
+			lead += " RULED OUT at your rate."
+		}
+		writeItem(&out, "", lead)
+		if p.Skipped != "" {
+			writeItem(&out, "  ! ", p.Skipped)
+		}
 		for _, why := range p.Reasons {
 			writeItem(&out, "  » ", why.Text)
 		}
 		writeItem(&out, "  · ", p.Mind)
+		out.WriteString("\n")
 	}
-	out.WriteString("\n")
 	writeItem(&out, "", d.Advice.Lead)
 	fmt.Fprintf(&out, "\n    %s\n\n", d.Advice.SQL)
 	var costs []fact
@@ -106,37 +118,51 @@ func (g grid) writer(spell func(column int, c cell) string) pretty.Writer {
 	return w
 }
 
-// fitted keeps only the first column of spreads if the grid is too wide with all of them.
-func (g grid) fitted() grid {
-	if text.LongestLineLen(g.text()) <= proseWidth {
-		return g
+// split returns the leading columns that fit the terminal with their ranges, and the rest. Both name the rows.
+func (g grid) split() (first, rest grid) {
+	columns := func(from, to int) grid {
+		part := grid{Header: slices.Concat(g.Header[:g.FirstFigure], g.Header[from:to]), Notes: g.Notes, FirstFigure: g.FirstFigure}
+		for _, cells := range g.Rows {
+			part.Rows = append(part.Rows, slices.Concat(cells[:g.FirstFigure], cells[from:to]))
+		}
+		return part
 	}
+	end := len(g.Header)
+	for end > g.FirstFigure+1 && !columns(g.FirstFigure, end).fits() {
+		end--
+	}
+	return columns(g.FirstFigure, end), columns(end, len(g.Header))
+}
+
+func (g grid) fits() bool { return text.LongestLineLen(g.text()) <= proseWidth }
+
+// fitted gives up ranges, from the last column on, until the grid fits. A mark stands for each,
+// so that a figure that varied never looks exact.
+func (g grid) fitted() grid {
 	dropped := false
-	for _, cells := range g.Rows {
-		for i := g.FirstFigure + 1; i < len(cells); i++ {
-			dropped = dropped || cells[i].Spread != ""
-			cells[i].Spread = ""
+	for i := len(g.Header) - 1; i >= g.FirstFigure && !g.fits(); i-- {
+		for _, cells := range g.Rows {
+			if cells[i].Range != "" {
+				cells[i], dropped = cell{Value: "~" + cells[i].Value}, true
+			}
 		}
 	}
 	if dropped {
-		g.Notes = append(g.Notes, "The other columns' spreads do not fit here; --out and --json have them.")
+		g.Notes = append(g.Notes, "~ marks a median whose range does not fit here; --out and --json have it.")
 	}
 	return g
 }
 
 func (g grid) text() string {
-	// Spreads are padded to one width in each column, so that the values line up.
+	// Ranges are padded to one width in each column, so that the values line up.
 	widths := make([]int, len(g.Header))
 	for _, cells := range g.Rows {
 		for i, c := range cells {
-			widths[i] = max(widths[i], text.StringWidthWithoutEscSequences(c.Spread))
+			widths[i] = max(widths[i], text.StringWidthWithoutEscSequences(strings.TrimPrefix(c.String(), c.Value)))
 		}
 	}
 	w := g.writer(func(column int, c cell) string {
-		if widths[column] == 0 {
-			return c.Value
-		}
-		return c.Value + " " + text.Pad(c.Spread, widths[column], ' ')
+		return c.Value + text.Pad(strings.TrimPrefix(c.String(), c.Value), widths[column], ' ')
 	})
 	style := pretty.StyleLight
 	style.Format.Header = text.FormatDefault
