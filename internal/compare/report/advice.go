@@ -96,10 +96,12 @@ func coverChart(r *compare.Result) chart {
 		}
 		return s
 	}
+	covered := line("Outage covered", green, span, func(a compare.Advice) float64 { return a.CoverSeconds })
+	covered.dashed = true // a number is held only a little longer
 	lines := []series{
 		line("Most IDs lost per restart", red, whole[float64], func(a compare.Advice) float64 { return float64(a.MostLostPerRestart) }),
 		line("Longest that a number is held", pink, span, func(a compare.Advice) float64 { return a.LongestHeldSeconds }),
-		line("Outage covered", green, span, func(a compare.Advice) float64 { return a.CoverSeconds }),
+		covered,
 		line("Time between reservations", sky, span, func(a compare.Advice) float64 { return a.SegmentSeconds }),
 	}
 	if a.StatementsPerSecond.Missing == "" {
@@ -113,7 +115,7 @@ func coverChart(r *compare.Result) chart {
 		measure: "IDs, seconds or statements (log scale), worked out from the workload. The legend has the values at the advised cover",
 		Caption: fmt.Sprintf("A cover of %s rides out an outage of %s, and a restart loses up to %s IDs. With ten times the cover, those are %s and %s.",
 			span(float64(a.Cover)), span(a.CoverSeconds), whole(a.MostLostPerRestart), span(longer.CoverSeconds), whole(longer.MostLostPerRestart)),
-		across: "Cover (log scale). The advised one is dashed",
+		across: "Cover (log scale). The upright line is the advised one",
 		plot:   logLines(across, short, lines...),
 	}
 }

@@ -73,8 +73,11 @@ func bars(labels []string, along barScale, all ...series) plot {
 			if x.low = along.from; x.low == 0 {
 				x.low = decadeBelow(low)
 			}
-			x.high = max(high, x.low*along.base)
-			ticks = powers(along.base, x.low, x.high, (l.right-l.left)/60)
+			x.high = x.low * along.base
+			for x.high < high {
+				x.high *= along.base
+			}
+			ticks = powers(along.base, x.low, x.high, (l.right-l.left)/50)
 		}
 		for _, tick := range ticks {
 			drawCentred(painter, along.label(tick), x.at(tick), padding.Top+len(labels)*l.groupHeight+lineHeight-6)

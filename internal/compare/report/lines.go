@@ -50,7 +50,11 @@ func logLines(across axis, format func(float64) string, all ...series) plot {
 					fill(painter, point.X-4, least-1, point.X+4, least, s.color)
 				}
 			}
-			painter.LineStroke(points, color, 2)
+			if s.dashed {
+				painter.DashedLineStroke(points, color, 2, []float64{6, 6})
+			} else {
+				painter.LineStroke(points, color, 2)
+			}
 			painter.Dots(points, color, color, 1, 3)
 		}
 		return nil

@@ -15,11 +15,14 @@ func smallPool(r *compare.Result) section {
 			"The tables took their last rows in turns, over %d rounds, and the second half of each turn was measured. The rows are those of the index experiment.",
 			server, mebibytes(float64(server.BufferPoolBytes)), whole(r.Method.SmallPoolRows), compare.RowsPerStatement, r.Method.Rounds),
 		table: table{name: "small_pool", rows: rows, columns: []column{
-			{metric: compare.PagesRead, title: "Pages read\nper 1000", format: number},
 			rowsColumn, verdictColumn("AUTO_INCREMENT"),
+			{metric: compare.PagesRead, title: "Pages read\nper 1000", format: number},
 			{metric: compare.TableBytes, title: "Table\nsize", format: mebibytes},
 		}},
-		Remarks: []string{"Pages read are those that were not in the pool, from both indexes. Their count follows the size of the table against the pool. What each costs depends on the disk."},
+		Remarks: []string{
+			"Pages read are those that were not in the pool, from both indexes. Their count follows the size of the table against the pool. What each costs depends on the disk.",
+			"The tables share the pool, so a turn may still read back pages that the turn before pushed out. That widens the ranges of the low counts.",
+		},
 	}
 	facts := &lookup{rows: rows}
 	read := func(c contender.Contender) string { return facts.text(c, compare.PagesRead) }
