@@ -84,9 +84,10 @@ func TestOrderIsMeasuredInTheWorkloadsTime(t *testing.T) {
 	assert.Positive(t, snowflake.Min)
 	assert.Less(t, snowflake.Max, (contender.ClockSpread + time.Millisecond).Seconds())
 
-	_, segments, snowflake = measure(1)
-	assert.Zero(t, segments.Max)
-	assert.Zero(t, snowflake.Max)
+	r, _, _ = measure(1)
+	for _, row := range r.Order {
+		assert.Zero(t, row.Figures[OutOfOrder].Max, row.Title)
+	}
 }
 
 func onSQLite(t *testing.T, o Options) *bench {

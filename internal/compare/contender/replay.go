@@ -86,10 +86,14 @@ func (c Contender) Keys(ctx context.Context, db *scratch.DB, t Traffic) (_ []led
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, fleet.Close()) }()
+	stamps := make([]uint64, t.Processes)
 	return t.keys(ctx, spread, func(process int, at time.Time) (ledger.ID, error) {
 		id, err := fleet.Sources[process](ctx)
 		if c.restamp != nil {
+			// Like google/uuid, a process never repeats a time.
 			id = c.restamp(id, at)
+			id.High = max(id.High, stamps[process]+1)
+			stamps[process] = id.High
 		}
 		return id, err
 	})

@@ -96,12 +96,10 @@ func coverChart(r *compare.Result) chart {
 		}
 		return s
 	}
-	covered := line("Outage covered", green, span, func(a compare.Advice) float64 { return a.CoverSeconds })
-	covered.dashed = true // a number is held only a little longer
 	lines := []series{
 		line("Most IDs lost per restart", red, whole[float64], func(a compare.Advice) float64 { return float64(a.MostLostPerRestart) }),
 		line("Longest that a number is held", pink, span, func(a compare.Advice) float64 { return a.LongestHeldSeconds }),
-		covered,
+		line("Outage covered", green, span, func(a compare.Advice) float64 { return a.CoverSeconds }),
 		line("Time between reservations", sky, span, func(a compare.Advice) float64 { return a.SegmentSeconds }),
 	}
 	if a.StatementsPerSecond.Missing == "" {

@@ -46,8 +46,6 @@ type series struct {
 	// at places each point of a line along the bottom, and texts are written beside the bars.
 	at    []float64
 	texts []string
-	// dashed lets a line that lies under this one show.
-	dashed bool
 }
 
 // barsOf has a bar for each row, with the figure and its range beside it.

@@ -14,7 +14,7 @@ func indexes(r *compare.Result) section {
 	rows := r.Indexes
 	s := section{
 		Title: "Index size",
-		Method: fmt.Sprintf("%s rows arrived at random moments, each at one of %s, at %s a second unless the table gives a rate. "+
+		Method: fmt.Sprintf("%s rows arrived at random moments at %s, at %s a second unless the table gives a rate. "+
 			"The processes' clocks were simulated, and up to %s apart unless it says one clock. The rows were loaded in order of arrival, %d to a statement. "+
 			"Each has an indexed INT and 60 bytes more. Each run drew new keys.",
 			whole(r.Options.Rows), processes(r.Method.Processes), whole(r.Method.ArrivalRate), duration(contender.ClockSpread), compare.RowsPerStatement),

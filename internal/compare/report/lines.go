@@ -35,6 +35,7 @@ func logLines(across axis, format func(float64) string, all ...series) plot {
 		if across.mark > 0 {
 			painter.DashedLineStroke([]charts.Point{{X: x.at(across.mark), Y: top}, {X: x.at(across.mark), Y: bottom}}, charts.ColorFromHex(ink), 1.5, []float64{5, 4})
 		}
+		var drawn [][]charts.Point
 		for _, s := range all {
 			color := charts.ColorFromHex(s.color)
 			var points []charts.Point
@@ -50,13 +51,17 @@ func logLines(across axis, format func(float64) string, all ...series) plot {
 					fill(painter, point.X-4, least-1, point.X+4, least, s.color)
 				}
 			}
-			if s.dashed {
+			if slices.ContainsFunc(drawn, func(under []charts.Point) bool { return slices.EqualFunc(under, points, touch) }) {
+				// Dashes let the line underneath show.
 				painter.DashedLineStroke(points, color, 2, []float64{6, 6})
 			} else {
 				painter.LineStroke(points, color, 2)
 			}
 			painter.Dots(points, color, color, 1, 3)
+			drawn = append(drawn, points)
 		}
 		return nil
 	}}
 }
+
+func touch(a, b charts.Point) bool { return a.X == b.X && max(a.Y-b.Y, b.Y-a.Y) <= 3 }

@@ -12,7 +12,7 @@ func order(r *compare.Result) section {
 	ours := r.Options.AdvisedSegments()
 	s := section{
 		Title: "Order across processes",
-		Method: fmt.Sprintf("Rows arrived at random moments, each at one of %s. A row is out of order if an earlier one has a higher ID, "+
+		Method: fmt.Sprintf("Rows arrived at random moments, and were dealt at random to %s. A row is out of order if an earlier one has a higher ID, "+
 			"and it is behind by the time since the first such row. Keys that hold a time were made at %s rows a second, on simulated clocks up to %s apart.",
 			processes(r.Method.Processes), whole(r.Method.ArrivalRate), duration(contender.ClockSpread)),
 		table: table{name: "order", rows: r.Order, columns: []column{

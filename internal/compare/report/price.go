@@ -16,9 +16,9 @@ func price(r *compare.Result) section {
 	s := section{
 		Title: "The price of a large step",
 		Method: fmt.Sprintf("A process was restarted, or cut off, at three points in a segment. The IDs that it still served after the cut are shown as time at %s IDs a second. "+
-			"For order, in one run, each row went to one of %s at random; a row is out of order if an earlier one has a higher ID.", rate, processes(r.Method.Processes)),
+			"For order, in one run, the rows were dealt at random to %s; a row is out of order if an earlier one has a higher ID.", rate, processes(r.Method.Processes)),
 		table:   table{name: "price", rows: r.Price, columns: []column{lost, late, behind, riddenOut}},
-		Remarks: []string{"These steps are fixed, so a process holds one or two segments. With the advised cover it holds more, and both loses and rides out what the advice says."},
+		Remarks: []string{"These steps are fixed, so a process holds one or two segments. A cover can make it hold more: the advice says what a process then loses and rides out."},
 	}
 	facts, steps := &lookup{rows: r.Price}, stepsOf(r)
 	text := func(c column) string {

@@ -26,7 +26,7 @@ func stepsOf(r *compare.Result) stepAxis {
 }
 
 func (a stepAxis) title() string {
-	return "Step: IDs reserved at a time (log scale). The dashed line and the legend's figures are at " + a.name
+	return "Step: IDs reserved at a time (log scale). The upright line and the legend's figures are at " + a.name
 }
 
 // line draws one contender's rows. For segments, its name gives the figure at the quoted step.
