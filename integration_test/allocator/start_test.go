@@ -52,7 +52,7 @@ func startFleet(t testing.TB, server *rig.Server, count int) float64 {
 }
 
 func startForFleet(t testing.TB) *rig.Server {
-	return rig.Start(t, rig.Options{Args: []string{"--max-connections=4000"}})
+	return rig.Start(t, rig.Options{Stock: true, Args: []string{"--max-connections=4000"}})
 }
 
 func TestAllocatorsThatOpenAtOnceAllGetALeaseAndANumber(t *testing.T) {
