@@ -259,7 +259,9 @@ func TestAlterKindSaysWhenRowsAreAboveTheIDsToCome(t *testing.T) {
 	require.NotContains(t, c.says(0, "alter", "orders", "--kind", "snowflake"), "already holds")
 	id := c.next("orders", 1)[0]
 	db.Admin.MustExec("INSERT INTO orders VALUES (?)", id)
-	for _, kind := range []string{"snowflake53", "segments"} {
+	c.healthy()
+	for kind, finding := range map[string]string{"snowflake53": fmt.Sprint(id, ", above every snowflake53 ID"), "segments": "1 fallback ID"} {
 		require.Contains(t, c.says(0, "alter", "orders", "--kind", kind), fmt.Sprintf("orders.id already holds %d, which is above", id))
+		c.finds("warning rows: orders.id has " + finding)
 	}
 }

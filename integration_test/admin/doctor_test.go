@@ -46,6 +46,15 @@ func (c cli) healthy(args ...string) {
 	require.Empty(c.t, remedies, report)
 }
 
+func TestMigrateDoesNotCallTablesUpToDateIfOneIsGone(t *testing.T) {
+	onServers(t, func(t *testing.T, server *rig.Server) {
+		db, c := newDatabase(t, server, "DO 0")
+		c.ok("migrate")
+		db.Admin.MustExec("RENAME TABLE id_server TO id_server_moved")
+		require.Regexp(t, "id_server' doesn't exist, though its migration is on record: if the tables have moved", c.says(1, "migrate"))
+	})
+}
+
 func TestDoctorOnTheTables(t *testing.T) {
 	onServers(t, func(t *testing.T, server *rig.Server) {
 		db, c := newDatabase(t, server, "DO 0")

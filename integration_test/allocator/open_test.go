@@ -114,7 +114,7 @@ func TestEachFailedFirstStartGivesTheLineThatWorks(t *testing.T) {
 	require.EqualValues(t, 1, id)
 
 	_, err = ids.Sequence(ctx, "a; rm b")
-	require.ErrorContains(t, err, "`idalloc create NAME`", "a shell would run the name")
+	require.ErrorContains(t, err, "`idalloc create 'a; rm b'`", "a shell would run the name")
 }
 
 func TestCloseLeavesNoGoroutine(t *testing.T) {

@@ -18,7 +18,8 @@ func (r Row) EndRemedy() string {
 	case r.IncrementBy < 0 && r.ColumnMin.Valid && r.ColumnMin.Int64 >= max(rules.Min, -wide):
 		return fmt.Sprintf(widen, r.ColumnMin.Int64, name, "min-value")
 	case r.IncrementBy > 0 && r.MaxValue == Int(rules.Max) && r.MaxValue.Int64 < math.MaxInt64:
-		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --max-value none`; if it is adopted, finish that with `idalloc adopt`, or run it again for a new room", name)
+		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --max-value none`; if it is adopted, finish that with `idalloc adopt`, or run it again for a new room; "+
+			"if its adoption was undone, leave its end and drop it", name)
 	case r.IncrementBy < 0 && r.MinValue.Valid && r.MinValue.Int64 > math.MinInt64:
 		return fmt.Sprintf("if its columns hold more, run `idalloc alter %s --min-value none`", name)
 	}

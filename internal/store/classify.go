@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/idalloc/idalloc/internal/sequence"
 )
@@ -107,15 +106,5 @@ func (m marked) Unwrap() []error { return []error{m.err, m.kind} }
 
 // NotFound returns the [ErrNotFound] for a name, with the remedy.
 func NotFound(name string) error {
-	return Mark(fmt.Errorf("%w %q: check the name with `idalloc list`, or add it with `idalloc create %s`", ErrNotFound, name, asArgument(name)), ErrNotCreated)
-}
-
-var plainWord = regexp.MustCompile(`^[\pL\pN_][\pL\pN_./:@-]*$`)
-
-// asArgument returns a name for a command that people copy, or NAME if some shell might read it as more than a word.
-func asArgument(name string) string {
-	if plainWord.MatchString(name) {
-		return name
-	}
-	return "NAME"
+	return Mark(fmt.Errorf("%w %q: check the name with `idalloc list`, or add it with `idalloc create %s`", ErrNotFound, name, sequence.ShellWord(name)), ErrNotCreated)
 }

@@ -27,7 +27,7 @@ type SeriesStore interface {
 // SeriesNotFound returns the [ErrNotFound] for a series, with the remedy.
 func SeriesNotFound(name string) error {
 	return Mark(fmt.Errorf("no such series %q: check the name with `idalloc series list`, or add it with "+
-		"`idalloc series create %s --format 'SO-{yyyy}{mm}{dd}-{n:6}'`, in a format of your own", name, asArgument(name)), ErrNotFound)
+		"`idalloc series create %s --format 'SO-{yyyy}{mm}{dd}-{n:6}'`, in a format of your own", name, sequence.ShellWord(name)), ErrNotFound)
 }
 
 // SeriesExists returns the [ErrExists] for a series, with the remedy.

@@ -34,6 +34,9 @@ func (c *columnCheck) checkFallbackIDs(ctx context.Context) error {
 	case foreign.Valid:
 		c.add(dangerIf(c.group.known && r.FallsBack()), rowsCheck, fmt.Sprintf("%s; %d lies in the future, so another generator made it and the fallback can repeat it", detail, foreign.Int64),
 			fmt.Sprintf("keep the fallback off, or choose the other one: `idalloc alter %s --fallback`", admin.Shell(r.Name)))
+	case r.ByTime() && newest.Int64 > columns.LargestID(sequence.Fallback(r.Kind)):
+		c.add(Warning, rowsCheck, fmt.Sprintf("%s has %d, above every %s ID, so new rows sort before that one", column, newest.Int64, r.Kind),
+			fmt.Sprintf("where order matters, sort by a time column, or go on above it with `idalloc alter %s --kind snowflake`", admin.Shell(r.Name)))
 	case r.ByTime():
 	case c.group.known && r.SharesIDSpace() && c.mayBeOurs(newest.Int64):
 		return c.reportOutages(ctx, oldest.Int64, newest.Int64)

@@ -3,6 +3,7 @@ package mysqlstore
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/pressly/goose/v3"
@@ -24,10 +25,23 @@ func Migrate(ctx context.Context, config *mysql.Config) (applied int, err error)
 		if err := refuseForeignTable(ctx, db); err != nil {
 			return err
 		}
-		applied, err = sqlstore.Migrate(ctx, db.DB().DB, goose.DialectMySQL, "mysql")
-		return db.Explain(err)
+		if applied, err = sqlstore.Migrate(ctx, db.DB().DB, goose.DialectMySQL, "mysql"); err != nil {
+			return db.Explain(err)
+		}
+		return requireTables(ctx, db)
 	})
 	return applied, err
+}
+
+// requireTables fails if a table that drawing needs has gone since its migration. Made anew,
+// it would have forgotten what was handed out.
+func requireTables(ctx context.Context, db *sqlstore.Store) error {
+	_, err := db.DB().ExecContext(ctx, "DO (SELECT 1 FROM id_alloc, id_worker, id_server LIMIT 0)")
+	if mysqlerr.Of(err) != mysqlerr.UnknownTable {
+		return nil
+	}
+	return &store.SetupError{Err: fmt.Errorf("%w, though its migration is on record: if the tables have moved, give their new DSN; "+
+		"otherwise rename that one back, or restore it and run `idalloc fence`", err)}
 }
 
 // refuseForeignTable fails if id_alloc exists and is not idalloc's. The first migration would pass over it.
