@@ -16,6 +16,8 @@ const (
 	// recoveryTime is how long after its last real fault a process may still fall
 	// back: for a call to time out, a probe or a retry to come due, and that to succeed.
 	recoveryTime = 6 * time.Second
+	// slowestFairReply is the longest that a call takes when nothing is wrong.
+	slowestFairReply = 5 * time.Millisecond
 	// wholeDatabase stands for every row.
 	wholeDatabase = ""
 )
@@ -102,7 +104,8 @@ func (p *process) awaitRow(ctx context.Context, name string) (err error) {
 // meetLock notes a call that finds a row locked. It needs the world's lock.
 func (p *process) meetLock(name string) {
 	p.world.tally["calls on locked rows"]++
-	if time.Since(p.world.locks[name].from) >= timeout || p.failedSince(name, time.Now()) {
+	// A call's timeout runs from when it was sent, which may be just before the lock was taken.
+	if time.Since(p.world.locks[name].from) >= timeout-slowestFairReply || p.failedSince(name, time.Now()) {
 		p.faults[name] = time.Now()
 	}
 }

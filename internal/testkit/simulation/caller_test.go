@@ -68,14 +68,14 @@ func (p *process) draw(name string, how method, n int, patience time.Duration) (
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	seq, err := p.ids.Sequence(ctx, name)
+	seq, err := p.open(ctx, name)
 	if err != nil {
 		return nil, p.enterError(err)
 	}
 	var inForce int
 	w.locked(func() {
 		e := p.entitlement(name)
-		if e.open = true; p.calls == 0 && time.Since(p.lastCall) > settlingTime {
+		if p.calls == 0 && time.Since(p.lastCall) > settlingTime {
 			e.inForce = len(e.rows) - 1
 		}
 		inForce = e.inForce

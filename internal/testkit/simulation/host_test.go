@@ -105,10 +105,19 @@ func (h *host) start() *process {
 		}
 		for _, name := range names {
 			// One that fails here is opened by its next caller.
-			_, _ = p.ids.Sequence(context.Background(), name)
+			_, _ = p.open(context.Background(), name)
 		}
 	})
 	return p
+}
+
+// open opens a sequence, and enters that in the books: its first reservation may come before any caller does.
+func (p *process) open(ctx context.Context, name string) (*allocator.Sequence, error) {
+	seq, err := p.ids.Sequence(ctx, name)
+	if err == nil {
+		p.world.locked(func() { p.entitlement(name).open = true })
+	}
+	return seq, err
 }
 
 func (h *host) crash() { h.end(true) }

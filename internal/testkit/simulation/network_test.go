@@ -87,7 +87,7 @@ func (p *process) plan(kind callKind) journey {
 	case j.fate == stale && (kind != read || p.world.staleCopy == nil), j.fate == unwritable && kind != write:
 		j.fate = answered
 	case d.oneIn(2):
-		j.back = d.span(100*time.Microsecond, 5*time.Millisecond)
+		j.back = d.span(100*time.Microsecond, slowestFairReply)
 	}
 	if !h.weather.cut {
 		p.failedProbes = 0
