@@ -76,7 +76,7 @@ func (p *process) draw(name string, how method, n int, patience time.Duration) (
 	w.locked(func() {
 		e := p.entitlement(name)
 		if p.calls == 0 && time.Since(p.lastCall) > settlingTime {
-			e.inForce = len(e.rows) - 1
+			e.inForce = e.lastAwaited
 		}
 		inForce = e.inForce
 	})

@@ -46,8 +46,7 @@ func (c *connection) Get(ctx context.Context, name string) (sequence.Row, error)
 		return sequence.Row{}, err
 	}
 	return ask(ctx, c, read, func(db *memstore.Store) (sequence.Row, error) { return db.Get(ctx, name) }, func(row sequence.Row) {
-		e := c.entitlement(name)
-		e.rows = append(e.rows, row)
+		c.entitlement(name).read(ctx, row)
 	})
 }
 
@@ -55,7 +54,7 @@ func (c *connection) Peek(ctx context.Context, name string) (row sequence.Row, l
 	row, err = ask(ctx, c, read, func(db *memstore.Store) (sequence.Row, error) { return db.Get(ctx, name) }, func(row sequence.Row) {
 		// Once the sequence is open, a peek only looks for a lock, and the definition goes unread.
 		if e := c.entitlement(name); !e.open {
-			e.rows = append(e.rows, row)
+			e.read(ctx, row)
 		}
 		if locked = c.world.locks[name].active(); locked {
 			c.meetLock(name)

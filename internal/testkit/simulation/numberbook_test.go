@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -101,6 +102,15 @@ type entitlement struct {
 	rows         []sequence.Row // in the order read
 	// inForce is the first of them that the process may still be acting on.
 	inForce int
+	// lastAwaited is the last of them that came before its call was cancelled. A process may drop any other.
+	lastAwaited int
+}
+
+func (e *entitlement) read(call context.Context, row sequence.Row) {
+	if call.Err() == nil {
+		e.lastAwaited = len(e.rows)
+	}
+	e.rows = append(e.rows, row)
 }
 
 func (e *entitlement) find(id int64) (reservation, bool) {
