@@ -29,7 +29,7 @@ func newCompareCommand() *cobra.Command {
 		Short: "Measure what each way of making IDs costs your database, and advise which to use",
 		Long: `Measures AUTO_INCREMENT, ticket tables, sequences, Leaf's transaction, segments, ORDER, series,
 gapless counters, snowflake, vesta and UUIDs. It ends with the scheme for each situation, and the
-cover and max_step to set for your workload. It takes about four minutes.
+cover and max_step to set for your workload. It takes a few minutes.
 
 It writes as fast as the server lets it, so choose a quiet time or a copy of production. It works
 in scratch tables that it drops afterwards, and never touches your sequences. Without a MySQL DSN

@@ -84,17 +84,18 @@ func TestASchemeThatCannotReachTheRateIsRuledOut(t *testing.T) {
 		result Result
 		want   Outcome
 	}{
-		"far short":                      {2_000_000, Result{Pressure: speed(contender.Gapless, 57)}, RuledOut},
-		"short within the leeway":        {100, Result{Pressure: speed(contender.Gapless, 57)}, NotShown},
-		"fast enough":                    {50, Result{Pressure: speed(contender.Gapless, 57)}, Reached},
-		"its better experiment counts":   {200, Result{Pressure: speed(contender.Gapless, 57), Inserts: inserts(contender.Gapless, 222)}, Reached},
-		"ORDER by its inserts alone":     {2_000_000, Result{Inserts: inserts(contender.Order, 57)}, RuledOut},
-		"more connections might load it": {100_000, Result{Indexes: inserts(contender.AutoIncrement, 30_000)}, NotShown},
-		"not even those":                 {2_000_000, Result{Indexes: inserts(contender.AutoIncrement, 30_000)}, RuledOut},
-		"more machines might make them":  {40_000_000, Result{Pressure: speed(contender.UUID7, 5e6)}, NotShown},
-		"one process needs too many":     {800_000_000, Result{Pressure: speed(contender.UUID7, 5e6)}, RuledOut},
-		"a burst beyond the layout":      {40_000_000, Result{Pressure: speed(contender.Snowflake, 50e6)}, RuledOut},
-		"segments at the largest step":   {2_000_000, Result{Pressure: speed(contender.Segments.At(1_000_000), 80e6)}, Reached},
+		"far short":                        {2_000_000, Result{Pressure: speed(contender.Gapless, 57)}, RuledOut},
+		"short within the leeway":          {100, Result{Pressure: speed(contender.Gapless, 57)}, NotShown},
+		"fast enough":                      {50, Result{Pressure: speed(contender.Gapless, 57)}, Reached},
+		"its better experiment counts":     {200, Result{Pressure: speed(contender.Gapless, 57), Inserts: inserts(contender.Gapless, 222)}, Reached},
+		"ORDER by its inserts alone":       {2_000_000, Result{Inserts: inserts(contender.Order, 57)}, RuledOut},
+		"more callers might share commits": {500, Result{Inserts: inserts(contender.Order, 57)}, NotShown},
+		"more connections might load it":   {100_000, Result{Indexes: inserts(contender.AutoIncrement, 30_000)}, NotShown},
+		"not even those":                   {2_000_000, Result{Indexes: inserts(contender.AutoIncrement, 30_000)}, RuledOut},
+		"more machines might make them":    {40_000_000, Result{Pressure: speed(contender.UUID7, 5e6)}, NotShown},
+		"one process needs too many":       {800_000_000, Result{Pressure: speed(contender.UUID7, 5e6)}, RuledOut},
+		"a burst beyond the layout":        {40_000_000, Result{Pressure: speed(contender.Snowflake, 50e6)}, RuledOut},
+		"segments at the largest step":     {2_000_000, Result{Pressure: speed(contender.Segments.At(1_000_000), 80e6)}, Reached},
 	} {
 		c.result.Options = Options{Rate: c.rate, Processes: 8, Outage: time.Hour}
 		c.result.Advise()

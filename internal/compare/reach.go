@@ -78,7 +78,7 @@ func (r *Result) reaches() (all []Reach) {
 		if alone.Max > withRows.Max {
 			add(c, alone, 1, callers(max(1, drawn.Callers)))
 		} else if withRows.Max > 0 {
-			add(c, withRows, 1, callers(1))
+			add(c, withRows, float64(max(1, drawn.Callers)), callers(1)) // more callers could share ORDER's commits
 		}
 	}
 	if speed, ok := r.Pressure.Figure(contender.Series, IDsPerSecond); ok {

@@ -29,7 +29,7 @@ func TestEachCaptionQuotesTheFiguresThatItNames(t *testing.T) {
 		"speed-by-processes": `^Segments, step 100: 20 \(16 to 24\) IDs a second with 2 processes, against 10 \(8 to 12\) with one: faster. Leaf's .* 40 .* against 30 .* Ticket table: 60 .* against 50 `,
 		"latency":            `21 µs \(16.8 µs to 25.2 µs\) with one buffer, against 31 µs .* with two: slower. A verdict needs 5 rounds`,
 		"insert-cost":        `11 .* with AUTO_INCREMENT, 41 .* with segments at step 83,000, 21 .* with a ticket table and 61 .* with ORDER`,
-		"inserts": `^AUTO_INCREMENT took 10 \(8 to 12\) rows a second. Over 7 rounds, .* by 12% \(3% to 41%\), so ranges must lie 12% apart to be ranked. ` +
+		"inserts": `^AUTO_INCREMENT took 10 \(8 to 12\) rows a second. Over 7 rounds, .* by 12% \(3% to 41%\), so ranges must lie 12% apart to be ranked. .* control too. ` +
 			`Faster: Ticket table; ORDER. Slower: Sequence, NOCACHE; Series. Level: Snowflake. Too noisy to tell: Segments, step 83,000; Gapless, one scope.$`,
 		"small-pool-inserts": `AUTO_INCREMENT took 10 .* Faster: Segments, step 83,000; UUIDv7`,
 		"small-pool-reads":   `11 .* pages with AUTO_INCREMENT, 21 .* with segments .* 31 .* with snowflake and 61 .* with UUIDv7.* 51 .* as binary and 41 .* as text`,

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/idalloc/idalloc/internal/compare"
 	"github.com/idalloc/idalloc/internal/compare/contender"
@@ -26,8 +25,8 @@ func latency(r *compare.Result) section {
 		Method: fmt.Sprintf("One process was offered %s calls a run at %s a second, whether or not earlier calls had returned, with %s. "+
 			"Times include waiting in line, which the ticket table's calls do for %d connections.",
 			whole(r.Method.LatencyCalls), whole(r.Method.OfferedRate), delay, scratch.PoolSize),
-		table:   table{name: "latency", rows: r.Latency, columns: slices.Insert(slices.Clone(columns), 2, verdictColumn("two buffers"))},
-		Remarks: []string{fmt.Sprintf("The verdicts are on p99, against two buffers at step %d.", compare.LatencyStep)},
+		table:   table{name: "latency", rows: r.Latency, columns: []column{columns[1], verdictColumn("two buffers,\nstep " + whole(compare.LatencyStep)), columns[0], columns[2], columns[3]}},
+		Remarks: []string{"The verdicts are on p99 alone. At a step above 100, fewer than 1 call in 100 meets a refill, so its cost shows only in p99.9 and the maximum."},
 	}
 	one, two := contender.OneBuffer.At(compare.LatencyStep), contender.Segments.At(compare.LatencyStep)
 	across := axis{label: func(tick float64) string { return columns[int(math.Round(math.Log10(tick)))].title }}

@@ -29,7 +29,7 @@ func noiseRemark(m compare.Method, rows compare.Rows) string {
 	case noise.Missing != "":
 		return "There are no verdicts: " + noise.Missing + "."
 	}
-	return fmt.Sprintf("Over %d rounds, the control differed from its original by %s, so ranges must lie %s apart to be ranked.",
+	return fmt.Sprintf("Over %d rounds, the control differed from its original by %s, so ranges must lie %s apart to be ranked. A verdict against the original must hold against the control too.",
 		noise.Runs, ranged(noise, percent), percent(100*m.Margin(noise)))
 }
 
