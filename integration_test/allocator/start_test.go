@@ -51,9 +51,7 @@ func startFleet(t testing.TB, server *rig.Server, count int) float64 {
 	return float64(sent) / float64(count)
 }
 
-func startForFleet(t testing.TB) *rig.Server {
-	return rig.Start(t, rig.Options{Stock: true, Args: []string{"--max-connections=4000"}})
-}
+var fleetArgs = []string{"--max-connections=4000"}
 
 func TestAllocatorsThatOpenAtOnceAllGetALeaseAndANumber(t *testing.T) {
 	for _, count := range []int{50, 500} {
@@ -61,14 +59,15 @@ func TestAllocatorsThatOpenAtOnceAllGetALeaseAndANumber(t *testing.T) {
 			if count > 50 {
 				rig.Slow(t)
 			}
-			require.LessOrEqual(t, startFleet(t, startForFleet(t), count), 12.0, "statements for each allocator")
+			server := rig.Start(t, rig.Options{Args: fleetArgs})
+			require.LessOrEqual(t, startFleet(t, server, count), 12.0, "statements for each allocator")
 		})
 	}
 }
 
 // BenchmarkFleetStart starts 500 allocators ten times, beside a process that keeps a core busy.
 func BenchmarkFleetStart(b *testing.B) {
-	server := startForFleet(b)
+	server := rig.Start(b, rig.Options{Stock: true, Args: fleetArgs})
 	// The loop also ends when this process does.
 	busy := exec.CommandContext(b.Context(), "sh", "-c", fmt.Sprintf("while kill -0 %d; do :; done", os.Getpid()))
 	require.NoError(b, busy.Start())
