@@ -121,18 +121,19 @@ func (f *fleet) statements(t testing.TB, work func()) int {
 }
 
 // A footprint is the live heap, the goroutines' stacks and their number.
-type footprint struct{ bytes, goroutines int }
+type footprint struct{ heap, stacks, goroutines int }
 
 func measureFootprint() footprint {
 	var memory runtime.MemStats
 	runtime.GC()
 	runtime.GC() // the second empties the sync.Pools
 	runtime.ReadMemStats(&memory)
-	return footprint{int(memory.HeapAlloc + memory.StackInuse), runtime.NumGoroutine()}
+	return footprint{int(memory.HeapAlloc), int(memory.StackInuse), runtime.NumGoroutine()}
 }
 
 func (f *fleet) bytesEach(before footprint) float64 {
-	return float64(measureFootprint().bytes-before.bytes) / float64(len(f.names))
+	now := measureFootprint()
+	return float64(now.heap+now.stacks-before.heap-before.stacks) / float64(len(f.names))
 }
 
 // renew replaces the allocator by a preloaded one, whose own first upkeep is a
