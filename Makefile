@@ -35,6 +35,7 @@ test-all:
 	@for version in 8.4 $(OTHER_MYSQL_VERSIONS); do scripts/install-server mysql $$version || exit; done
 	@scripts/install-server promtool
 	IDALLOC_TEST_SLOW=1 $(MAKE) test IDALLOC_TEST_REQUIRE=all
+	$(GO_BENCH) -bench FleetStart ./integration_test/allocator
 	@for version in $(OTHER_MYSQL_VERSIONS); do \
 		echo "MySQL $$version"; \
 		IDALLOC_TEST_MYSQLD="$(CACHE)/mysql-$$version/bin/mysqld" IDALLOC_TEST_REQUIRE=all \

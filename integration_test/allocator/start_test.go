@@ -48,26 +48,20 @@ func startFleet(t testing.TB, server *rig.Server, count int) float64 {
 	requireDistinct(t, workers)
 	require.False(t, isFallback(slices.Max(numbers)))
 	requireDistinct(t, numbers)
-	return float64(sent) / float64(count)
+	each := float64(sent) / float64(count)
+	require.LessOrEqual(t, each, 12.0, "statements for each allocator")
+	return each
 }
 
-var fleetArgs = []string{"--max-connections=4000"}
-
 func TestAllocatorsThatOpenAtOnceAllGetALeaseAndANumber(t *testing.T) {
-	for _, count := range []int{50, 500} {
-		t.Run(fmt.Sprint(count), func(t *testing.T) {
-			if count > 50 {
-				rig.Slow(t)
-			}
-			server := rig.Start(t, rig.Options{Args: fleetArgs})
-			require.LessOrEqual(t, startFleet(t, server, count), 12.0, "statements for each allocator")
-		})
-	}
+	startFleet(t, rig.Start(t, rig.Options{}), 50)
 }
 
 // BenchmarkFleetStart starts 500 allocators ten times, beside a process that keeps a core busy.
+// So many need the machine to themselves: beside other packages' tests, the server gets too little
+// of the processor to answer them within the timeout.
 func BenchmarkFleetStart(b *testing.B) {
-	server := rig.Start(b, rig.Options{Stock: true, Args: fleetArgs})
+	server := rig.Start(b, rig.Options{Stock: true, Args: []string{"--max-connections=4000"}})
 	// The loop also ends when this process does.
 	busy := exec.CommandContext(b.Context(), "sh", "-c", fmt.Sprintf("while kill -0 %d; do :; done", os.Getpid()))
 	require.NoError(b, busy.Start())
