@@ -45,12 +45,16 @@ func TestTheDocumentedBackupsDoNotWaitForAGaplessQueue(t *testing.T) {
 	}
 	backup, err := dump(commands[0][1])
 	require.NoError(t, err, backup)
-	refusal, err := dump(commands[1][1])
-	require.Error(t, err)
-	assert.Contains(t, refusal, "Lock wait timeout")
+	var version string
+	require.NoError(t, db.Admin.Get(&version, "SELECT VERSION()"))
+	if !strings.HasPrefix(version, "8.0.") { // whose mysqldump lacks --init-command
+		refusal, err := dump(commands[1][1])
+		require.Error(t, err)
+		assert.Contains(t, refusal, "Lock wait timeout")
+	}
 
 	require.NoError(t, holder.Commit())
-	require.NoError(t, waiting.Wait(), "the waiter has outlasted both")
+	require.NoError(t, waiting.Wait(), "the waiter has outlasted the dumps")
 	require.NoError(t, waiter.Commit())
 
 	restore := server.Client(t, "mysql", db.Name)

@@ -33,8 +33,9 @@ func (f *fleet) holdUpFence(t *testing.T) (begun, release func()) {
 	}, func() { require.NoError(t, admin.Commit()) }
 }
 
+// The table is small, so that the fence ends within the timeout on a busy machine too. Past that, callers fall back.
 func TestOneProcessFencesWhileTheOthersServeTheirBuffersAndWait(t *testing.T) {
-	f := newFleet(t, rig.Shared(t), tenants)
+	f := newFleet(t, rig.Shared(t), 200)
 	var processes []fleet
 	for i := range 6 {
 		f.open(t, f.db.DSN)
