@@ -1,25 +1,16 @@
 package segment_test
 
 import (
-	"flag"
 	"math"
 	"math/big"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "github.com/idalloc/idalloc/internal/testkit/seeded"
 	"github.com/idalloc/idalloc/segment"
 )
-
-func TestMain(m *testing.M) {
-	// -rapid.seed on the command line still overrides this.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
 
 func numbers(s segment.Segment) (all []int64) {
 	for i := range s.Count {

@@ -2,9 +2,7 @@ package snowflake
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -12,15 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
-)
 
-func TestMain(m *testing.M) {
-	// A default only: -rapid.seed on the command line is parsed later.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
+	_ "github.com/idalloc/idalloc/internal/testkit/seeded"
+)
 
 // anyLayout draws a preset, or fields of random widths in a random order.
 func anyLayout(t *rapid.T) *Layout {

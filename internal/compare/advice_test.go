@@ -9,6 +9,7 @@ import (
 
 	"github.com/idalloc/idalloc/internal/compare/contender"
 	"github.com/idalloc/idalloc/internal/sequence"
+	_ "github.com/idalloc/idalloc/internal/testkit/seeded"
 )
 
 func rowOf(c contender.Contender, metric Metric, value float64) Row {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/store"
+	_ "github.com/idalloc/idalloc/internal/testkit/seeded"
 )
 
 func rowAt(maxID, increment int64) sequence.Row {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/idalloc/idalloc/internal/sequence"
 	"github.com/idalloc/idalloc/internal/sequence/series"
+	_ "github.com/idalloc/idalloc/internal/testkit/seeded"
 )
 
 func TestWhatIsWrittenReadsBackTheSame(t *testing.T) {

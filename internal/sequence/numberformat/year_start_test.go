@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/idalloc/idalloc/internal/sequence/numberformat"
+	_ "github.com/idalloc/idalloc/internal/testkit/seeded"
 )
 
 func parseFiscal(text string, reset numberformat.Reset, starts string) (*numberformat.Format, error) {
@@ -67,12 +68,13 @@ func TestBadFiscalYearsAreRefusedWithTheReason(t *testing.T) {
 func TestNoAcceptedFiscalFormatPrintsOneStringTwice(t *testing.T) {
 	fields := rapid.SampledFrom([]string{"{fy}", "{fy+1}", "{fyyyy}", "{fyyyy+1}", "{yy}", "{yyyy}", "{mm}", "{mm}", "{dd}", "1"})
 	resets := rapid.SampledFrom([]numberformat.Reset{"", numberformat.Daily, numberformat.Monthly, numberformat.Yearly})
-	accepted := 0
+	tried, accepted := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
 		day := time.Date(2001, 1, rapid.IntRange(1, 365).Draw(t, "day"), 0, 0, 0, 0, time.UTC)
 		start, err := numberformat.NewYearStart(day.Month(), day.Day())
 		require.NoError(t, err)
 		for range 20 {
+			tried++
 			pieces := append(rapid.SliceOfN(fields, 1, 4).Draw(t, "fields"), "{n}")
 			text := strings.Join(rapid.Permutation(pieces).Draw(t, "order"), "")
 			format, err := parseFiscal(text, resets.Draw(t, "reset"), start.String())
@@ -101,5 +103,5 @@ func TestNoAcceptedFiscalFormatPrintsOneStringTwice(t *testing.T) {
 			}
 		}
 	})
-	assert.Greater(t, accepted, 200)
+	assert.Greater(t, accepted, tried/10)
 }

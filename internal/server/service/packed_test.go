@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "github.com/idalloc/idalloc/internal/testkit/seeded"
 )
 
 func TestPackedIDsComeBackAsTheyWere(t *testing.T) {
