@@ -122,7 +122,7 @@ func TestAdoptSetsAWrongGuessAside(t *testing.T) {
 
 func TestAnInvisibleKeyIsLeftAlone(t *testing.T) {
 	t.Parallel()
-	if strings.Contains(column[string](t, rig.Shared(t).NewDatabase(t), "SELECT VERSION()")[0], "MariaDB") {
+	if strings.Contains(rig.Version(t, rig.Shared(t).Admin), "MariaDB") {
 		rig.MissingExtra(t, "only MySQL generates invisible keys")
 	}
 	db, c := loadSchema(t, rig.Shared(t), "invisible-key")

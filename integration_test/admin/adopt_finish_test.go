@@ -39,7 +39,7 @@ func requireForgottenWritersFail(t *testing.T, db *rig.Database) {
 func tableID(t testing.TB, db *rig.Database, table string) int64 {
 	t.Helper()
 	view := "innodb_tables"
-	if strings.Contains(column[string](t, db, "SELECT VERSION()")[0], "MariaDB") {
+	if strings.Contains(rig.Version(t, db.Admin), "MariaDB") {
 		view = "innodb_sys_tables"
 	}
 	return column[int64](t, db, fmt.Sprintf("SELECT table_id FROM information_schema.%s WHERE name = '%s/%s'", view, db.Name, table))[0]

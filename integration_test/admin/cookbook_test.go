@@ -86,7 +86,7 @@ func TestEveryStatementOfTheCookbook(t *testing.T) {
 }
 
 func checkReservingByHand(t *testing.T, db *rig.Database, c cli, recipe string) {
-	if strings.Contains(column[string](t, db, "SELECT VERSION()")[0], "MariaDB") {
+	if strings.Contains(rig.Version(t, db.Admin), "MariaDB") {
 		recipe = strings.ReplaceAll(recipe, "@@server_uuid", "@@server_id")
 	}
 	reserve := func() (reserved, first, last int64) {

@@ -92,11 +92,9 @@ func seededReplica(t *testing.T, primary *rig.Server, mariaDB bool) *rig.Server 
 	var names []string
 	require.NoError(t, primary.Admin.Select(&names, "SHOW DATABASES LIKE 'test\\_%'"))
 	args, prepare := append([]string{"--single-transaction", "--databases"}, names...), "RESET BINARY LOGS AND GTIDS;"
-	var version string
-	require.NoError(t, replica.Admin.Get(&version, "SELECT VERSION()"))
 	if mariaDB {
 		args, prepare = append(args, "--master-data", "--gtid"), "SET sql_log_bin = 0; RESET MASTER;"
-	} else if strings.HasPrefix(version, "8.0.") {
+	} else if strings.HasPrefix(rig.Version(t, replica.Admin), "8.0.") {
 		prepare = "RESET MASTER;"
 	}
 	dump, err := primary.Client(t, "mysqldump", args...).Output()

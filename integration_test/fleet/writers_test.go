@@ -81,9 +81,7 @@ func reserveByHand(t *testing.T, db *rig.Database) (first int64, refusal string)
 	conn, err := db.Admin.Connx(t.Context())
 	require.NoError(t, err)
 	defer conn.Close()
-	var version string
-	require.NoError(t, conn.GetContext(t.Context(), &version, "SELECT VERSION()"))
-	if strings.Contains(version, "MariaDB") {
+	if strings.Contains(rig.Version(t, conn), "MariaDB") {
 		recipe[1] = strings.ReplaceAll(recipe[1], "@@server_uuid", "@@server_id")
 	}
 	_, err = conn.ExecContext(t.Context(), recipe[1])
@@ -142,9 +140,7 @@ func fencesOf(t *testing.T, db *rig.Database) int64 {
 func backUp(t *testing.T, server *rig.Server, name string) (restore func(*rig.Server)) {
 	t.Helper()
 	args := []string{"--single-transaction", name}
-	var version string
-	require.NoError(t, server.Admin.Get(&version, "SELECT VERSION()"))
-	if !strings.Contains(version, "MariaDB") {
+	if !strings.Contains(rig.Version(t, server.Admin), "MariaDB") {
 		args = append(args, "--set-gtid-purged=OFF")
 	}
 	dump, err := server.Client(t, "mysqldump", args...).Output()

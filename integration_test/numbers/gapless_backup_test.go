@@ -45,9 +45,7 @@ func TestTheDocumentedBackupsDoNotWaitForAGaplessQueue(t *testing.T) {
 	}
 	backup, err := dump(commands[0][1])
 	require.NoError(t, err, backup)
-	var version string
-	require.NoError(t, db.Admin.Get(&version, "SELECT VERSION()"))
-	if !strings.HasPrefix(version, "8.0.") { // whose mysqldump lacks --init-command
+	if !strings.HasPrefix(rig.Version(t, db.Admin), "8.0.") { // whose mysqldump lacks --init-command
 		refusal, err := dump(commands[1][1])
 		require.Error(t, err)
 		assert.Contains(t, refusal, "Lock wait timeout")

@@ -75,9 +75,7 @@ func TestWhatEachReleaseStoredOpens(t *testing.T) {
 
 func loadDump(t *testing.T, dir string) *rig.Database {
 	db := rig.Shared(t).NewDatabase(t)
-	var version string
-	require.NoError(t, db.Admin.Get(&version, "SELECT VERSION()"))
-	if strings.Contains(version, "MariaDB") {
+	if strings.Contains(rig.Version(t, db.Admin), "MariaDB") {
 		rig.MissingExtra(t, "a dump of MySQL needs MySQL, and only MariaDB is installed")
 	}
 	db.Admin.MustExec(release.ReadFile(t, filepath.Join(dir, "mysql.sql")))

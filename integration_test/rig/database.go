@@ -61,3 +61,10 @@ func (db *Database) AwaitStatement(t testing.TB, pattern string) {
 		}
 	}
 }
+
+// Version returns the version of the server behind a pool or a connection, such as 8.4.2 or 10.11.6-MariaDB.
+func Version(t testing.TB, db sqlx.QueryerContext) (version string) {
+	t.Helper()
+	must(t, sqlx.GetContext(t.Context(), db, &version, "SELECT VERSION()"))
+	return version
+}
